@@ -1,0 +1,123 @@
+//! Where transcripts are kept, and which files in a folder may be one.
+
+use std::{
+    env, fs, io,
+    path::{Path, PathBuf},
+};
+
+use crate::Agent;
+
+/// The folders that agents write to on this machine, whether or not they exist. Each agent's own
+/// environment variables are honoured.
+pub fn default_roots() -> Vec<(Agent, PathBuf)> {
+    let var = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let home = |folder: &str| Some(env::home_dir()?.join(folder));
+    let moved = |name: &str, folder: &str| var(name).or_else(|| home(folder));
+    let rehomed = |name: &str, folder: &str| Some(var(name).or_else(env::home_dir)?.join(folder));
+    let roots = [
+        (Agent::Claude, moved("CLAUDE_CONFIG_DIR", ".claude"), "projects"),
+        (Agent::Codex, moved("CODEX_HOME", ".codex"), "sessions"),
+        (Agent::Codex, moved("CODEX_HOME", ".codex"), "archived_sessions"),
+        (Agent::Pi, moved("PI_CODING_AGENT_DIR", ".pi/agent"), "sessions"),
+        (Agent::Pi, var("PI_CODING_AGENT_SESSION_DIR"), ""),
+        (Agent::Step, moved("STEP_CODING_AGENT_DIR", ".stepcode/agent"), "sessions"),
+        (Agent::Step, home(".step-harness/agent"), "sessions"),
+        (Agent::Step, var("STEP_CODING_AGENT_SESSION_DIR"), ""),
+        (Agent::Gemini, rehomed("GEMINI_CLI_HOME", ".gemini"), "tmp"),
+        (Agent::Qwen, var("QWEN_RUNTIME_DIR").or_else(|| moved("QWEN_HOME", ".qwen")), "projects"),
+        (Agent::Cursor, moved("CURSOR_DATA_DIR", ".cursor"), "projects"),
+        (Agent::Copilot, moved("COPILOT_HOME", ".copilot"), "session-state"),
+        (Agent::Droid, rehomed("FACTORY_HOME_OVERRIDE", ".factory"), "sessions"),
+    ];
+    let place = |(agent, base, folder): (_, Option<PathBuf>, _)| Some((agent, base?.join(folder)));
+    roots.into_iter().filter_map(place).collect()
+}
+
+/// Whether a file of this name is worth opening. Its content decides what it is.
+pub fn may_be_transcript(name: &[u8]) -> bool {
+    let name = name.strip_suffix(b".zst").unwrap_or(name);
+    if name.ends_with(b".jsonl") {
+        let is_other = matches!(name, b"history.jsonl" | b"session_index.jsonl" | b"journal.jsonl");
+        return !is_other && !name.ends_with(b".ledger.jsonl");
+    }
+    (name.starts_with(b"session-") && name.ends_with(b".json"))
+        || memchr::memmem::find(name, b".jsonl.superseded-").is_some()
+}
+
+/// Whether the file is compressed with zstd, going by its name.
+pub fn is_compressed(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(b".zst")
+}
+
+/// Whether the file is one JSON document rather than a record a line, going by its name.
+pub fn is_document(path: &Path) -> bool {
+    let path = path.as_os_str().as_encoded_bytes();
+    let name = path.rsplit(|&byte| std::path::is_separator(byte.into())).next().unwrap_or(path);
+    name.starts_with(b"session-") && (name.ends_with(b".json") || name.ends_with(b".json.zst"))
+}
+
+/// A file's name without the endings that agents and archives add.
+pub fn stem(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let end = [".orphaned-", ".json", ".zst"].iter().filter_map(|ending| name.find(ending)).min();
+    name[..end.unwrap_or(name.len())].to_owned()
+}
+
+/// What one folder holds.
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// Regular files that may be transcripts.
+    pub files: Vec<PathBuf>,
+    /// Folders that may hold more, and broken links, which may come to.
+    pub others: Vec<PathBuf>,
+}
+
+/// Lists a folder. Links are followed, unless they lead back to a folder on the way here.
+pub fn list(folder: &Path) -> io::Result<Listing> {
+    let mut listing = Listing::default();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let (name, path) = (entry.file_name(), entry.path());
+        // An entry can vanish while the folder is read.
+        let Ok(mut kind) = entry.file_type() else { continue };
+        if kind.is_symlink() {
+            let Ok(target) = fs::metadata(&path) else {
+                listing.others.push(path);
+                continue;
+            };
+            kind = target.file_type();
+            if kind.is_dir() && leads_back(&path) {
+                continue;
+            }
+        }
+        let name = name.as_encoded_bytes();
+        if kind.is_file() && may_be_transcript(name) {
+            listing.files.push(path);
+        } else if kind.is_dir()
+            && !matches!(name, b"tool-results" | b"tool-outputs" | b".git" | b"node_modules")
+        {
+            listing.others.push(path);
+        }
+    }
+    Ok(listing)
+}
+
+fn leads_back(link: &Path) -> bool {
+    let Ok(target) = link.canonicalize() else { return true };
+    link.ancestors().skip(1).any(|step| step.canonicalize().is_ok_and(|step| step == target))
+}
+
+/// Every file at or under `root` that may be a transcript. Unreadable folders are passed over.
+pub fn walk(root: &Path) -> Vec<PathBuf> {
+    if root.is_file() {
+        return vec![root.to_owned()];
+    }
+    let (mut files, mut folders) = (Vec::new(), vec![root.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        let listing = list(&folder).unwrap_or_default();
+        files.extend(listing.files);
+        folders.extend(listing.others);
+    }
+    files.sort();
+    files
+}

@@ -1,0 +1,181 @@
+//! Claude Code: no header, one line for each block of a reply, and a file for each sub-agent.
+
+use std::{borrow::Cow, collections::VecDeque, path::Path};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Context, Format, blocks, folder_name};
+use crate::{
+    Body, Json, SideCache, Status, Timestamp, ToolResult, UserMessage, discover, harness, side,
+};
+
+/// Bounds the summaries that wait for their leaf. Most describe other sessions, and wait forever.
+const MAX_WAITING_SUMMARIES: usize = 256;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Claude {
+    title_source: Option<TitleSource>,
+    /// Each `summary` whose `leafUuid` has not been seen in this file: the leaf, then the text.
+    summaries: VecDeque<(String, String)>,
+    has_messages: bool,
+}
+
+/// Where a title came from, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum TitleSource {
+    Summary,
+    Generated,
+    Custom,
+}
+
+impl Format for Claude {
+    fn recognises(record: &Json<'_>, _: &Path) -> bool {
+        matches!(record["type"].str(), "user" | "assistant")
+            && !record["message"]["content"].is_null()
+    }
+
+    fn read<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
+        let kind = record.take_text("type");
+        if matches!(&*kind, "user" | "assistant" | "attachment" | "system") {
+            self.begin_conversation(&kind, &record, cx);
+        } else {
+            cx.begin(None, Timestamp::from_json(&record["timestamp"]));
+        }
+        match &*kind {
+            "user" => return read_user(record, cx),
+            "assistant" => {
+                return blocks::read_assistant(record.take("message").take("content"), cx);
+            }
+            "attachment" => return read_attachment(record.take("attachment"), cx),
+            "custom-title" => self.title(TitleSource::Custom, record["customTitle"].str(), cx),
+            "ai-title" => self.title(TitleSource::Generated, record["aiTitle"].str(), cx),
+            "summary" => self.read_summary(record["leafUuid"].str(), record["summary"].str(), cx),
+            "relocated" => {
+                if let Some(cwd) = record["relocatedCwd"].filled() {
+                    cx.header().cwd = Some(cwd.to_owned());
+                }
+            }
+            _ => {}
+        }
+        cx.emit(Body::Other);
+    }
+
+    fn finish(&mut self, cx: &mut Context<'_, '_>, _: &mut SideCache) {
+        if cx.header().parent.is_some() {
+            let name = format!("{}.meta.json", discover::stem(cx.path));
+            let text = cx.read_side(&name, false).unwrap_or_default();
+            let meta = Json::parse(&text).unwrap_or_default();
+            cx.header().side_title = meta["description"].filled().map(str::to_owned);
+            cx.header().spawner = meta["parentAgentId"].filled().map(str::to_owned);
+        }
+    }
+}
+
+impl Claude {
+    fn begin_conversation(&mut self, kind: &str, record: &Json<'_>, cx: &mut Context<'_, '_>) {
+        // An SDK fork gives its copies new ids; going by the old ones makes them the same events.
+        let fork = &record["forkedFrom"];
+        let uuid = record["uuid"].filled();
+        cx.begin(fork["messageUuid"].filled().or(uuid), Timestamp::from_json(&record["timestamp"]));
+        cx.inherited = fork.is_object();
+        cx.sidechain = record["isSidechain"].is_true();
+        cx.set_cwd(record["cwd"].filled());
+        cx.header().note_branch(record["gitBranch"].filled());
+
+        if matches!(kind, "user" | "assistant") {
+            let session = record["sessionId"].filled();
+            if !std::mem::replace(&mut self.has_messages, true) {
+                let stem = discover::stem(cx.path);
+                let named = stem.strip_prefix("agent-").filter(|_| cx.sidechain);
+                if let Some(id) = record["agentId"].filled().filter(|_| cx.sidechain).or(named) {
+                    cx.header().id = id.to_owned();
+                    cx.header().parent = session.map(str::to_owned);
+                }
+            }
+            // Older releases resume into a new file, whose copies keep the old session's id.
+            let is_child = cx.header().parent.is_some();
+            cx.header().note_origin(fork["sessionId"].filled().or(session.filter(|_| !is_child)));
+        }
+        while let Some(at) = self.summaries.iter().position(|(leaf, _)| Some(&**leaf) == uuid) {
+            let (_, summary) = self.summaries.remove(at).unwrap_or_default();
+            self.title(TitleSource::Summary, &summary, cx);
+        }
+    }
+
+    fn read_summary(&mut self, leaf: &str, summary: &str, cx: &mut Context<'_, '_>) {
+        if cx.has_seen(leaf) {
+            return self.title(TitleSource::Summary, summary, cx);
+        }
+        if self.summaries.len() == MAX_WAITING_SUMMARIES {
+            self.summaries.pop_front();
+        }
+        self.summaries.push_back((leaf.to_owned(), summary.to_owned()));
+    }
+
+    fn title(&mut self, source: TitleSource, title: &str, cx: &mut Context<'_, '_>) {
+        if Some(source) >= self.title_source && !title.trim().is_empty() {
+            self.title_source = Some(source);
+            cx.header().note_title(Some(title));
+        }
+    }
+}
+
+fn read_user<'a>(mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
+    let (results, others) = blocks::split_results(record.take("message").take("content"));
+    // Text beside a result comes first, so that the turn it opens holds the whole record.
+    cx.emit(Body::User(UserMessage {
+        text: blocks::text_of(Json::Array(others), " "),
+        meta: record["isMeta"].is_true(),
+        sidechain: cx.sidechain,
+        compact_summary: record["isCompactSummary"].is_true(),
+        interrupted: record["interruptedMessageId"].filled().is_some(),
+        queued: false,
+    }));
+    for mut result in results {
+        result.details = record.take("toolUseResult");
+        let never_ran = record["toolDenialKind"].filled().is_some_and(|kind| kind != "interrupted")
+            || result.text.starts_with(harness::REJECTION)
+            || (result.status == Status::Failed && result.text.starts_with("<tool_use_error>"))
+            || result.details.probe("staged").is_true();
+        if never_ran {
+            result.status = Status::Refused;
+        }
+        if let Some(output) = spilled_output(&result, cx) {
+            result.text = output.into();
+        }
+        cx.emit(Body::Result(result));
+    }
+}
+
+fn spilled_output(result: &ToolResult<'_>, cx: &mut Context<'_, '_>) -> Option<String> {
+    let notice = result.text.strip_prefix("<persisted-output>")?;
+    let stated = result.details.probe("persistedOutputPath");
+    let recorded = stated.filled().or_else(|| notice.split_once("saved to: ")?.1.lines().next())?;
+    let header = &cx.shared.header;
+    let session = header.parent.as_ref().unwrap_or(&header.id);
+    let name = side::name_within(recorded, [session, "tool-results"])?;
+    // A child's file lies somewhere inside the session's folder, and the main one beside it.
+    let folder = match (1..=4).find(|&level| folder_name(cx.path, level) == Some(session)) {
+        Some(level) => "../".repeat(level - 1),
+        None if session.starts_with('.') => return None,
+        None => format!("{session}/"),
+    };
+    cx.read_side(&format!("{folder}tool-results/{name}"), true)
+}
+
+fn read_attachment<'a>(mut attachment: Json<'a>, cx: &mut Context<'_, 'a>) {
+    match &*attachment.take_text("type") {
+        "file" => cx.mention(attachment.take_text("filename")),
+        "queued_command" => {
+            let text: Cow<'_, str> = blocks::text_of(attachment.take("prompt"), " ");
+            let sidechain = cx.sidechain;
+            cx.emit(Body::User(UserMessage {
+                text,
+                sidechain,
+                queued: true,
+                ..Default::default()
+            }));
+        }
+        _ => cx.emit(Body::Other),
+    }
+}

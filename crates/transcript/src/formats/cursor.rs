@@ -1,0 +1,43 @@
+//! Cursor: bare messages, with no ids, times, working directory or tool results.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Context, Format, blocks, folder_name};
+use crate::Json;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Cursor;
+
+impl Format for Cursor {
+    fn recognises(record: &Json<'_>, _: &Path) -> bool {
+        matches!(record["role"].str(), "user" | "assistant")
+            && !record["message"]["content"].is_null()
+    }
+
+    fn read<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
+        cx.begin(None, None);
+        if folder_name(cx.path, 1) == Some("subagents") {
+            cx.header().parent = folder_name(cx.path, 2).map(str::to_owned);
+        }
+        let content = record.take("message").take("content");
+        match record["role"].str() {
+            "user" => {
+                let text = blocks::text_of(content, "\n");
+                let tagged = text
+                    .split_once("<user_query>")
+                    .and_then(|(_, rest)| rest.rsplit_once("</user_query>"));
+                let query = tagged.map(|(query, _)| query.trim().to_owned().into());
+                cx.user(query.unwrap_or(text));
+            }
+            "assistant" => {
+                // Cursor writes this in place of the model's reasoning.
+                let mut content = content.into_items();
+                content.retain(|block| block["text"].str() != "[REDACTED]");
+                blocks::read_assistant(Json::Array(content), cx);
+            }
+            _ => {}
+        }
+    }
+}

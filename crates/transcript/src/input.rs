@@ -1,0 +1,57 @@
+use std::{
+    fs::{self, File},
+    io::{self, Read},
+    path::Path,
+};
+
+use crate::discover;
+
+/// A transcript's bytes, seen through a window that only moves forward.
+pub trait Input {
+    /// The `len` bytes from `offset` on, or fewer at the end of the input.
+    fn window(&mut self, offset: u64, len: usize) -> io::Result<&[u8]>;
+}
+
+/// An [`Input`] over any reader.
+pub struct Buffered<R> {
+    reader: R,
+    buffer: Vec<u8>,
+    /// The offset of the buffer's first byte.
+    start: u64,
+}
+
+impl<R: Read> Buffered<R> {
+    /// Wraps a reader whose next byte is the one at `offset`.
+    pub fn new(reader: R, offset: u64) -> Self {
+        Self { reader, buffer: Vec::new(), start: offset }
+    }
+}
+
+impl<R: Read> Input for Buffered<R> {
+    fn window(&mut self, offset: u64, len: usize) -> io::Result<&[u8]> {
+        let gap = offset - self.start;
+        let dropped = gap.min(self.buffer.len() as u64);
+        self.buffer.drain(..dropped as usize);
+        io::copy(&mut self.reader.by_ref().take(gap - dropped), &mut io::sink())?;
+        self.start = offset;
+        let missing = len.saturating_sub(self.buffer.len());
+        self.buffer.reserve(missing);
+        self.reader.by_ref().take(missing as u64).read_to_end(&mut self.buffer)?;
+        Ok(&self.buffer[..len.min(self.buffer.len())])
+    }
+}
+
+/// Opens a transcript or side file, decompressing it if its name ends in `.zst`.
+pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    // Opening a FIFO would wait for a writer.
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    let file = File::open(path)?;
+    // The decoder refuses windows over 128 MiB, which bounds its memory.
+    Ok(if discover::is_compressed(path) {
+        Box::new(zstd::Decoder::new(file)?)
+    } else {
+        Box::new(file)
+    })
+}

@@ -1,0 +1,284 @@
+//! Infers which files a shell command reads and writes, by parsing it. Nothing is ever run.
+//!
+//! When unsure, it records nothing: words with variables, substitutions or globs, commands that
+//! run only on a condition, programs that are not in the [table](programs), and relative paths
+//! after a `cd` to a place that is not known.
+
+mod arguments;
+mod programs;
+mod syntax;
+
+use rable::ast::{ListOperator, Node, NodeKind};
+
+use self::{arguments::Arguments, programs::Role, syntax::Word};
+use crate::{Action, Change, CommandLine, Effect, Evidence, Hunk, effect::Examined, patch, paths};
+
+/// How far `bash -c` and the like are followed into one another.
+const MAX_INDIRECTION: u8 = 8;
+
+pub(crate) fn examine(command: &CommandLine<'_>, cwd: Option<&str>) -> Examined {
+    let mut shell = Shell { place: Place::Known(cwd.map(str::to_owned)), ..Shell::default() };
+    match command {
+        CommandLine::Script(script) => shell.script(script),
+        CommandLine::Words(words) => {
+            let words: Vec<Word> = words.iter().map(|&word| Some(word.to_owned())).collect();
+            shell.run(&words, None);
+        }
+    }
+    // `cat f; cat f` is one access, but each piece of known text is worth keeping.
+    let mut seen = foldhash::HashSet::default();
+    shell.effects.retain(|e| {
+        seen.insert((e.resolved.clone(), e.action as u8)) || !e.change.hunks.is_empty()
+    });
+    Examined { effects: shell.effects, queries_sidx: shell.runs_sidx && !shell.runs_other }
+}
+
+/// The working directory.
+#[derive(Clone, Debug, Default, PartialEq)]
+enum Place {
+    /// Where the transcript says, if it does, or where `cd` led from there.
+    Known(Option<String>),
+    #[default]
+    Lost,
+}
+
+#[derive(Default)]
+struct Shell {
+    place: Place,
+    effects: Vec<Effect>,
+    indirection: u8,
+    /// The current command reads a pipe.
+    is_piped: bool,
+    runs_sidx: bool,
+    /// Some other program adds output of its own.
+    runs_other: bool,
+}
+
+impl Shell {
+    fn script(&mut self, script: &str) {
+        for node in syntax::parse(script) {
+            self.node(&node, None);
+        }
+    }
+
+    /// Walks a command that surely runs. Given its input, returns its output, where they are text
+    /// in the script itself.
+    fn node(&mut self, node: &Node, stdin: Option<String>) -> Option<String> {
+        match &node.kind {
+            NodeKind::Command { words, redirects, .. } => {
+                let words: Vec<Word> = words.iter().map(syntax::literal).collect();
+                let stdin = redirects.iter().find_map(syntax::here_text).or(stdin);
+                // The shell opens these before the command can change directory.
+                let place = self.place.clone();
+                let stdout = self.run(&words, stdin);
+                let after = std::mem::replace(&mut self.place, place);
+                self.redirect(redirects, stdout.as_deref());
+                self.place = after;
+                return stdout;
+            }
+            NodeKind::List { items } => {
+                let mut before = None;
+                for item in items {
+                    match (before, item.operator) {
+                        (Some(ListOperator::Or), _) => self.maybe(&item.command),
+                        (_, Some(ListOperator::Background)) => {
+                            drop(self.apart(&item.command, None))
+                        }
+                        _ => drop(self.node(&item.command, None)),
+                    }
+                    before = item.operator;
+                }
+            }
+            NodeKind::Pipeline { commands, .. } => {
+                let (was_piped, mut flow) = (self.is_piped, stdin);
+                for command in commands {
+                    flow = self.apart(command, flow);
+                    self.is_piped = true;
+                }
+                self.is_piped = was_piped;
+            }
+            NodeKind::Subshell { body, redirects } => {
+                self.redirect(redirects, None);
+                self.apart(body, None);
+            }
+            NodeKind::BraceGroup { body, redirects } | NodeKind::For { body, redirects, .. } => {
+                self.redirect(redirects, None);
+                self.node(body, None);
+            }
+            NodeKind::While { condition, body, redirects }
+            | NodeKind::Until { condition, body, redirects } => {
+                self.redirect(redirects, None);
+                self.node(condition, None);
+                self.maybe(body);
+            }
+            NodeKind::If { condition, then_body, else_body, redirects } => {
+                self.redirect(redirects, None);
+                self.node(condition, None);
+                [Some(then_body), else_body.as_ref()]
+                    .into_iter()
+                    .flatten()
+                    .for_each(|body| self.maybe(body));
+            }
+            NodeKind::Case { patterns, .. } => {
+                patterns
+                    .iter()
+                    .filter_map(|pattern| pattern.body.as_ref())
+                    .for_each(|body| self.maybe(body));
+            }
+            NodeKind::Negation { pipeline } | NodeKind::Time { pipeline, .. } => {
+                return self.node(pipeline, stdin);
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// Walks a command that runs in a shell of its own.
+    fn apart(&mut self, node: &Node, stdin: Option<String>) -> Option<String> {
+        let place = self.place.clone();
+        let stdout = self.node(node, stdin);
+        self.place = place;
+        stdout
+    }
+
+    /// Walks a command that may not run, only to see whether it could change directory.
+    fn maybe(&mut self, node: &Node) {
+        let (place, n_effects) = (self.place.clone(), self.effects.len());
+        self.node(node, None);
+        self.effects.truncate(n_effects);
+        if self.place != place {
+            self.place = Place::Lost;
+        }
+    }
+
+    fn redirect(&mut self, redirects: &[Node], stdout: Option<&str>) {
+        for redirect in redirects {
+            let NodeKind::Redirect { op, target, fd, .. } = &redirect.kind else { continue };
+            let (target, text) = (syntax::literal(target), stdout.filter(|_| matches!(fd, -1 | 1)));
+            match op.as_str() {
+                "<" => self.record(target.as_deref(), Action::Read, None),
+                ">" | ">|" | "&>" => self.record(target.as_deref(), Action::Create, text),
+                ">>" | "&>>" => self.record(target.as_deref(), Action::Edit, text),
+                _ => {}
+            }
+        }
+    }
+
+    fn run(&mut self, words: &[Word], stdin: Option<String>) -> Option<String> {
+        let (first, rest) = words.split_first()?;
+        let name = paths::file_name(first.as_deref().unwrap_or_default());
+        let Some((program, rest)) = programs::find(name, rest) else {
+            self.runs_sidx |= name == "sidx";
+            self.runs_other |= !self.is_piped && !matches!(name, "sidx" | "echo");
+            return None;
+        };
+        let arguments = Arguments::parse(program, rest);
+        let operands = &arguments.operands;
+        match program.role {
+            Role::ChangeDirectory => self.change_directory(operands.first().copied().flatten()),
+            Role::Wrapper { own_operands } => {
+                let is_assignment =
+                    |word: &&Word| word.as_deref().is_some_and(|word| word.contains('='));
+                let command = arguments.rest.get(own_operands..).unwrap_or_default();
+                let command = &command[command.iter().take_while(is_assignment).count()..];
+                let moves = arguments.value("-C --chdir");
+                return self.within(moves, |shell| shell.run(command, stdin));
+            }
+            Role::Git => {
+                let command = [&[Some("git".to_owned())], arguments.rest].concat();
+                let is_known = command.len() > 1
+                    && programs::find("git", &command[1..])
+                        .is_some_and(|(p, _)| p.role != Role::Git);
+                self.runs_other = true;
+                self.within(arguments.value("-C"), |shell| {
+                    is_known.then(|| shell.run(&command, None))?
+                });
+            }
+            Role::Shell => {
+                let inline =
+                    arguments.rest.first().filter(|_| arguments.has("-c")).cloned().flatten();
+                let script = inline.or(stdin.filter(|_| arguments.rest.is_empty()))?;
+                self.within(None, |shell| {
+                    shell.script(&script);
+                    None
+                });
+            }
+            Role::ApplyPatch => {
+                let text = operands.first().copied().flatten().or(stdin.as_deref())?;
+                if let Place::Known(cwd) = &self.place {
+                    self.effects.extend(patch::effects(text, cwd.as_deref())?);
+                }
+            }
+            Role::Files(_) | Role::Copy | Role::Move | Role::Revisions => {
+                self.runs_other |= !self.is_piped;
+                let passes_through = name == "tee" || (name == "cat" && rest.is_empty());
+                let stdout = stdin.filter(|_| passes_through);
+                for touch in arguments.touches(program) {
+                    match touch.moved_to {
+                        Some(to) => self.record_move(&touch.path, &to),
+                        None => self.record(Some(&touch.path), touch.action, stdout.as_deref()),
+                    }
+                }
+                return stdout;
+            }
+        }
+        None
+    }
+
+    /// Runs another program's command, perhaps in another directory, and comes back.
+    fn within(
+        &mut self,
+        directory: Option<Option<&str>>,
+        run: impl FnOnce(&mut Self) -> Option<String>,
+    ) -> Option<String> {
+        if self.indirection == MAX_INDIRECTION {
+            return None;
+        }
+        let place = self.place.clone();
+        if let Some(directory) = directory {
+            self.change_directory(directory);
+        }
+        self.indirection += 1;
+        let stdout = run(self);
+        self.indirection -= 1;
+        self.place = place;
+        stdout
+    }
+
+    fn change_directory(&mut self, to: Option<&str>) {
+        let resolved = self.effect(to, Action::Read).map(|effect| effect.resolved);
+        self.place = resolved.map_or(Place::Lost, |cwd| Place::Known(Some(cwd)));
+    }
+
+    fn effect(&self, path: Option<&str>, action: Action) -> Option<Effect> {
+        let is_special = |path: &str| {
+            matches!(path, "" | "-")
+                || path.starts_with("/dev/")
+                || path.contains("://")
+                || path.contains('\n')
+        };
+        let path = path.filter(|path| !is_special(path))?;
+        let cwd = match &self.place {
+            Place::Known(cwd) => cwd.as_deref(),
+            Place::Lost if paths::is_absolute(path) => None,
+            Place::Lost => return None,
+        };
+        Some(Effect::new(path, cwd, action, Evidence::Shell))
+    }
+
+    /// Records an access. `text` is what gets written, if that is known.
+    fn record(&mut self, path: Option<&str>, action: Action, text: Option<&str>) {
+        let change = match (action, text) {
+            (Action::Create, Some(text)) => Change::whole(text),
+            (Action::Edit, Some(text)) => Change::of(vec![Hunk::new("", text)]),
+            _ => Change::default(),
+        };
+        self.effects.extend(self.effect(path, action).map(|effect| effect.with(change)));
+    }
+
+    fn record_move(&mut self, from: &str, to: &str) {
+        let [from, to] = [from, to].map(|path| self.effect(Some(path), Action::Rename));
+        let renamed_from = from.as_ref().map(|from| from.resolved.clone());
+        self.effects.extend(from.into_iter().chain(to.map(|to| Effect { renamed_from, ..to })));
+    }
+}

@@ -1,0 +1,96 @@
+//! Reading a transcript whole, or a few of its records.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
+    path::Path,
+};
+
+use crate::{
+    Agent, Buffered, Event, Header, MAX_LINE_BYTES, Parser, Position, SideCache, discover,
+    formats::Reader, input,
+};
+
+/// One transcript file, in memory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transcript {
+    /// What it says of its session.
+    pub header: Header,
+    /// What happened, in file order.
+    pub events: Vec<Event<'static>>,
+    /// The number of lines that could not be read.
+    pub lines_skipped: u64,
+}
+
+impl Transcript {
+    /// Reads the file at `path`, which may be compressed.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Self::read(path, input::open(path)?)
+    }
+
+    /// Reads a transcript from `reader`. `path` gives its name, and the place of its side files.
+    pub fn read(path: &Path, reader: impl Read) -> io::Result<Self> {
+        let mut events = Vec::new();
+        let parser = parse(path, reader, &mut |event, _| events.push(event.into_owned()))?;
+        Ok(Self { header: parser.header().clone(), events, lines_skipped: parser.skipped().0 })
+    }
+}
+
+impl Header {
+    /// Reads just enough of the file at `path` to know whose session it is.
+    pub fn peek(path: &Path) -> io::Result<Self> {
+        let mut reader = BufReader::new(input::open(path)?.take(MAX_LINE_BYTES as u64));
+        let line_end = if discover::is_document(path) { 0 } else { b'\n' };
+        let (mut parser, mut line) = (Parser::default(), Vec::new());
+        while parser.header().agent.is_none() && reader.read_until(line_end, &mut line)? > 0 {
+            parser.read_line(path, &line, &mut |_, _| {});
+            line.clear();
+        }
+        parser.finish(path, &mut SideCache::default(), &mut |_, _| {});
+        Ok(parser.header().clone())
+    }
+}
+
+fn parse(
+    path: &Path,
+    reader: impl Read,
+    sink: &mut impl FnMut(Event<'_>, Position),
+) -> io::Result<Parser> {
+    let (mut parser, mut input) = (Parser::default(), Buffered::new(reader, 0));
+    while !parser.step(path, &mut input, sink)?.is_empty() {}
+    parser.finish(path, &mut SideCache::default(), sink);
+    Ok(parser)
+}
+
+/// Reads again the events at `positions`, and no other record where the format allows.
+///
+/// The events lack what only earlier records tell: their true id, and perhaps a working directory.
+pub fn events_at(
+    path: &Path,
+    agent: Agent,
+    positions: &[Position],
+) -> io::Result<BTreeMap<Position, Event<'static>>> {
+    let mut positions = positions.to_vec();
+    positions.sort_unstable();
+    let mut found = BTreeMap::new();
+    let mut sink = |event: Event<'_>, position| {
+        if positions.binary_search(&position).is_ok() {
+            found.insert(position, event.into_owned());
+        }
+    };
+    if discover::is_compressed(path) || !Reader::new(agent).can_resume() {
+        parse(path, input::open(path)?, &mut sink)?;
+        return Ok(found);
+    }
+    let mut file = BufReader::new(File::open(path)?);
+    let mut line = Vec::new();
+    for same_line in positions.chunk_by(|a, b| a.offset == b.offset) {
+        let offset = same_line[0].offset;
+        file.seek(SeekFrom::Start(offset))?;
+        line.clear();
+        file.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line)?;
+        Parser::at(Reader::new(agent), offset).read_line(path, &line, &mut sink);
+    }
+    Ok(found)
+}
