@@ -1,0 +1,55 @@
+use std::{
+    io,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::PathBuf,
+};
+
+/// The result of a store operation.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why the index cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// It is ours, and must be rebuilt.
+    #[error("the index is damaged: {0}")]
+    Damaged(String),
+    /// A file with its name belongs to something else, and is left alone.
+    #[error("{} is not a sidx index; move it away, or choose another folder", .0.display())]
+    Foreign(PathBuf),
+    /// Another process holds it in a way that shuts this one out for now.
+    #[error("the index is being repaired, or is held by an incompatible program")]
+    Busy,
+    /// The disk refused.
+    #[error("{0}")]
+    Io(#[from] io::Error),
+}
+
+impl Error {
+    pub(crate) fn damaged(cause: impl ToString) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+
+    pub(crate) fn from_redb(error: impl Into<redb::Error>) -> Self {
+        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+        match error.into() {
+            redb::Error::Io(error)
+                if !matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof) =>
+            {
+                Self::Io(error)
+            }
+            error @ (redb::Error::PreviousIo | redb::Error::Unsupported) => {
+                Self::Io(io::Error::other(error.to_string()))
+            }
+            redb::Error::DatabaseAlreadyOpen
+            | redb::Error::LockProtocolMismatch
+            | redb::Error::RepairAborted => Self::Busy,
+            error => Self::damaged(error),
+        }
+    }
+}
+
+/// Runs a call into redb, which trusts its file and may panic if that is damaged.
+pub(crate) fn guard<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(call))
+        .unwrap_or_else(|_| Err(Error::damaged("its pages are inconsistent")))
+}

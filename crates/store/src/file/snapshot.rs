@@ -1,0 +1,111 @@
+use std::{io, path::Path, sync::Arc};
+
+use redb::{
+    ReadOnlyDatabase, ReadOnlyTable, ReadableDatabase, ReadableTable, TableError, TableHandle,
+};
+use rkyv::util::AlignedVec;
+
+use super::{MANIFEST, PAGE_BYTES, PAGES, manifest::Manifest, page_key, redb_builder};
+use crate::{
+    Catalog, Error, Result, Segment,
+    error::guard,
+    segment::{Backing, Part},
+};
+
+/// A query reads few pages twice. With a small cache it reuses memory, which is cheaper than
+/// touching more.
+const CACHE_BYTES: usize = 256 << 10;
+
+/// The index at one moment. While it lives no process can reuse its pages, so keep it briefly.
+pub struct Snapshot {
+    manifest: Manifest,
+    /// `None` only while it is dropped.
+    handles: Option<(ReadOnlyTable<u64, &'static [u8]>, ReadOnlyDatabase)>,
+}
+
+impl Snapshot {
+    pub(super) fn open(path: &Path) -> Result<Option<Self>> {
+        guard(|| {
+            let database =
+                match redb_builder(CACHE_BYTES).open_read_only(path).map_err(Error::from_redb) {
+                    Err(Error::Io(error)) if error.kind() == io::ErrorKind::NotFound => {
+                        return Ok(None);
+                    }
+                    other => other?,
+                };
+            let transaction = database.begin_read().map_err(Error::from_redb)?;
+            let manifest = match transaction.open_table(MANIFEST) {
+                Err(TableError::TableDoesNotExist(_)) => {
+                    let mut tables = transaction.list_tables().map_err(Error::from_redb)?;
+                    let is_ours = tables.any(|table| table.name() == PAGES.name());
+                    return Err(if is_ours {
+                        Error::damaged("a table is missing")
+                    } else {
+                        Error::Foreign(path.to_owned())
+                    });
+                }
+                other => Manifest::read(&other.map_err(Error::from_redb)?)?,
+            };
+            let pages = transaction.open_table(PAGES).map_err(Error::from_redb)?;
+            Ok(Some(Self { manifest, handles: Some((pages, database)) }))
+        })
+    }
+
+    /// Whether `catalog` has just these stored segments. Any others of its own come after them.
+    pub fn is_base_of(&self, catalog: &Catalog) -> bool {
+        let stored = catalog.segments().iter().filter_map(|segment| segment.stored_as());
+        stored.eq(self.manifest.segments.iter().copied())
+    }
+
+    /// The catalog of the stored segments. Those that `known` has too are not read again.
+    pub fn catalog(&self, known: &Catalog) -> Result<Catalog> {
+        let load = |&(id, head): &(u32, Part)| match known
+            .segments()
+            .iter()
+            .find(|segment| segment.stored_as() == Some((id, head)))
+        {
+            Some(segment) => Ok(segment.clone()),
+            None => Segment::load(self, id, head).map(Arc::new),
+        };
+        self.manifest.segments.iter().map(load).collect()
+    }
+
+    /// Whether so much was removed that the file may be half as large again as what it holds.
+    pub fn is_bloated(&self) -> bool {
+        let live: u64 = self.manifest.segments.iter().map(|(_, head)| head.end()).sum();
+        self.manifest.freed > live / 2 + (256 << 10)
+    }
+
+    pub(crate) fn read(&self, segment: u32, part: Part, bytes: &mut AlignedVec) -> Result<()> {
+        let (pages, _) = self.handles.as_ref().ok_or(Error::Busy)?;
+        let (mut at, end) = (part.offset as usize, part.end() as usize);
+        guard(|| {
+            while at < end {
+                let page =
+                    pages.get(page_key(segment, at / PAGE_BYTES)).map_err(Error::from_redb)?;
+                let start = at % PAGE_BYTES;
+                let len = (end - at).min(PAGE_BYTES - start);
+                let piece = page.as_ref().and_then(|page| page.value().get(start..start + len));
+                bytes.extend_from_slice(piece.ok_or_else(|| Error::damaged("a page is missing"))?);
+                at += len;
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Drop for Snapshot {
+    fn drop(&mut self) {
+        // Nothing was written, so there is nothing to report.
+        let _ = guard(|| Ok(self.handles.take().map(drop)));
+    }
+}
+
+impl Segment {
+    fn stored_as(&self) -> Option<(u32, Part)> {
+        match self.backing {
+            Backing::Stored(id) => Some((id, self.head_part)),
+            _ => None,
+        }
+    }
+}

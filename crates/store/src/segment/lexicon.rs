@@ -1,0 +1,135 @@
+//! A sorted set of keys, found by any substring through trigram postings.
+//!
+//! Keys are kept in blocks, each key between two NULs: `\0author\0authority\0`. A prefix, suffix
+//! or whole key is then just a substring that includes a NUL. Each trigram's postings are a bitmap
+//! of the blocks that hold it; trigrams are hashed, so a bitmap may admit too much but never too
+//! little. Searching the admitted blocks decides.
+
+use memchr::memmem::Finder;
+use rkyv::{Archive, Serialize};
+
+use super::{
+    Part, SegmentReader,
+    part::{Archivable, PartWriter},
+};
+use crate::Result;
+
+const GRAM_BITS: u32 = 12;
+const GRAMS_PER_PAGE: usize = 32;
+
+/// A block is closed at this many bytes of keys. Each block adds 512 bytes of bitmaps.
+const BLOCK_KEY_BYTES: usize = 3072;
+
+/// With fewer blocks than this, searching them all is as quick as reading bitmaps.
+const MIN_BLOCKS_FOR_GRAMS: usize = 4;
+
+#[derive(Archive, Serialize, Default)]
+pub(crate) struct Lexicon {
+    blocks: Vec<Part>,
+    /// Pages of bitmaps, one bitmap for each hash of a trigram.
+    grams: Vec<Part>,
+}
+
+#[derive(Archive, Serialize)]
+pub(super) struct Block<V> {
+    pub(super) keys: Vec<u8>,
+    /// Whatever the keys lead to, in their order.
+    pub(super) values: V,
+}
+
+fn grams(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    let hash = |g: &[u8]| {
+        u32::from_le_bytes([g[0], g[1], g[2], 0]).wrapping_mul(0x9E37_79B1) >> (32 - GRAM_BITS)
+    };
+    bytes.windows(3).map(move |gram| hash(gram) as usize)
+}
+
+/// Writes `items`, which are sorted by `key`. `values` makes a block's values from its items.
+pub(super) fn write<T, V>(
+    parts: &mut PartWriter,
+    items: &[T],
+    key: impl Fn(&T) -> &[u8],
+    mut values: impl FnMut(&[T], &mut PartWriter) -> V,
+) -> Lexicon
+where
+    Block<V>: Archivable,
+{
+    let mut blocks = Vec::new();
+    let mut rest = items;
+    while !rest.is_empty() {
+        let (mut keys, mut len) = (vec![0], 0);
+        while len < rest.len() && keys.len() < BLOCK_KEY_BYTES {
+            keys.extend_from_slice(key(&rest[len]));
+            keys.push(0);
+            len += 1;
+        }
+        blocks.push(Block { keys, values: values(&rest[..len], parts) });
+        rest = &rest[len..];
+    }
+    // The blocks go side by side, after whatever `values` wrote, so that few pages hold them all.
+    let mut lexicon = Lexicon {
+        blocks: blocks.iter().map(|block| parts.write(block)).collect(),
+        grams: Vec::new(),
+    };
+    if blocks.len() >= MIN_BLOCKS_FOR_GRAMS {
+        let width = blocks.len().div_ceil(8);
+        let mut bitmaps = vec![0_u8; width << GRAM_BITS];
+        for (nth, block) in blocks.iter().enumerate() {
+            grams(&block.keys).for_each(|gram| bitmaps[gram * width + nth / 8] |= 1 << (nth % 8));
+        }
+        lexicon.grams = bitmaps
+            .chunks(width * GRAMS_PER_PAGE)
+            .map(|page| parts.write(&page.to_vec()))
+            .collect();
+    }
+    lexicon
+}
+
+impl ArchivedLexicon {
+    /// The blocks that may have a key containing `needle`.
+    pub(super) fn candidates(
+        &self,
+        segment: SegmentReader<'_>,
+        needle: &[u8],
+    ) -> Result<Vec<Part>> {
+        let width = self.blocks.len().div_ceil(8);
+        let mut admitted = vec![u8::MAX; width];
+        // A few trigrams, spread over the needle, narrow as well as all of them.
+        for gram in grams(needle).step_by(needle.len() / 8 + 1) {
+            let Some(page) = self.grams.get(gram / GRAMS_PER_PAGE) else { break };
+            let page = segment.read::<Vec<u8>>(page.get())?;
+            let bitmap = &page[gram % GRAMS_PER_PAGE * width..][..width];
+            admitted.iter_mut().zip(bitmap).for_each(|(admitted, bits)| *admitted &= bits);
+            if admitted.iter().map(|bits| bits.count_ones()).sum::<u32>() <= 1 {
+                break;
+            }
+        }
+        let blocks = self
+            .blocks
+            .iter()
+            .enumerate()
+            .filter(|(nth, _)| admitted[nth / 8] >> (nth % 8) & 1 == 1);
+        Ok(blocks.map(|(_, part)| part.get()).collect())
+    }
+
+    pub(super) fn parts(&self) -> impl Iterator<Item = Part> {
+        self.blocks.iter().chain(self.grams.iter()).map(|part| part.get())
+    }
+}
+
+/// Each key of a block that contains the needle, with its index.
+pub(super) fn matches<'k>(
+    keys: &'k [u8],
+    needle: &'k Finder<'_>,
+) -> impl Iterator<Item = (usize, &'k [u8])> {
+    // `from` is always at the NUL before key number `nth`.
+    let (mut from, mut nth) = (0, 0);
+    std::iter::from_fn(move || {
+        let found = from + needle.find(&keys[from..])?;
+        let start = memchr::memrchr(0, &keys[..=found])? + 1;
+        let end = start + memchr::memchr(0, &keys[start..])?;
+        let index = nth + memchr::memchr_iter(0, &keys[from..start - 1]).count();
+        (from, nth) = (end, index + 1);
+        Some((index, &keys[start..end]))
+    })
+}

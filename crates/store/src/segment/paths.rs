@@ -1,0 +1,110 @@
+//! Path postings: which transcripts touched each path, how and when.
+
+use foldhash::HashMap;
+use memchr::memmem::Finder;
+use rkyv::{Archive, Serialize};
+
+use super::{
+    SegmentReader,
+    lexicon::{self, Block, Lexicon},
+    part::PartWriter,
+};
+use crate::{
+    Access, Result,
+    text::{self, Case},
+};
+
+#[derive(Archive, Serialize)]
+struct PathList {
+    resolved: String,
+    postings: Vec<PackedPosting>,
+}
+
+#[derive(Archive, Serialize)]
+struct PackedPosting {
+    /// Milliseconds, or `i64::MIN` for none. As bytes it needs no padding.
+    time: [u8; 8],
+    record: u32,
+    ordinal: u32,
+    op: u8,
+    provisional: bool,
+}
+
+/// One access to a path.
+#[derive(Clone, Copy, Debug)]
+pub struct PathPosting {
+    /// The segment's number for the record of the transcript.
+    pub record: u32,
+    /// [`Access::ordinal`].
+    pub ordinal: u32,
+    /// [`Access::op`].
+    pub op: u8,
+    /// [`Access::provisional`].
+    pub provisional: bool,
+    /// [`Access::time`].
+    pub time: Option<i64>,
+}
+
+/// A path as it is compared: folded, and with one kind of separator.
+pub fn fold_path(path: &str) -> String {
+    text::fold(path, Case::Ignore).replace('\\', "/").replace(['\0', '\n'], "\u{FFFD}")
+}
+
+#[derive(Default)]
+pub(super) struct PathsBuilder {
+    /// By the resolved path, and the recorded one unless the resolved ends in it.
+    lists: HashMap<(String, String), Vec<PackedPosting>>,
+}
+
+impl PathsBuilder {
+    pub(super) fn add(&mut self, record: u32, access: &Access) {
+        let recorded = if access.resolved.ends_with(&access.path) { "" } else { &access.path };
+        let &Access { ordinal, op, provisional, .. } = access;
+        let time = access.time.unwrap_or(i64::MIN).to_le_bytes();
+        let list = self.lists.entry((access.resolved.clone(), recorded.to_owned())).or_default();
+        list.push(PackedPosting { time, record, ordinal, op, provisional });
+    }
+
+    pub(super) fn finish(self, parts: &mut PartWriter) -> Lexicon {
+        let keyed = |((resolved, recorded), postings): ((String, String), _)| {
+            let key = format!("{}\n{}", fold_path(&resolved), fold_path(&recorded));
+            (key, std::cell::Cell::new(Some(PathList { resolved, postings })))
+        };
+        let mut lists: Vec<_> = self.lists.into_iter().map(keyed).collect();
+        lists.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        lexicon::write(
+            parts,
+            &lists,
+            |(key, _)| key.as_bytes(),
+            |lists, _| lists.iter().filter_map(|(_, list)| list.take()).collect::<Vec<_>>(),
+        )
+    }
+}
+
+impl SegmentReader<'_> {
+    /// Calls `each` with the resolved path and the postings of each path whose resolved or recorded
+    /// form contains `text`, ignoring case and the kind of separator.
+    pub fn paths(
+        self,
+        text: &str,
+        mut each: impl FnMut(&str, &mut dyn Iterator<Item = PathPosting>),
+    ) -> Result<()> {
+        let needle = fold_path(text);
+        let finder = Finder::new(&needle);
+        for part in self.head().paths.candidates(self, needle.as_bytes())? {
+            let block = self.read::<Block<Vec<PathList>>>(part)?;
+            for (nth, _) in lexicon::matches(&block.keys, &finder) {
+                let list = &block.values[nth];
+                let mut postings = list.postings.iter().map(|posting| PathPosting {
+                    record: posting.record.into(),
+                    ordinal: posting.ordinal.into(),
+                    op: posting.op,
+                    provisional: posting.provisional,
+                    time: Some(i64::from_le_bytes(posting.time)).filter(|&time| time != i64::MIN),
+                });
+                each(&list.resolved, &mut postings);
+            }
+        }
+        Ok(())
+    }
+}

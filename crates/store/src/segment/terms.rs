@@ -1,0 +1,268 @@
+//! Term postings: which entries hold each term, and how often.
+//!
+//! A list is a run of LEB128 numbers, each the gap from the previous entry, shifted left over two
+//! bits that give the frequency: 1, 2, 3 to 5, or more. Entries 3 (once) and 5 (twice) are
+//! `[3 << 2 | 0, 2 << 2 | 1]`. Short lists sit in the term's block; long ones are parts of their own.
+
+use std::ops::Range;
+
+use hashbrown::HashTable;
+use memchr::memmem::Finder;
+use rkyv::{Archive, Serialize};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{
+    Part, SegmentReader,
+    lexicon::{self, Block, Lexicon},
+    part::PartWriter,
+};
+use crate::{
+    Result,
+    text::{self, Case},
+};
+
+/// Keeps a block's lists under 64 KiB: it has at most 1,536 terms.
+const MAX_INLINE_BYTES: usize = 40;
+
+/// While building, a posting is a term's number above a count of this many bits.
+const COUNT_BITS: u32 = 3;
+const MAX_COUNT: u32 = (1 << COUNT_BITS) - 1;
+
+#[derive(Archive, Serialize, Default)]
+struct Lists {
+    /// Where each term's list ends in `inline`.
+    ends: Vec<u16>,
+    inline: Vec<u8>,
+    /// For each term with nothing inline, in order.
+    long: Vec<Part>,
+}
+
+/// An entry that holds a term.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Posting {
+    /// The segment's number for the entry.
+    pub entry: u32,
+    /// About how often it holds the term.
+    pub frequency: u8,
+}
+
+/// The terms that contain some folded text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TermPattern {
+    /// One term's worth of text.
+    pub text: String,
+    /// It must be at the start of the term.
+    pub at_start: bool,
+    /// It must be at the end of the term.
+    pub at_end: bool,
+}
+
+struct Slot {
+    /// The term itself if it is short, and otherwise its hash.
+    key: [u64; 2],
+    term: u32,
+    /// One more than the index of the term's latest posting.
+    latest: u32,
+}
+
+#[derive(Default)]
+pub(super) struct TermsBuilder {
+    table: HashTable<Slot>,
+    /// The terms' text, end to end, and where each ends.
+    spellings: Vec<u8>,
+    spelling_ends: Vec<u32>,
+    /// In the order of their entries, with where each entry's postings end.
+    postings: Vec<u32>,
+    entry_ends: Vec<u32>,
+    folded: String,
+}
+
+fn hash([low, high]: [u64; 2]) -> u64 {
+    let product =
+        u128::from(low ^ 0x243F_6A88_85A3_08D3) * u128::from(high ^ 0x9E37_79B9_7F4A_7C15);
+    product as u64 ^ (product >> 64) as u64
+}
+
+impl TermsBuilder {
+    /// Adds the next entry, and returns its number of terms.
+    pub(super) fn add(&mut self, text: &str) -> u32 {
+        let Self { table, spellings, spelling_ends, postings, folded, .. } = self;
+        text::fold_into(text, Case::Ignore, folded);
+        // The padding lets every short term be loaded as 16 bytes.
+        folded.push_str("                ");
+        let bytes = folded.as_bytes();
+        let (first, mut n_terms) = (postings.len() as u32, 0);
+        text::for_each_term(folded, |term| {
+            n_terms += 1;
+            let key = match bytes[term.start..].first_chunk() {
+                Some(chunk) if term.len() <= 16 => {
+                    u128::from_le_bytes(*chunk) & (u128::MAX >> (128 - 8 * term.len()))
+                }
+                // No UTF-8 has this byte, so a hash never equals a short term.
+                _ => xxh3_128(&bytes[term.clone()]) | 0xFF,
+            };
+            let key = [key as u64, (key >> 64) as u64];
+            let slot = match table.find_mut(hash(key), |slot| slot.key == key) {
+                Some(slot) => slot,
+                None => {
+                    let slot = Slot { key, term: spelling_ends.len() as u32, latest: 0 };
+                    spellings.extend_from_slice(&bytes[term]);
+                    spelling_ends.push(spellings.len() as u32);
+                    table.insert_unique(hash(key), slot, |slot| hash(slot.key)).into_mut()
+                }
+            };
+            // Whether the entry has had this term is a coin toss, so nothing branches on it.
+            let is_new = slot.latest <= first;
+            postings.push(slot.term << COUNT_BITS);
+            let len = postings.len();
+            slot.latest = std::hint::select_unpredictable(is_new, len as u32, slot.latest);
+            let posting = &mut postings[slot.latest as usize - 1];
+            *posting += u32::from(*posting & MAX_COUNT != MAX_COUNT);
+            postings.truncate(len - usize::from(!is_new));
+        });
+        self.entry_ends.push(self.postings.len() as u32);
+        n_terms
+    }
+
+    /// Adds the next entry, whose text is the same as that of `entry`.
+    pub(super) fn repeat(&mut self, entry: u32) {
+        self.postings.extend_from_within(nth_range(&self.entry_ends, entry as usize));
+        self.entry_ends.push(self.postings.len() as u32);
+    }
+
+    /// What the distinct terms add to the segment's weight: about the memory that they take.
+    pub(super) fn weight(&self) -> u64 {
+        (self.spellings.len() + 48 * self.spelling_ends.len()) as u64
+    }
+
+    pub(super) fn finish(self, parts: &mut PartWriter) -> Lexicon {
+        let Self { spellings, spelling_ends, postings, entry_ends, .. } = self;
+        // A counting sort by term. Once it is done, `cursors` holds where each term's list ends.
+        let mut cursors = vec![0_u32; spelling_ends.len()];
+        postings.iter().for_each(|posting| cursors[(posting >> COUNT_BITS) as usize] += 1);
+        cursors.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        let mut by_term = vec![0_u32; postings.len()];
+        for entry in 0..entry_ends.len() {
+            for posting in &postings[nth_range(&entry_ends, entry)] {
+                let cursor = &mut cursors[(posting >> COUNT_BITS) as usize];
+                let class = [0, 0, 1, 2, 2, 2, 3, 3][(posting & MAX_COUNT) as usize];
+                by_term[*cursor as usize] = (entry as u32) << 2 | class;
+                *cursor += 1;
+            }
+        }
+        drop(postings);
+
+        let spell = |term: usize| &spellings[nth_range(&spelling_ends, term)];
+        // Only neighbours' likeness matters, so the first bytes are order enough.
+        let prefix = |term| {
+            spell(term).iter().chain(&[0; 8]).take(8).fold(0, |n, &byte| n << 8 | u64::from(byte))
+        };
+        let mut order: Vec<_> = (0..spelling_ends.len()).map(|term| (prefix(term), term)).collect();
+        order.sort_unstable();
+        let terms: Vec<_> = order
+            .into_iter()
+            .map(|(_, term)| (spell(term), &by_term[nth_range(&cursors, term)]))
+            .collect();
+        let mut list = Vec::new();
+        lexicon::write(
+            parts,
+            &terms,
+            |(spelling, _)| spelling,
+            |terms, parts| {
+                let mut lists = Lists::default();
+                for (_, postings) in terms {
+                    encode(postings, &mut list);
+                    if list.len() <= MAX_INLINE_BYTES {
+                        lists.inline.extend_from_slice(&list);
+                    } else {
+                        lists.long.push(parts.write_bytes(&list));
+                    }
+                    lists.ends.push(lists.inline.len() as u16);
+                }
+                lists
+            },
+        )
+    }
+}
+
+fn nth_range(ends: &[u32], nth: usize) -> Range<usize> {
+    nth.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[nth] as usize
+}
+
+fn encode(postings: &[u32], list: &mut Vec<u8>) {
+    list.clear();
+    let mut previous = 0;
+    for &posting in postings {
+        let mut number = posting - previous;
+        previous = posting & !3;
+        while number >= 0x80 {
+            list.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        list.push(number as u8);
+    }
+}
+
+fn decode(list: &[u8], mut each: impl FnMut(Posting)) {
+    let (mut entry, mut number, mut shift) = (0, 0_u32, 0);
+    for &byte in list {
+        number |= u32::from(byte & 0x7F).wrapping_shl(shift);
+        shift += 7;
+        if byte < 0x80 {
+            entry += number >> 2;
+            each(Posting { entry, frequency: [1, 2, 4, 8][number as usize & 3] });
+            (number, shift) = (0, 0);
+        }
+    }
+}
+
+impl SegmentReader<'_> {
+    /// Calls `each` with the postings of every term that matches, and whether that term is the
+    /// pattern's whole text. Gives up, returning `false`, once the lists pass `max_bytes`.
+    pub fn postings(
+        self,
+        pattern: &TermPattern,
+        max_bytes: usize,
+        mut each: impl FnMut(Posting, bool),
+    ) -> Result<bool> {
+        let edge = |is_anchored| if is_anchored { "\0" } else { "" };
+        let needle = [edge(pattern.at_start), &pattern.text, edge(pattern.at_end)].concat();
+        let finder = Finder::new(&needle);
+        let mut n_bytes = 0;
+        for part in self.head().terms.candidates(self, needle.as_bytes())? {
+            let block = self.read::<Block<Lists>>(part)?;
+            let lists = &block.values;
+            let inline = |nth: usize| {
+                nth.checked_sub(1).map_or(0, |n| lists.ends[n].to_native()).into()
+                    ..lists.ends[nth].to_native().into()
+            };
+            let is_long = |nth: usize| Range::<usize>::is_empty(&inline(nth));
+            let (mut counted, mut n_long) = (0, 0);
+            for (nth, term) in lexicon::matches(&block.keys, &finder) {
+                let is_whole = term.len() == pattern.text.len();
+                if is_long(nth) {
+                    n_long += (counted..nth).filter(|&before| is_long(before)).count();
+                    counted = nth;
+                    let part = lists.long[n_long].get();
+                    n_bytes += part.len as usize;
+                    if n_bytes > max_bytes {
+                        return Ok(false);
+                    }
+                    decode(&self.bytes(part)?, |posting| each(posting, is_whole));
+                } else {
+                    decode(&lists.inline[inline(nth)], |posting| each(posting, is_whole));
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    pub(super) fn long_lists(self) -> Result<Vec<Part>> {
+        let mut parts = Vec::new();
+        for part in self.head().terms.candidates(self, b"")? {
+            parts
+                .extend(self.read::<Block<Lists>>(part)?.values.long.iter().map(|part| part.get()));
+        }
+        Ok(parts)
+    }
+}

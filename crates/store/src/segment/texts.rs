@@ -1,0 +1,143 @@
+//! The text of entries, in compressed blocks.
+//!
+//! A block is its texts end to end, then where each ends and their number, as little-endian `u32`s.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use rkyv::util::AlignedVec;
+
+use super::{Part, SegmentReader, part::PartWriter};
+use crate::{Error, Result};
+
+/// The size at which a block is closed: for conversation, and for bulky entries. Snippets mostly
+/// come from the first and cost a block each; the index's size depends on the second.
+const BLOCK_BYTES: [usize; 2] = [12 << 10, 96 << 10];
+
+const SLOT_BITS: u32 = 12;
+
+/// Where an entry's text is in its segment. Entries with the same text share one place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place(pub(super) u32);
+
+impl Place {
+    /// The number of the [`TextBlock`].
+    pub fn block(self) -> usize {
+        (self.0 >> SLOT_BITS) as usize
+    }
+
+    /// The number of the text in its block.
+    pub fn slot(self) -> usize {
+        (self.0 & ((1 << SLOT_BITS) - 1)) as usize
+    }
+}
+
+#[derive(Default)]
+pub(super) struct TextsBuilder {
+    blocks: Vec<Part>,
+    open: [OpenBlock; 2],
+}
+
+#[derive(Default)]
+struct OpenBlock {
+    number: usize,
+    bytes: Vec<u8>,
+    ends: Vec<u32>,
+}
+
+impl TextsBuilder {
+    pub(super) fn add(&mut self, text: &str, is_bulky: bool, parts: &mut PartWriter) -> Place {
+        let stream = usize::from(is_bulky);
+        // A huge text goes alone, or each small neighbour would cost as much to read.
+        if text.len() > 4 * BLOCK_BYTES[stream] {
+            self.close(stream, parts);
+        }
+        let open = &mut self.open[stream];
+        if open.ends.is_empty() {
+            open.number = self.blocks.len();
+            self.blocks.push(Part::default());
+        }
+        let place = Place((open.number << SLOT_BITS | open.ends.len()) as u32);
+        open.bytes.extend_from_slice(text.as_bytes());
+        open.ends.push(open.bytes.len() as u32);
+        if open.bytes.len() >= BLOCK_BYTES[stream] || open.ends.len() == 1 << SLOT_BITS {
+            self.close(stream, parts);
+        }
+        place
+    }
+
+    fn close(&mut self, stream: usize, parts: &mut PartWriter) {
+        let open = &mut self.open[stream];
+        if !open.ends.is_empty() {
+            open.ends.push(open.ends.len() as u32);
+            open.bytes.extend(open.ends.drain(..).flat_map(u32::to_le_bytes));
+            self.blocks[open.number] = parts.compress(&open.bytes);
+            open.bytes.clear();
+        }
+    }
+
+    pub(super) fn finish(mut self, parts: &mut PartWriter) -> Vec<Part> {
+        (0..self.open.len()).for_each(|stream| self.close(stream, parts));
+        self.blocks
+    }
+}
+
+/// Some entries' text, decompressed.
+pub struct TextBlock(AlignedVec);
+
+impl TextBlock {
+    fn ends(&self) -> &[[u8; 4]] {
+        let Some((count, words)) = self.0.as_rchunks::<4>().1.split_last() else { return &[] };
+        &words[words.len().saturating_sub(u32::from_le_bytes(*count) as usize)..]
+    }
+
+    /// The number of texts.
+    pub fn n_slots(&self) -> usize {
+        self.ends().len()
+    }
+
+    /// One text.
+    pub fn get(&self, slot: usize) -> Result<&str> {
+        let end = |slot: usize| Some(u32::from_le_bytes(*self.ends().get(slot)?) as usize);
+        let bytes = || self.0.get(slot.checked_sub(1).map_or(Some(0), end)?..end(slot)?);
+        let text = bytes().and_then(|bytes| simdutf8::basic::from_utf8(bytes).ok());
+        text.ok_or_else(|| Error::damaged("a text block is malformed"))
+    }
+}
+
+/// Keeps the last few blocks, for reading entries that lie near one another.
+#[derive(Default)]
+pub struct TextCache {
+    /// Each block under its segment's address and its number, the most recently used last.
+    blocks: VecDeque<((usize, usize), Arc<TextBlock>)>,
+}
+
+impl TextCache {
+    /// The block that holds `place`.
+    pub fn block(&mut self, segment: SegmentReader<'_>, place: Place) -> Result<Arc<TextBlock>> {
+        let key = (std::ptr::from_ref(segment.head()).addr(), place.block());
+        let known = self.blocks.iter().rposition(|(known, _)| *known == key);
+        let block = match known.and_then(|at| self.blocks.remove(at)) {
+            Some((_, block)) => block,
+            None => {
+                if self.blocks.len() == 4 {
+                    self.blocks.pop_front();
+                }
+                Arc::new(segment.text_block(place.block())?)
+            }
+        };
+        self.blocks.push_back((key, block.clone()));
+        Ok(block)
+    }
+}
+
+impl SegmentReader<'_> {
+    /// The number of text blocks.
+    pub fn n_text_blocks(self) -> usize {
+        self.head().texts.len()
+    }
+
+    /// Reads and decompresses one block.
+    pub fn text_block(self, number: usize) -> Result<TextBlock> {
+        Ok(TextBlock(self.bytes(self.head().texts[number].get())?))
+    }
+}
