@@ -1,0 +1,106 @@
+//! The bytes in which the store, which knows nothing of transcripts, keeps facts about them.
+
+use sidx_store::{ArchivedSummary, Entry as StoredEntry};
+use sidx_transcript::{Access, Action, Agent, Entry, Evidence, Kind, Operation, Outcome};
+
+/// Who wrote a file, if it is a transcript.
+pub fn agent_of(summary: &ArchivedSummary) -> Option<Agent> {
+    Agent::ALL.get(usize::from(*summary.format.as_ref()?)).copied()
+}
+
+/// An entry's kind, in the low three bits, and its flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Class(pub u8);
+
+impl Class {
+    const INHERITED: u8 = 1 << 3;
+    const OPENS_TURN: u8 = 1 << 4;
+    /// A prompt is substantial, or a result failed.
+    const NOTABLE: u8 = 1 << 5;
+    const ECHO: u8 = 1 << 6;
+
+    pub(crate) fn of(entry: &Entry<'_>) -> Self {
+        let flags = [
+            (entry.inherited, Self::INHERITED),
+            (entry.opens_turn, Self::OPENS_TURN),
+            (entry.substantial || entry.failed, Self::NOTABLE),
+            (entry.echo, Self::ECHO),
+            (entry.kind >= Kind::ToolCall, StoredEntry::BULKY),
+        ];
+        Self(
+            flags
+                .iter()
+                .fold(entry.kind as u8, |bits, &(is_set, bit)| bits | if is_set { bit } else { 0 }),
+        )
+    }
+
+    /// A title that is taken from a prompt repeats that prompt, and is marked as an echo.
+    pub(crate) fn title(is_stored: bool) -> Self {
+        Self(Kind::Title as u8 | if is_stored { 0 } else { Self::ECHO })
+    }
+
+    /// [`Entry::kind`].
+    pub fn kind(self) -> Kind {
+        Kind::ALL[usize::from(self.0 & 7).min(Kind::ALL.len() - 1)]
+    }
+
+    /// [`Entry::inherited`].
+    pub fn is_inherited(self) -> bool {
+        self.0 & Self::INHERITED != 0
+    }
+
+    /// [`Entry::opens_turn`].
+    pub fn opens_turn(self) -> bool {
+        self.0 & Self::OPENS_TURN != 0
+    }
+
+    /// [`Entry::substantial`].
+    pub fn is_substantial(self) -> bool {
+        self.0 & Self::NOTABLE != 0 && self.kind() == Kind::Prompt
+    }
+
+    /// [`Entry::failed`].
+    pub fn is_failure(self) -> bool {
+        self.0 & Self::NOTABLE != 0 && self.kind() == Kind::ToolResult
+    }
+
+    /// The entry repeats others: it is sidx's own output, or a title taken from a prompt.
+    pub fn is_echo(self) -> bool {
+        self.0 & Self::ECHO != 0
+    }
+}
+
+/// An access's action in the low three bits, then its outcome in two and its evidence in one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Op(pub u8);
+
+impl Op {
+    pub(crate) fn of(access: &Access) -> Self {
+        Self(
+            access.effect.action as u8
+                | (access.outcome as u8) << 3
+                | (access.effect.evidence as u8) << 5,
+        )
+    }
+
+    /// What was done.
+    pub fn action(self) -> Action {
+        use Action::{Create, Delete, Edit, Read, Rename, Search};
+        [Read, Search, Create, Edit, Delete, Rename][usize::from(self.0 & 7).min(5)]
+    }
+
+    /// Whether it took effect.
+    pub fn outcome(self) -> Outcome {
+        [Outcome::Ok, Outcome::Failed, Outcome::Unknown][usize::from(self.0 >> 3 & 3).min(2)]
+    }
+
+    /// How it is known.
+    pub fn evidence(self) -> Evidence {
+        [Evidence::Tool, Evidence::Shell][usize::from(self.0 >> 5 & 1)]
+    }
+
+    /// Whether the file was changed, or may have been.
+    pub fn writes(self) -> bool {
+        self.action().operation() == Operation::Write && self.outcome() != Outcome::Failed
+    }
+}

@@ -1,0 +1,28 @@
+//! What changed on disk, and what its postings are.
+//!
+//! A [`Survey`] compares the disk with a catalog, and [`project`] turns the difference into
+//! segments. Whether those go to the store or stay in memory is the caller's choice.
+//!
+//! Projection is a pure function of a transcript's bytes and side files. Whatever depends on other
+//! transcripts, such as sessions, parents and the credit for copied history, is left to queries.
+//!
+//! This crate is a part of `sidx-query`, and has no stable interface of its own.
+
+mod checkpoint;
+mod codes;
+mod mapped;
+mod project;
+mod scope;
+mod source;
+mod stamp;
+mod survey;
+
+pub use codes::{Class, Op, agent_of};
+pub use project::{Halt, Options, project};
+pub use scope::{Policy, Root, Scope, path_bytes, path_of};
+pub use stamp::change_time;
+pub use survey::{Diligence, Survey, Unreachable, is_absence};
+
+/// Raise this whenever the same bytes would project differently. Sources that an earlier version
+/// projected are then projected again.
+const VERSION: u16 = 1;

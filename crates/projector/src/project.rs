@@ -1,0 +1,187 @@
+//! Runs a survey's jobs on rayon workers, each filling segments of its own.
+
+use std::{
+    sync::{
+        atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
+        mpsc,
+    },
+    time::Duration,
+};
+
+use sidx_store::{Builder, Reader, Record, SEGMENT_WEIGHT, Segment, SpanEnd};
+use sidx_transcript::SideCache;
+
+use crate::{Diligence, Policy, Survey, source, survey::Job};
+
+/// The memory that all workers may use together, whatever the number of cores. Each needs about a
+/// segment's weight, and besides that a few times the longest line that it meets.
+const MEMORY_BUDGET: u64 = 192 << 20;
+
+/// Less work than this for a worker is done sooner than the worker is started and its segment read.
+const BYTES_PER_WORKER: u64 = 8 << 20;
+
+/// How a projection runs.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// Which files are withheld.
+    pub policy: &'a dyn Policy,
+    /// Whether transcripts at rest are memory-mapped, rather than read.
+    pub maps: bool,
+    /// Whether the segments are worth compressing.
+    pub compresses: bool,
+    /// Says when to stop early.
+    pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
+}
+
+/// Why a projection stopped early. The segments given so far hold on their own.
+#[derive(Debug)]
+pub enum Halt {
+    /// It was cancelled.
+    Cancelled,
+    /// A checkpoint could not be read, or a segment could not be taken.
+    Store(sidx_store::Error),
+}
+
+impl From<sidx_store::Error> for Halt {
+    fn from(error: sidx_store::Error) -> Self {
+        Self::Store(error)
+    }
+}
+
+/// What the workers share.
+pub(crate) struct Shared<'a> {
+    pub(crate) reader: Reader<'a>,
+    pub(crate) options: Options<'a>,
+    pub(crate) diligence: Diligence,
+    pub(crate) bytes_read: AtomicU64,
+    jobs: &'a [Job],
+    next_job: AtomicUsize,
+    has_failed: AtomicBool,
+}
+
+/// One worker's state.
+pub(crate) struct Worker<'a, 'e> {
+    pub(crate) shared: &'a Shared<'a>,
+    pub(crate) builder: Builder,
+    pub(crate) sides: SideCache,
+    emit: &'e mut dyn FnMut(Segment) -> Result<(), Halt>,
+}
+
+impl Worker<'_, '_> {
+    pub(crate) fn check_halt(&self) -> Result<(), Halt> {
+        let stops = self.shared.has_failed.load(Relaxed) || (self.shared.options.is_cancelled)();
+        if stops { Err(Halt::Cancelled) } else { Ok(()) }
+    }
+
+    pub(crate) fn flush(&mut self) -> Result<(), Halt> {
+        let full =
+            std::mem::replace(&mut self.builder, Builder::new(self.shared.options.compresses));
+        (self.emit)(full.finish())
+    }
+}
+
+/// Projects what `survey` found lacking in `reader`'s catalog, and returns the bytes read.
+///
+/// `sink` gets segments in the order in which they must be added, a batch at a time. `progress`
+/// gets the bytes read so far. Both run on the calling thread.
+pub fn project(
+    survey: &Survey,
+    reader: Reader<'_>,
+    options: Options<'_>,
+    sink: &mut dyn FnMut(Vec<Segment>) -> sidx_store::Result<()>,
+    progress: &mut dyn FnMut(u64),
+) -> Result<u64, Halt> {
+    let shared = Shared {
+        reader,
+        options,
+        diligence: survey.diligence,
+        bytes_read: AtomicU64::new(0),
+        jobs: &survey.jobs,
+        next_job: AtomicUsize::new(0),
+        has_failed: AtomicBool::new(false),
+    };
+    let last = match pool(survey) {
+        None => {
+            let builder = work(&shared, &mut |segment| Ok(sink(vec![segment])?))?;
+            vec![close(builder, &survey.closing)]
+        }
+        Some(pool) => in_parallel(&pool, &shared, &survey.closing, sink, progress)?,
+    };
+    sink(last)?;
+    Ok(shared.bytes_read.into_inner())
+}
+
+/// Threads of its own, so that a long build starves neither queries nor the host's rayon pool.
+fn pool(survey: &Survey) -> Option<rayon::ThreadPool> {
+    let wanted = Some(survey.cost() / BYTES_PER_WORKER).filter(|&wanted| wanted > 0)?;
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let n_workers =
+        (wanted.min(MEMORY_BUDGET / SEGMENT_WEIGHT) as usize).min(cores).min(survey.jobs.len());
+    rayon::ThreadPoolBuilder::new().num_threads(n_workers.max(1)).build().ok()
+}
+
+/// Takes jobs until none are left, and returns the segment that is not yet full.
+fn work(
+    shared: &Shared<'_>,
+    emit: &mut dyn FnMut(Segment) -> Result<(), Halt>,
+) -> Result<Builder, Halt> {
+    let builder = Builder::new(shared.options.compresses);
+    let mut worker = Worker { shared, builder, sides: SideCache::default(), emit };
+    while let Some(job) = shared.jobs.get(shared.next_job.fetch_add(1, Relaxed)) {
+        worker.check_halt()?;
+        if worker.builder.weight() >= SEGMENT_WEIGHT {
+            worker.flush()?;
+        }
+        source::project(job, &mut worker)?;
+    }
+    Ok(worker.builder)
+}
+
+fn close(mut builder: Builder, closing: &[Record]) -> Segment {
+    closing.iter().for_each(|record| builder.record(record.clone(), SpanEnd::default()));
+    builder.finish()
+}
+
+/// Feeds full segments to `sink`, and returns each worker's last, the one with `closing` at the end.
+fn in_parallel(
+    pool: &rayon::ThreadPool,
+    shared: &Shared<'_>,
+    closing: &[Record],
+    sink: &mut dyn FnMut(Vec<Segment>) -> sidx_store::Result<()>,
+    progress: &mut dyn FnMut(u64),
+) -> Result<Vec<Segment>, Halt> {
+    enum Message {
+        Full(Segment),
+        Done(usize, Result<Segment, Halt>),
+    }
+    // With room for one segment, workers wait for a slow disk rather than fill the memory.
+    let (sender, receiver) = mpsc::sync_channel(1);
+    pool.in_place_scope(move |scope| {
+        for nth in 0..pool.current_num_threads() {
+            let sender = sender.clone();
+            scope.spawn(move |_| {
+                let mut emit =
+                    |segment| sender.send(Message::Full(segment)).map_err(|_| Halt::Cancelled);
+                let last = work(shared, &mut emit)
+                    .map(|builder| close(builder, if nth == 0 { closing } else { &[] }));
+                // If nobody is listening, that is for an error which is being returned.
+                let _ = sender.send(Message::Done(nth, last));
+            });
+        }
+        drop(sender);
+        let mut last = Vec::new();
+        let mut listen = || loop {
+            match receiver.recv_timeout(Duration::from_millis(50)) {
+                Ok(Message::Full(segment)) => sink(vec![segment])?,
+                Ok(Message::Done(nth, segment)) => {
+                    last.insert(if nth == 0 { last.len() } else { 0 }, segment?)
+                }
+                Err(mpsc::RecvTimeoutError::Timeout) => progress(shared.bytes_read.load(Relaxed)),
+                Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(()),
+            }
+        };
+        let outcome: Result<(), Halt> = listen();
+        shared.has_failed.store(outcome.is_err(), Relaxed);
+        outcome.map(|()| last)
+    })
+}

@@ -1,0 +1,90 @@
+//! Telling from its metadata whether a file may have changed.
+
+use std::{
+    fs::{self, Metadata},
+    path::Path,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+use sidx_store::Stamp;
+use xxhash_rust::xxh3::xxh3_64;
+
+const MILLISECOND: i128 = 1_000_000;
+
+/// The moment before some files were looked at.
+#[derive(Clone, Copy)]
+pub(crate) struct Clock(i128);
+
+/// What changes when a file does: its identity, and its times in nanoseconds.
+pub(crate) struct Marks {
+    pub(crate) inode: u64,
+    pub(crate) modified: i128,
+    changed: i128,
+}
+
+fn nanos(time: SystemTime) -> i128 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i128)
+}
+
+impl Marks {
+    #[cfg(unix)]
+    pub(crate) fn of(meta: &Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+        let nanos =
+            |seconds: i64, nanos: i64| i128::from(seconds) * 1000 * MILLISECOND + i128::from(nanos);
+        // No program can set the change time back, as it can the modification time.
+        Self {
+            inode: meta.ino(),
+            modified: nanos(meta.mtime(), meta.mtime_nsec()),
+            changed: nanos(meta.ctime(), meta.ctime_nsec()),
+        }
+    }
+
+    #[cfg(not(unix))]
+    pub(crate) fn of(meta: &Metadata) -> Self {
+        let modified = meta.modified().map_or(0, nanos);
+        Self { inode: meta.created().map_or(0, nanos) as u64, modified, changed: modified }
+    }
+}
+
+impl Clock {
+    pub(crate) fn now() -> Self {
+        Self(nanos(SystemTime::now()))
+    }
+
+    pub(crate) fn stamp(self, meta: &Metadata) -> Stamp {
+        let Marks { inode, modified, changed } = Marks::of(meta);
+        let words = [inode, modified as u64, changed as u64].map(u64::to_le_bytes);
+        // A second write within one tick of the file system's clock leaves the times as they are.
+        // Whole seconds betray a coarse clock. A time far ahead is another machine's clock.
+        let tick = if changed % (1000 * MILLISECOND) == 0 { 2000 } else { 20 } * MILLISECOND;
+        let settled = !(self.0 - tick..self.0 + 3_600_000 * MILLISECOND).contains(&changed);
+        Stamp { size: meta.len(), version: xxh3_64(words.as_flattened()) | 1, settled }
+    }
+
+    /// The stamp of a file that need not exist.
+    pub(crate) fn stamp_path(self, path: &Path) -> Stamp {
+        fs::metadata(path)
+            .map_or(Stamp { settled: true, ..Stamp::default() }, |meta| self.stamp(&meta))
+    }
+
+    /// Whether no agent has written to the file for so long that none is likely to now.
+    pub(crate) fn is_at_rest(self, meta: &Metadata) -> bool {
+        self.0 - Marks::of(meta).modified > 3_600_000 * MILLISECOND
+    }
+}
+
+/// A time that moves with every change to a file, unless the last one was too recent to be sure.
+pub fn change_time(meta: &Metadata) -> Option<SystemTime> {
+    let since_epoch = Duration::from_nanos(Marks::of(meta).changed.try_into().ok()?);
+    Clock::now().stamp(meta).settled.then_some(UNIX_EPOCH + since_epoch)
+}
+
+/// Whether the metadata is the same. That proves the content is, only if `then` was settled.
+pub(crate) fn looks_same(then: Stamp, now: Stamp) -> bool {
+    (then.size, then.version) == (now.size, now.version)
+}
+
+pub(crate) fn is_unchanged(then: Stamp, now: Stamp) -> bool {
+    then.settled && looks_same(then, now)
+}

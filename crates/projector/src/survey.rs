@@ -1,0 +1,323 @@
+//! Compares the disk with a catalog: one `stat` for each known path, and a listing of each folder
+//! that has changed.
+
+use std::{
+    fs::{self, Metadata},
+    io,
+    path::{Path, PathBuf},
+};
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use sidx_store::{ArchivedRecord, Catalog, Record, Stamp, State};
+use sidx_transcript::{SideFile, discover};
+
+use crate::{
+    Root, Scope, VERSION, path_bytes, path_of,
+    stamp::{self, Clock, Marks},
+};
+
+/// Looking at a changed file or folder costs about as much as parsing this many bytes.
+const VISIT_COST: u64 = 8 << 10;
+
+/// Fewer paths than this are not worth waking other threads for.
+const PATHS_PER_TASK: usize = 256;
+
+/// How much is done to be sure that a file has only grown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Diligence {
+    /// Check a large file only at both ends of what was read before.
+    Quick,
+    /// Check all that was read before, also where a quick survey did not.
+    Thorough,
+}
+
+/// A root, folder or file that is missing or unreadable. Its records are kept, but do not count.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unreachable {
+    /// Its path.
+    pub path: PathBuf,
+    /// What the system said.
+    pub reason: String,
+}
+
+/// What a catalog lacks.
+pub struct Survey {
+    /// What could not be reached.
+    pub unreachable: Vec<Unreachable>,
+    /// The catalog's nodes that lie there, in order.
+    pub hidden: Vec<usize>,
+    pub(crate) diligence: Diligence,
+    /// The files to read, newest first.
+    pub(crate) jobs: Vec<Job>,
+    /// Records of folders and of what is gone. A folder's record vouches for its children, so
+    /// these must be committed last.
+    pub(crate) closing: Vec<Record>,
+}
+
+pub(crate) struct Job {
+    pub(crate) path: PathBuf,
+    /// The node whose checkpoint may still hold.
+    pub(crate) resumes: Option<usize>,
+    /// About how many bytes there are to read.
+    pub(crate) bytes: u64,
+    modified: i128,
+}
+
+/// What has become of a known path.
+enum Finding {
+    Gone,
+    /// It is a link whose target is gone. That may come back with no change to the link's folder.
+    BrokenLink,
+    Unreachable(io::Error),
+    Changed {
+        meta: Box<Metadata>,
+        can_resume: bool,
+    },
+}
+
+impl Survey {
+    /// Surveys `scope`. The files in `rewritten` are read from their start, changed or not.
+    pub fn new(
+        catalog: &Catalog,
+        scope: Scope<'_>,
+        diligence: Diligence,
+        rewritten: &[PathBuf],
+    ) -> Self {
+        let survey = Self {
+            unreachable: Vec::new(),
+            hidden: Vec::new(),
+            diligence,
+            jobs: Vec::new(),
+            closing: Vec::new(),
+        };
+        let mut walk = Walk { survey, catalog, clock: Clock::now(), visited: HashSet::default() };
+        let (present, missing) = walk.visit_roots(scope.roots);
+
+        let scope = Scope { roots: &present, ..scope };
+        let check = |sides: &mut HashMap<PathBuf, Stamp>, node| {
+            let record = catalog.latest(node);
+            let checker = Checker { scope, diligence, rewritten, clock: walk.clock };
+            (record.state != State::Gone && scope.covers(record))
+                .then(|| Some((node, checker.check(record, sides)?)))?
+        };
+        let nodes = 0..catalog.nodes().len();
+        let findings: Vec<_> = if nodes.len() < 2 * PATHS_PER_TASK {
+            let mut sides = HashMap::default();
+            nodes.filter_map(|node| check(&mut sides, node)).collect()
+        } else {
+            nodes
+                .into_par_iter()
+                .with_min_len(PATHS_PER_TASK)
+                .map_init(HashMap::default, check)
+                .flatten_iter()
+                .collect()
+        };
+        findings.into_iter().for_each(|(node, finding)| walk.follow_up(node, finding));
+        missing.into_iter().for_each(|(root, error)| walk.hide(root, &error, scope));
+
+        let mut survey = walk.survey;
+        survey.jobs.sort_unstable_by(|a, b| (b.modified, &a.path).cmp(&(a.modified, &b.path)));
+        survey.hidden.sort_unstable();
+        survey.unreachable.sort_by(|a, b| a.path.cmp(&b.path));
+        survey.unreachable.dedup_by(|inner, outer| inner.path.starts_with(&outer.path));
+        survey
+    }
+
+    /// Whether the catalog lacks nothing.
+    pub fn is_empty(&self) -> bool {
+        self.jobs.is_empty() && self.closing.is_empty()
+    }
+
+    /// The number of files to read.
+    pub fn n_files(&self) -> usize {
+        self.jobs.len()
+    }
+
+    /// About how many bytes there are to read.
+    pub fn n_bytes(&self) -> u64 {
+        self.jobs.iter().map(|job| job.bytes).sum()
+    }
+
+    /// About how much work it is to catch up, in bytes parsed.
+    pub fn cost(&self) -> u64 {
+        self.n_bytes() + VISIT_COST * (self.jobs.len() + self.closing.len()) as u64
+    }
+}
+
+/// Whether the error says that there is nothing at a path.
+pub fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+struct Checker<'a> {
+    scope: Scope<'a>,
+    diligence: Diligence,
+    rewritten: &'a [PathBuf],
+    clock: Clock,
+}
+
+impl Checker<'_> {
+    /// `None` if the record holds. `sides` spares looking twice at a side file that many share.
+    fn check(
+        &self,
+        record: &ArchivedRecord,
+        sides: &mut HashMap<PathBuf, Stamp>,
+    ) -> Option<Finding> {
+        let path = path_of(record);
+        let meta = match fs::metadata(&path) {
+            Ok(meta) if meta.is_file() || meta.is_dir() => meta,
+            Err(error)
+                if !is_absence(&error) && (record.stamp.version != 0 || !path.is_symlink()) =>
+            {
+                return Some(Finding::Unreachable(error));
+            }
+            _ if path.is_symlink() => {
+                return (record.stamp.version != 0).then_some(Finding::BrokenLink);
+            }
+            _ => return Some(Finding::Gone),
+        };
+        let mut holds = stamp::is_unchanged(record.stamp.get(), self.clock.stamp(&meta));
+        let mut can_resume = record.is_source();
+        if let Some(summary) = record.summary() {
+            let is_admitted =
+                self.scope.policy.admits_file(&path) && self.scope.admits_session(record);
+            let mut is_valid = summary.projector == VERSION
+                && is_admitted == record.is_source()
+                && !self.rewritten.iter().any(|rewritten| *rewritten == *path);
+            for side in summary.sides.iter() {
+                let side_path = SideFile::locate(&path, &side.relative);
+                let now =
+                    *sides.entry(side_path).or_insert_with_key(|path| self.clock.stamp_path(path));
+                if !stamp::is_unchanged(side.stamp.get(), now) {
+                    holds = false;
+                    is_valid &= !side.restarts;
+                }
+            }
+            holds &= is_valid && (summary.verified || self.diligence == Diligence::Quick);
+            can_resume &= is_valid;
+        }
+        (!holds).then(|| Finding::Changed { meta: Box::new(meta), can_resume })
+    }
+}
+
+struct Walk<'a> {
+    survey: Survey,
+    catalog: &'a Catalog,
+    clock: Clock,
+    /// New paths, which overlapping roots could come to twice.
+    visited: HashSet<PathBuf>,
+}
+
+impl Walk<'_> {
+    /// Returns the roots that are there, and those that are not.
+    fn visit_roots<'r>(&mut self, roots: &'r [Root]) -> (Vec<Root>, Vec<(&'r Root, io::Error)>) {
+        let (mut present, mut missing) = (Vec::new(), Vec::new());
+        for root in roots {
+            match fs::metadata(&root.path) {
+                Ok(meta) if meta.is_file() || meta.is_dir() => {
+                    present.push(root.clone());
+                    self.visit_if_new(root.path.clone());
+                }
+                Ok(_) => {
+                    missing.push((root, io::Error::other("neither a folder nor a regular file")))
+                }
+                Err(error) => missing.push((root, error)),
+            }
+        }
+        (present, missing)
+    }
+
+    fn hide(&mut self, root: &Root, error: &io::Error, present: Scope<'_>) {
+        let was_there = self.is_known(&root.path)
+            && !present.roots.iter().any(|outer| root.path.starts_with(&outer.path));
+        if root.is_required || was_there || !is_absence(error) {
+            self.report(&root.path, error);
+            let is_hidden = |record: &ArchivedRecord| {
+                root.covers(&record.path, record.summary.is_none()) && !present.covers(record)
+            };
+            self.survey.hidden.extend(
+                (0..self.catalog.nodes().len())
+                    .filter(|&node| is_hidden(self.catalog.latest(node))),
+            );
+        }
+    }
+
+    fn report(&mut self, path: &Path, error: &io::Error) {
+        self.survey
+            .unreachable
+            .push(Unreachable { path: path.to_owned(), reason: error.to_string() });
+    }
+
+    fn is_known(&self, path: &Path) -> bool {
+        self.catalog
+            .find(&path_bytes(path))
+            .is_some_and(|node| self.catalog.latest(node).state != State::Gone)
+    }
+
+    fn follow_up(&mut self, node: usize, finding: Finding) {
+        let record = self.catalog.latest(node);
+        let path = path_of(record).into_owned();
+        match finding {
+            Finding::Gone => self.leave(&path, State::Gone, Stamp::default()),
+            Finding::BrokenLink => self.leave(&path, State::Folder, Stamp::default()),
+            Finding::Unreachable(error) => {
+                self.report(&path, &error);
+                self.survey.hidden.push(node);
+            }
+            Finding::Changed { meta, .. } if meta.is_dir() => self.list(path, &meta),
+            Finding::Changed { meta, can_resume } => {
+                let then = record.stamp.get();
+                let only_grew = can_resume
+                    && (meta.len() > then.size || stamp::looks_same(then, self.clock.stamp(&meta)));
+                let bytes = meta.len() - if only_grew { then.size } else { 0 };
+                let modified = Marks::of(&meta).modified;
+                self.survey.jobs.push(Job {
+                    path,
+                    resumes: can_resume.then_some(node),
+                    bytes,
+                    modified,
+                });
+            }
+        }
+    }
+
+    fn visit_if_new(&mut self, path: PathBuf) {
+        if self.is_known(&path) || !self.visited.insert(path.clone()) {
+            return;
+        }
+        match fs::metadata(&path) {
+            Ok(meta) if meta.is_dir() => self.list(path, &meta),
+            Err(_) if path.is_symlink() => self.leave(&path, State::Folder, Stamp::default()),
+            Err(error) if is_absence(&error) => {}
+            // If the file cannot be read, its job finds that out and leaves a record that says so.
+            meta => {
+                let (bytes, modified) =
+                    meta.map_or((0, 0), |meta| (meta.len(), Marks::of(&meta).modified));
+                self.survey.jobs.push(Job { path, resumes: None, bytes, modified });
+            }
+        }
+    }
+
+    fn list(&mut self, folder: PathBuf, meta: &Metadata) {
+        let mut stamp = self.clock.stamp(meta);
+        match discover::list(&folder) {
+            Ok(listing) => listing
+                .files
+                .into_iter()
+                .chain(listing.others)
+                .for_each(|child| self.visit_if_new(child)),
+            Err(error) => {
+                stamp.settled = false;
+                if !is_absence(&error) {
+                    self.report(&folder, &error);
+                }
+            }
+        }
+        self.leave(&folder, State::Folder, stamp);
+    }
+
+    fn leave(&mut self, path: &Path, state: State, stamp: Stamp) {
+        self.survey.closing.push(Record::new(&path_bytes(path), state, stamp, None));
+    }
+}
