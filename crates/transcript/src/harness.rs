@@ -29,12 +29,8 @@ impl UserMessage<'_> {
             || opens("[Role Reminder", &[':', ']'])
     }
 
-    /// What the sender typed, with a command as `/review 181`, and without the harness's tags.
-    pub fn typed_text(&self) -> String {
-        self.parts().typed
-    }
-
-    pub(crate) fn parts(&self) -> UserParts {
+    /// The message without the harness's tags and boilerplate.
+    pub fn parts(&self) -> UserParts {
         let mut parts = UserParts::default();
         if self.meta {
             return parts;
@@ -77,11 +73,12 @@ impl UserMessage<'_> {
 }
 
 /// A user message, taken apart.
-#[derive(Default)]
-pub(crate) struct UserParts {
-    pub(crate) typed: String,
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct UserParts {
+    /// What the sender typed, with a command as `/review 181`.
+    pub typed: String,
     /// What a command or a background task printed.
-    pub(crate) output: String,
+    pub output: String,
 }
 
 /// What follows `opening` in `text`, ignoring case and leading white space.

@@ -187,7 +187,14 @@ impl<'a> Json<'a> {
             Self::Text(text) => lines.extend([text, "\n"]),
             Self::Number(number) => lines.extend([&number.to_string(), "\n"]),
             Self::Array(items) => items.iter().for_each(|item| item.flatten_into(lines)),
-            Self::Object(_) => self.members().iter().for_each(|(_, v)| v.flatten_into(lines)),
+            Self::Object(_) => {
+                for (key, value) in self.members() {
+                    match value.filled().filter(|_| may_name_secret(key)) {
+                        Some(text) => lines.extend([key, "=\"", text, "\"\n"]),
+                        None => value.flatten_into(lines),
+                    }
+                }
+            }
             Self::Raw(_) => self.parsed().flatten_into(lines),
             Self::Null | Self::Bool(_) => {}
         }
@@ -207,6 +214,17 @@ impl<'a> Json<'a> {
             ),
         }
     }
+}
+
+/// Such a key stays with its value, or masking could not tell what the value is.
+fn may_name_secret(key: &str) -> bool {
+    let ends_in = |ending: &str| {
+        key.as_bytes()[key.len().saturating_sub(ending.len())..]
+            .eq_ignore_ascii_case(ending.as_bytes())
+    };
+    ["password", "passwd", "passphrase", "_pass", "_pwd", "secret", "token", "key"]
+        .into_iter()
+        .any(ends_in)
 }
 
 pub(crate) fn owned(text: Cow<'_, str>) -> Cow<'static, str> {

@@ -44,6 +44,7 @@ pub use event::{
     Body, Event, EventId, EventRef, InvalidRef, Outcome, Position, Status, ToolCall, ToolResult,
     UserMessage,
 };
+pub use harness::UserParts;
 pub use header::Header;
 pub use input::{Buffered, Input, open};
 pub use json::Json;

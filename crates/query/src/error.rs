@@ -1,0 +1,107 @@
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use sidx_projector::Halt;
+use sidx_transcript::activity::{SessionError, TranscriptExpired};
+
+/// The result of anything that an [`Index`](crate::Index) does.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why there is no answer.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The query is empty, malformed or past a limit.
+    #[error("{0}")]
+    InvalidQuery(String),
+    /// No session has this id or prefix.
+    #[error(
+        "no session matches {0:?}; `sidx list` shows their ids, and an old one may have expired in \
+         its agent's clean-up"
+    )]
+    UnknownSession(String),
+    /// Several sessions have this prefix.
+    #[error("{prefix:?} is ambiguous; it matches {}", candidates.join(", "))]
+    AmbiguousSession {
+        /// What was asked for.
+        prefix: String,
+        /// A name that picks out each, for the first twenty.
+        candidates: Vec<String>,
+    },
+    /// No session has this event.
+    #[error("no event is named {0}; its transcript may have been rewritten or deleted")]
+    UnknownRef(crate::EventRef),
+    /// The session's transcript vanished after it was indexed.
+    #[error(transparent)]
+    Expired(#[from] TranscriptExpired),
+    /// The configuration file cannot be used.
+    #[error("{}: {reason}", path.display())]
+    Config {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// A file other than the index could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The index cannot be written. Queries never fail for this: they scan instead.
+    #[error("cannot update the index: {0}")]
+    Index(IndexError),
+    /// A [`CancelToken`](crate::CancelToken) was cancelled, or the index was closed.
+    #[error("cancelled")]
+    Cancelled,
+    /// sidx or a dependency panicked.
+    #[error("internal error, please report it: {0}")]
+    Internal(String),
+}
+
+/// What is wrong with the index.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct IndexError(pub(crate) sidx_store::Error);
+
+impl Error {
+    pub(crate) fn invalid(reason: impl ToString) -> Self {
+        Self::InvalidQuery(reason.to_string())
+    }
+
+    pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+
+    pub(crate) fn is_damage(&self) -> bool {
+        matches!(self, Self::Index(IndexError(sidx_store::Error::Damaged(_))))
+    }
+}
+
+impl From<sidx_store::Error> for Error {
+    fn from(error: sidx_store::Error) -> Self {
+        Self::Index(IndexError(error))
+    }
+}
+
+impl From<Halt> for Error {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Cancelled => Self::Cancelled,
+            Halt::Store(error) => error.into(),
+        }
+    }
+}
+
+impl From<SessionError> for Error {
+    fn from(error: SessionError) -> Self {
+        match error {
+            SessionError::Expired(expired) => Self::Expired(expired),
+            SessionError::Unreadable { path, source } => Self::Io { path, cause: source },
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! One identity for a file, in whichever worktree of its repository it was touched.
+//!
+//! Live worktrees are read from `.git`. Deleted ones are known by the shapes that agents and
+//! worktree tools give their paths. No path from a transcript is ever looked up on disk.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use crate::{
+    config::slashed,
+    paths::{resolve, strip_folder},
+    view::View,
+};
+
+/// Folders inside a repository that hold its worktrees, and whether a worktree's name there can
+/// have several components, as a branch's can.
+const INNER_HOLDERS: &[(&str, bool)] = &[
+    (".claude/worktrees", false),
+    (".qwen/worktrees", false),
+    (".gemini/worktrees", false),
+    (".conductor", false),
+    (".worktrees", true),
+    (".worktree", true),
+    (".trees", true),
+    (".wt", true),
+];
+
+/// A repository, or failing that a plain folder.
+pub(crate) struct Project {
+    /// The worktree that it was found from.
+    root: PathBuf,
+    /// Every live worktree, with forward slashes, longest first.
+    worktrees: Vec<String>,
+    /// What comes before a worktree's name where it is kept apart from its repository.
+    outer_holders: Vec<String>,
+    /// The main worktree's name.
+    name: String,
+}
+
+impl Project {
+    /// The project that the absolute `folder` is in.
+    pub(crate) fn at(folder: &Path) -> Self {
+        let repository = folder.ancestors().find(|root| root.join(".git").exists());
+        let root = repository.unwrap_or(folder).to_owned();
+        let follow = |file: PathBuf, prefix: &str| {
+            let target = fs::read_to_string(&file).ok()?;
+            Some(PathBuf::from(resolve(
+                target.trim().strip_prefix(prefix)?.trim(),
+                file.parent()?.to_str(),
+            )))
+        };
+        let own = follow(root.join(".git"), "gitdir:").unwrap_or_else(|| root.join(".git"));
+        let common = follow(own.join("commondir"), "").unwrap_or(own);
+        let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&root);
+        let linked = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
+        let linked = linked.filter_map(|entry| {
+            Some(follow(entry.path().join("gitdir"), "")?.parent()?.to_owned())
+        });
+        let all = linked.chain([root.clone(), main.to_owned()]).chain(root.canonicalize());
+        let mut worktrees: Vec<_> = all.map(|path| slashed(&path.to_string_lossy())).collect();
+        worktrees.sort_by_key(|path| std::cmp::Reverse(path.len()));
+
+        let name =
+            repository.and(main.file_name()).unwrap_or_default().to_string_lossy().into_owned();
+        let holders = ["worktrees", ".worktrees", "wt", "conductor/workspaces"]
+            .map(|holder| format!("/{holder}/{name}/"));
+        let siblings = [".", "-", "_"].map(|joint| format!("/{name}{joint}worktrees/"));
+        let outer_holders =
+            holders.into_iter().chain(siblings).filter(|_| !name.is_empty()).collect();
+        Self { root, worktrees, outer_holders, name }
+    }
+
+    /// Where in the project a path on this machine is.
+    pub(crate) fn relative<'p>(&self, path: &'p str) -> Option<&'p str> {
+        self.worktrees.iter().find_map(|worktree| strip_folder(path, worktree))
+    }
+
+    /// Where in the project a path that `session` recorded is.
+    pub(crate) fn locate(&self, view: &View<'_>, session: usize, recorded: &str) -> Option<String> {
+        let path = view.reach.rules.localize(recorded);
+        let after = |marker: &str| Some(&path[path.find(marker)? + marker.len()..]);
+        let (rest, may_nest) = if let Some(rest) = self.relative(&path) {
+            let holder = INNER_HOLDERS
+                .iter()
+                .find_map(|&(holder, may_nest)| Some((strip_folder(rest, holder)?, may_nest)));
+            let Some(inside) = holder else { return Some(rest.to_owned()) };
+            inside
+        } else if let Some(rest) = self.outer_holders.iter().find_map(|holder| after(holder)) {
+            (rest, true)
+        } else {
+            // Codex has `worktrees/<id>/<repository>`.
+            let (_, rest) =
+                after("/.codex/worktrees/").filter(|_| !self.name.is_empty())?.split_once('/')?;
+            return strip_folder(rest, &self.name).map(str::to_owned);
+        };
+
+        // What is left starts with the worktree's name.
+        let by_branch = view
+            .branches(session)
+            .filter(|_| may_nest)
+            .filter_map(|branch| strip_folder(rest, branch));
+        let (_, inside) = rest.split_once('/').unwrap_or_default();
+        let (second, deeper) = inside.split_once('/').unwrap_or((inside, ""));
+        // If the session sat two levels down, in a folder that the repository lacks, both are the name.
+        let sat_deeper = || {
+            let cwd = view.reach.rules.localize(view.cwd(session).unwrap_or_default());
+            strip_folder(&cwd, &path[..path.len() - deeper.len()]).is_some()
+                && !self.root.join(second).exists()
+        };
+        let by_place = || if may_nest && sat_deeper() { deeper } else { inside };
+        Some(by_branch.min_by_key(|rest| rest.len()).unwrap_or_else(by_place).to_owned())
+    }
+}
+
+/// A path with any worktree inside its repository taken out, for grouping with no repository at hand.
+pub(crate) fn without_worktree(view: &View<'_>, session: usize, recorded: &str) -> String {
+    let path = view.reach.rules.localize(recorded);
+    let split = |(at, _): (usize, &str)| {
+        let (repository, rest) = path.split_at(at + 1);
+        Some((repository, INNER_HOLDERS.iter().find_map(|(holder, _)| strip_folder(rest, holder))?))
+    };
+    let Some((repository, rest)) = path.match_indices("/.").find_map(split) else { return path };
+    let by_branch = view.branches(session).find_map(|branch| strip_folder(rest, branch));
+    let inside = by_branch.unwrap_or(rest.split_once('/').unwrap_or_default().1);
+    format!("{repository}{inside}").trim_end_matches('/').to_owned()
+}

@@ -1,0 +1,131 @@
+use std::{
+    path::{Component, Path, PathBuf},
+    sync::{Arc, Mutex},
+};
+
+use sidx_projector::Root;
+use sidx_store::Store;
+use sidx_transcript::discover;
+
+use super::{Index, Progress, ProgressFn, Secrecy, Shared};
+use crate::{
+    Agent, Config, Error, Result,
+    config::{Folders, Rules, expand_home},
+    policy::Roots,
+};
+
+/// Says what an [`Index`] reads, and where it keeps its files.
+#[derive(Default)]
+#[must_use]
+pub struct IndexBuilder {
+    roots: Vec<PathBuf>,
+    state: Option<PathBuf>,
+    index: Option<PathBuf>,
+    config: Option<Config>,
+    scans: bool,
+    avoids_maps: bool,
+    on_progress: Option<Box<ProgressFn>>,
+}
+
+impl IndexBuilder {
+    /// Reads this folder or file. With any root, neither the agents' default folders nor the
+    /// configured ones are read.
+    pub fn root(mut self, path: impl Into<PathBuf>) -> Self {
+        self.roots.push(path.into());
+        self
+    }
+
+    /// Keeps the index in this folder, rather than in `$SIDX_INDEX` or the user's cache folder.
+    pub fn index_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.index = Some(folder.into());
+        self
+    }
+
+    /// Shares nothing with the user's `sidx`: the index, the archive, the forgotten sessions and
+    /// `config.toml` are all in this folder.
+    pub fn state_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.state = Some(folder.into());
+        self
+    }
+
+    /// Uses this configuration, and reads no file for it.
+    pub fn config(mut self, config: Config) -> Self {
+        self.config = Some(config);
+        self
+    }
+
+    /// Scans the transcripts, and neither reads nor writes an index. The answers are the same.
+    pub fn no_index(mut self) -> Self {
+        self.scans = true;
+        self
+    }
+
+    /// Reads transcripts rather than mapping them into memory.
+    ///
+    /// Only files that have been at rest for an hour are ever mapped. If another process truncates
+    /// one in the milliseconds that it is, Unix kills this process and Windows fails the other.
+    pub fn no_mmap(mut self) -> Self {
+        self.avoids_maps = true;
+        self
+    }
+
+    /// Calls `report` during long reads, whether by a build, a query or the background worker.
+    pub fn on_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.on_progress = Some(Box::new(report));
+        self
+    }
+
+    /// Makes the handle. The index is not touched yet, and its state never makes this fail; only
+    /// a bad configuration or path can.
+    pub fn open(self) -> Result<Index> {
+        let folders = self.state.as_deref().map_or_else(Folders::of_user, Folders::under);
+        let config = match (self.config, &folders.config_file) {
+            (None, Some(file)) => Config::load_if_present(file)?,
+            (given, _) => given.unwrap_or_default(),
+        };
+        let root = |path: &Path, is_required| Ok(Root { path: absolute(path)?, is_required });
+        let defaults = discover::default_roots();
+        let of_step = defaults.iter().filter(|(agent, _)| *agent == Agent::Step);
+        let list: Result<_> = if self.roots.is_empty() {
+            let configured = config.roots.iter().map(|path| root(expand_home(path).as_ref(), true));
+            defaults.iter().map(|(_, path)| root(path, false)).chain(configured).collect()
+        } else {
+            self.roots.iter().map(|path| root(path, true)).collect()
+        };
+        let roots = Roots {
+            list: list?,
+            are_default: self.roots.is_empty(),
+            of_step: of_step.map(|(_, path)| absolute(path)).collect::<Result<_>>()?,
+        };
+        let index = self.index.or(folders.index).filter(|_| !self.scans);
+        let shared = Shared {
+            store: index
+                .map(|folder| absolute(&folder))
+                .transpose()?
+                .map(|folder| Store::new(&folder)),
+            data: folders.data.map(|folder| absolute(&folder)).transpose()?,
+            rules: Arc::new(Rules::new(&config).map_err(Error::invalid)?),
+            maps: !self.avoids_maps,
+            on_progress: self.on_progress,
+            is_closed: false.into(),
+            roots: Mutex::new(roots),
+            rewritten: Mutex::default(),
+            known: Mutex::default(),
+        };
+        Ok(Index {
+            shared: Arc::new(shared),
+            worker: Some(Arc::default()),
+            freshness: Default::default(),
+            cancel: Default::default(),
+            secrecy: Secrecy::Masked,
+        })
+    }
+}
+
+/// One spelling for each path, since records are found by their paths' bytes. Links are left as
+/// they are, so that a root keeps its name while it is unmounted.
+pub(super) fn absolute(path: &Path) -> Result<PathBuf> {
+    let path: PathBuf = std::path::absolute(path).map_err(Error::io(path))?.components().collect();
+    let goes_up = path.components().any(|component| component == Component::ParentDir);
+    Ok(goes_up.then(|| path.canonicalize().ok()).flatten().unwrap_or(path))
+}

@@ -1,0 +1,210 @@
+//! The handle that a host holds.
+
+mod builder;
+mod refresh;
+mod update;
+mod worker;
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::{Path, PathBuf},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use sidx_projector::Root;
+use sidx_store::Store;
+
+pub(crate) use self::refresh::Mode;
+pub use self::{builder::IndexBuilder, update::Built, worker::Persisted};
+use crate::{
+    Error, Result,
+    config::Rules,
+    policy::{Reach, Roots},
+};
+
+/// A handle on the transcripts under some roots, and on their index.
+///
+/// Clones are cheap and share everything but their [freshness](Self::with_freshness),
+/// [cancellation](Self::with_cancel) and [masking](Self::revealing). Any number of handles and
+/// processes can use one index at once. No method lets a panic escape.
+#[derive(Clone)]
+pub struct Index {
+    shared: Arc<Shared>,
+    /// The worker's own handle has none, so that it stops when the host's last one is dropped.
+    worker: Option<Arc<worker::Worker>>,
+    freshness: Freshness,
+    cancel: CancelToken,
+    pub(crate) secrecy: Secrecy,
+}
+
+/// What a handle does about secrets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Secrecy {
+    Revealed,
+    /// They are masked in results.
+    Masked,
+    /// Nor can a query match them, or its hits would spell them out.
+    Guarded,
+}
+
+type ProgressFn = dyn Fn(Progress) + Send + Sync;
+
+struct Shared {
+    /// `None` if transcripts are always scanned.
+    store: Option<Store>,
+    data: Option<PathBuf>,
+    rules: Arc<Rules>,
+    maps: bool,
+    on_progress: Option<Box<ProgressFn>>,
+    is_closed: AtomicBool,
+    roots: Mutex<Roots>,
+    /// Files that a host said were rewritten, until that is committed.
+    rewritten: Mutex<Vec<PathBuf>>,
+    known: Mutex<refresh::Known>,
+}
+
+/// Whether queries look for changes first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Freshness {
+    /// They do, so their answers are current.
+    #[default]
+    Current,
+    /// They answer from the index as it is, and their coverage is never complete.
+    Stored,
+}
+
+/// How far the reading of transcripts has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// Another process is writing the index, and a build is waiting for it.
+    Waiting,
+    /// Transcripts are being read.
+    Reading {
+        /// The bytes read so far.
+        done: u64,
+        /// About how many there are.
+        total: u64,
+    },
+    /// The reading is over.
+    Finished,
+}
+
+/// Stops the queries and builds of the handles that it was given to.
+#[derive(Clone, Debug, Default)]
+pub struct CancelToken(Arc<AtomicBool>);
+
+impl CancelToken {
+    /// Makes what is running, and all that follows, end with [`Error::Cancelled`].
+    pub fn cancel(&self) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+impl Index {
+    /// Starts from the defaults: every agent's folders, and the user's index and configuration.
+    pub fn builder() -> IndexBuilder {
+        IndexBuilder::default()
+    }
+
+    /// A handle whose queries have this freshness.
+    #[must_use]
+    pub fn with_freshness(&self, freshness: Freshness) -> Self {
+        Self { freshness, ..self.clone() }
+    }
+
+    /// A handle that `token` can stop.
+    #[must_use]
+    pub fn with_cancel(&self, token: &CancelToken) -> Self {
+        Self { cancel: token.clone(), ..self.clone() }
+    }
+
+    /// A handle whose results have secrets as they are, not masked.
+    #[must_use]
+    pub fn revealing(&self) -> Self {
+        Self { secrecy: Secrecy::Revealed, ..self.clone() }
+    }
+
+    pub(crate) fn guarded(&self) -> Self {
+        Self { secrecy: Secrecy::Guarded, ..self.clone() }
+    }
+
+    /// The folders and files that are read, whether or not they exist, without the archive.
+    pub fn roots(&self) -> Vec<PathBuf> {
+        lock(&self.shared.roots).list.iter().map(|root| root.path.clone()).collect()
+    }
+
+    /// Reads this folder or file too, from the next query on.
+    pub fn add_root(&self, path: impl AsRef<Path>) -> Result<()> {
+        let root = Root { path: builder::absolute(path.as_ref())?, is_required: true };
+        let mut roots = lock(&self.shared.roots);
+        if roots.list.iter().all(|known| known.path != root.path) {
+            roots.list.push(root);
+        }
+        drop(roots);
+        self.wake_worker();
+        Ok(())
+    }
+
+    /// A recorded path as it is on this machine, through the configured aliases.
+    pub fn local_path(&self, recorded: &str) -> PathBuf {
+        self.shared.rules.localize(recorded).into()
+    }
+
+    pub(crate) fn store(&self) -> Option<&Store> {
+        self.shared.store.as_ref()
+    }
+
+    pub(crate) fn data_folder(&self) -> Result<&Path> {
+        self.shared
+            .data
+            .as_deref()
+            .ok_or_else(|| Error::invalid("there is no home folder; set SIDX_DATA"))
+    }
+
+    pub(crate) fn reach(&self) -> Result<Reach> {
+        let roots = lock(&self.shared.roots).clone();
+        Reach::now(roots, self.shared.data.as_deref(), self.shared.rules.clone())
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.cancel.0.load(Relaxed) || self.shared.is_closed.load(Relaxed)
+    }
+
+    pub(crate) fn check_cancel(&self) -> Result<()> {
+        if self.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    fn report(&self, progress: Progress) {
+        if let Some(on_progress) = &self.shared.on_progress {
+            on_progress(progress);
+        }
+    }
+}
+
+impl std::fmt::Debug for Index {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Index")
+            .field("roots", &self.roots())
+            .field("store", &self.shared.store)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Nothing that these mutexes guard can be left half-changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Keeps a panic from reaching the host.
+pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic
+            .downcast_ref::<String>()
+            .map(|text| &**text)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Internal(message.unwrap_or("a panic").to_owned()))
+    })
+}

@@ -1,0 +1,272 @@
+//! One path for fresh, stale and broken: every query sees the stored segments, plus segments in
+//! memory of whatever those lack. With no usable index, they lack everything.
+
+use std::sync::Arc;
+
+use sidx_projector::{Diligence, Options, Root, Survey, Unreachable};
+use sidx_store::{Catalog, Reader, Segment, Snapshot, Spill, Store};
+
+use super::{Freshness, Index, Progress, contained, lock};
+use crate::{Error, Result, archive::DenyList, policy::Reach, sessions::Sessions, view::View};
+
+/// Work, in bytes parsed, that is cheaper to commit than to repeat in every query. A commit takes
+/// a dozen `fsync`s.
+const WORTH_COMMITTING: u64 = 256 << 10;
+
+/// Segments in memory of less work than this are not compressed.
+const WORTH_COMPRESSING: u64 = 4 << 20;
+
+/// What a handle keeps between queries.
+#[derive(Clone, Default)]
+pub(super) struct Known {
+    pub(super) catalog: Arc<Catalog>,
+    /// The work that went into the segments that are only in memory.
+    uncommitted: u64,
+    sessions: Option<(SessionsKey, Arc<Sessions>)>,
+}
+
+/// What the sessions of one catalog depend on: the roots, the hidden nodes and the forgotten ids.
+type SessionsKey = (Vec<Root>, Vec<usize>, DenyList);
+
+/// What a query may do to the index.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// Commit what it projects, and rebuild a damaged index.
+    Maintain,
+    /// Change nothing, and check every part of the index.
+    Inspect,
+}
+
+impl Index {
+    /// Runs a query on what is true now.
+    pub(crate) fn query<T>(&self, run: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
+        self.query_in(Mode::Maintain, run)
+    }
+
+    pub(crate) fn query_in<T>(
+        &self,
+        mode: Mode,
+        run: impl Fn(&View<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let mut answer = None;
+        // One copy of what follows serves every type of answer.
+        contained(|| {
+            self.until_answered(mode, &mut |view| run(view).map(|found| answer = Some(found)))
+        })?;
+        answer.ok_or(Error::Cancelled)
+    }
+
+    fn until_answered(
+        &self,
+        mode: Mode,
+        run: &mut dyn FnMut(&View<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let reach = self.reach()?;
+        let mut attempt =
+            Attempt { index: self, reach: &reach, mode, store: self.store(), degraded: None };
+        let mut may_rebuild = mode == Mode::Maintain && self.freshness == Freshness::Current;
+        loop {
+            self.check_cancel()?;
+            let (error, store) = match (attempt.run(run), attempt.store) {
+                (Err(error @ Error::Index(_)), Some(store)) => (error, store),
+                (outcome, _) => return outcome,
+            };
+            let clear =
+                || store.try_lock().is_ok_and(|lock| lock.is_some_and(|lock| lock.clear().is_ok()));
+            if !(error.is_damage() && std::mem::take(&mut may_rebuild) && clear()) {
+                (attempt.store, attempt.degraded) = (None, Some(reason(&error)));
+            }
+        }
+    }
+
+    /// Projects what `survey` found lacking, reporting progress if it takes long.
+    pub(super) fn project(
+        &self,
+        survey: &Survey,
+        reader: Reader<'_>,
+        policy: &Reach,
+        compresses: bool,
+        sink: &mut dyn FnMut(Vec<Segment>) -> sidx_store::Result<()>,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<u64> {
+        let options = Options {
+            policy,
+            maps: self.shared.maps,
+            compresses,
+            is_cancelled: &|| self.is_cancelled(),
+        };
+        let total = survey.n_bytes();
+        let mut report = |event| {
+            self.report(event);
+            progress(event);
+        };
+        report(Progress::Reading { done: 0, total });
+        let mut reading = |done: u64| report(Progress::Reading { done: done.min(total), total });
+        let outcome = sidx_projector::project(survey, reader, options, sink, &mut reading);
+        report(Progress::Finished);
+        Ok(outcome?)
+    }
+}
+
+fn reason(error: &Error) -> String {
+    match error {
+        Error::Index(cause) => cause.to_string(),
+        other => other.to_string(),
+    }
+}
+
+struct Attempt<'a> {
+    index: &'a Index,
+    reach: &'a Reach,
+    mode: Mode,
+    /// `None` once the index has proved unusable.
+    store: Option<&'a Store>,
+    degraded: Option<String>,
+}
+
+/// A catalog that is as current as was asked for.
+struct Refreshed {
+    snapshot: Option<Snapshot>,
+    known: Known,
+    /// The hidden nodes and their causes, unless nothing was checked.
+    checked: Option<(Vec<usize>, Vec<Unreachable>)>,
+}
+
+impl Attempt<'_> {
+    fn run(&mut self, run: &mut dyn FnMut(&View<'_>) -> Result<()>) -> Result<()> {
+        let Refreshed { snapshot, mut known, checked } = self.refresh()?;
+        let catalog = known.catalog.clone();
+        let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
+        if self.mode == Mode::Inspect {
+            reader.segments().try_for_each(|segment| segment.verify())?;
+        }
+        let refreshed = checked.is_some();
+        let (hidden, unreachable) = checked.unwrap_or_default();
+        let key = (self.reach.roots.clone(), hidden, self.reach.forgotten.clone());
+        let sessions = match known.sessions.take() {
+            Some((known_key, sessions)) if known_key == key => sessions,
+            _ => Arc::new(Sessions::new(reader, self.reach, &key.1)?),
+        };
+        known.sessions = Some((key, sessions.clone()));
+        *lock(&self.index.shared.known) = known;
+        let degraded = self.degraded.as_deref();
+        run(&View {
+            index: self.index,
+            reader,
+            reach: self.reach,
+            sessions: &sessions,
+            unreachable,
+            refreshed,
+            degraded,
+        })
+    }
+
+    fn refresh(&mut self) -> Result<Refreshed> {
+        let index = self.index;
+        let mut writable = self.store.filter(|_| self.mode == Mode::Maintain);
+        loop {
+            let snapshot = self.store.map(Store::snapshot).transpose()?.flatten();
+            let mut known = self.known_for(snapshot.as_ref())?;
+            if index.freshness == Freshness::Stored && self.store.is_some() {
+                return Ok(Refreshed { snapshot, known, checked: None });
+            }
+            let rewritten = lock(&index.shared.rewritten).clone();
+            let survey =
+                Survey::new(&known.catalog, self.reach.scope(), Diligence::Quick, &rewritten);
+            let is_urgent = snapshot.is_none() || !rewritten.is_empty();
+            let is_large = |known: &Known, more| known.uncommitted + more >= WORTH_COMMITTING;
+            if !survey.is_empty() {
+                if (is_urgent || is_large(&known, survey.cost()))
+                    && self.try_commit(writable.take())?
+                {
+                    continue;
+                }
+                self.extend(&mut known, &survey, snapshot.as_ref())?;
+                // A file that seemed only to have grown may have had to be read from its start.
+                if is_large(&known, 0) && self.try_commit(writable.take())? {
+                    continue;
+                }
+            }
+            if self.store.is_none() {
+                lock(&index.shared.rewritten).retain(|path| !rewritten.contains(path));
+            }
+            return Ok(Refreshed {
+                snapshot,
+                known,
+                checked: Some((survey.hidden, survey.unreachable)),
+            });
+        }
+    }
+
+    /// What the handle knows, if that builds on `snapshot`, or else the snapshot alone.
+    fn known_for(&self, snapshot: Option<&Snapshot>) -> Result<Known> {
+        let known = lock(&self.index.shared.known).clone();
+        Ok(match snapshot {
+            Some(snapshot) if snapshot.is_base_of(&known.catalog) => known,
+            Some(snapshot) => {
+                Known { catalog: Arc::new(snapshot.catalog(&known.catalog)?), ..Known::default() }
+            }
+            None if known.catalog.segments().iter().any(|segment| segment.is_stored()) => {
+                Known::default()
+            }
+            None => known,
+        })
+    }
+
+    /// Brings the index up to date unless another is writing it. Returns whether it may have changed.
+    fn try_commit(&mut self, store: Option<&Store>) -> Result<bool> {
+        let Some(store) = store else { return Ok(false) };
+        let outcome = match store.try_lock() {
+            Ok(None) => return Ok(false),
+            Ok(Some(lock)) => {
+                self.index.update(&lock, self.reach, Diligence::Quick, &mut |_| {}).map(drop)
+            }
+            Err(error) => Err(error.into()),
+        };
+        lock(&self.index.shared.known).uncommitted = 0;
+        match outcome {
+            // What is stored can still be read, and the rest is made up in memory.
+            Err(error @ Error::Index(_)) if !error.is_damage() => {
+                self.degraded = Some(format!("the index cannot be written: {}", reason(&error)));
+                Ok(true)
+            }
+            other => other.map(|()| true),
+        }
+    }
+
+    /// Projects what is lacking into memory.
+    fn extend(
+        &self,
+        known: &mut Known,
+        survey: &Survey,
+        snapshot: Option<&Snapshot>,
+    ) -> Result<()> {
+        let mut catalog = Catalog::clone(&known.catalog);
+        let mut spill = Spill::default();
+        let mut sink = |segments: Vec<Segment>| {
+            for mut segment in segments {
+                spill.admit(&mut segment);
+                catalog.push(Arc::new(segment));
+            }
+            Ok(())
+        };
+        let reader = Reader { catalog: &known.catalog, snapshot };
+        let compresses = survey.cost() >= WORTH_COMPRESSING;
+        let n_bytes =
+            self.index.project(survey, reader, self.reach, compresses, &mut sink, &mut |_| {})?;
+
+        // A long-lived handle that cannot commit would otherwise gain a segment with each query.
+        let is_first = known.catalog.segments().iter().all(|segment| segment.is_stored());
+        let n_stored = catalog.segments().iter().filter(|segment| segment.is_stored()).count();
+        while !is_first && let Some(run) = sidx_store::plan_merge(&catalog, n_stored) {
+            let merged =
+                sidx_store::merge(Reader { catalog: &catalog, snapshot }, run.clone(), |_| true)?;
+            let mut segments = catalog.segments().to_vec();
+            segments.splice(run, [Arc::new(merged)]);
+            catalog = segments.into_iter().collect();
+        }
+        let uncommitted = known.uncommitted + survey.cost().max(n_bytes);
+        *known = Known { catalog: Arc::new(catalog), uncommitted, sessions: None };
+        Ok(())
+    }
+}

@@ -1,0 +1,259 @@
+//! Everything that writes the index.
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde::Serialize;
+use sidx_projector::{Diligence, Survey, is_absence, path_of};
+use sidx_store::{Catalog, Lock, Reader, Segment, Snapshot, State, Store, Writer};
+
+use super::{Freshness, Index, Progress, contained, lock};
+use crate::{Archived, Coverage, Error, Result, policy::Reach};
+
+/// What a build did, and what the index now holds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Built {
+    /// Transcripts and other candidate files that were new or had changed.
+    pub files_read: usize,
+    /// The bytes read from them.
+    pub bytes_read: u64,
+    /// There was no index before, or it was replaced.
+    pub is_new: bool,
+    /// The number of sessions, children included.
+    pub sessions: usize,
+    /// The space that the index takes on disk.
+    pub index_bytes: u64,
+    /// How long it took.
+    pub elapsed_ms: u64,
+    /// What was done to the archive, if there is one.
+    pub archive: Option<Archived>,
+    /// How much of the transcripts the index takes in.
+    pub coverage: Coverage,
+}
+
+/// What an update read.
+pub(super) struct Updated {
+    files: usize,
+    bytes: u64,
+    is_new: bool,
+}
+
+type Report<'a> = &'a mut dyn FnMut(Progress);
+type Work<'a> = &'a dyn Fn(&Lock<'_>, &Reach, Report<'_>) -> Result<Updated>;
+
+impl Index {
+    /// Brings the index up to date, and the archive if there is one.
+    ///
+    /// Queries do the first on their own. This also checks the whole of each changed transcript
+    /// and every part of the index, and waits if another process is writing.
+    pub fn build(&self, mut progress: impl FnMut(Progress)) -> Result<Built> {
+        self.write(&mut progress, &|lock, reach, progress| {
+            let (snapshot, catalog) = self.stored(lock)?;
+            Reader { catalog: &catalog, snapshot: snapshot.as_ref() }
+                .segments()
+                .try_for_each(|s| s.verify())?;
+            drop(snapshot);
+            self.update(lock, reach, Diligence::Thorough, progress)
+        })
+    }
+
+    /// Like [`Index::build`], but reads every transcript again, into a new file. Queries go on
+    /// with the old one meanwhile, and what was indexed for other roots is kept.
+    pub fn rebuild(&self, mut progress: impl FnMut(Progress)) -> Result<Built> {
+        self.write(&mut progress, &|lock, reach, progress| {
+            let mut writer = self.draft_of_live(lock, reach, false)?;
+            let reader = Reader { catalog: &Catalog::default(), snapshot: None };
+            let survey = Survey::new(reader.catalog, reach.scope(), Diligence::Thorough, &[]);
+            let bytes = self.project_into(&mut writer, &survey, reader, reach, progress)?;
+            writer.close()?;
+            Ok(Updated { files: survey.n_files(), bytes, is_new: true })
+        })
+    }
+
+    /// Brings the index up to date and writes it anew, without any text of transcripts that were
+    /// deleted, rewritten, excluded or forgotten.
+    pub fn compact(&self, mut progress: impl FnMut(Progress)) -> Result<Built> {
+        self.write(&mut progress, &|lock, reach, progress| {
+            let updated = self.update(lock, reach, Diligence::Thorough, progress)?;
+            self.draft_of_live(lock, reach, true)?.close()?;
+            Ok(updated)
+        })
+    }
+
+    /// Deletes the index, and returns the space that it took. The archive is left alone.
+    pub fn clear(&self) -> Result<u64> {
+        contained(|| {
+            let store = self.required_store()?;
+            let size = store.size_on_disk();
+            if store.exists() {
+                self.wait_for_lock(store, &mut |_| {})?.clear()?;
+            }
+            *lock(&self.shared.known) = Default::default();
+            Ok(size)
+        })
+    }
+
+    fn required_store(&self) -> Result<&Store> {
+        self.store().ok_or_else(|| Error::invalid("this needs an index, and none is in use"))
+    }
+
+    fn wait_for_lock<'s>(&self, store: &'s Store, progress: Report<'_>) -> Result<Lock<'s>> {
+        // Polling, unlike a blocking lock, can be cancelled.
+        let mut n_tries = 0_u64;
+        loop {
+            self.check_cancel()?;
+            if let Some(lock) = store.try_lock()? {
+                return Ok(lock);
+            }
+            // The first failure may be only another process looking at the lock.
+            n_tries += 1;
+            if n_tries == 2 {
+                self.report(Progress::Waiting);
+                progress(Progress::Waiting);
+            }
+            thread::sleep(Duration::from_millis(10));
+        }
+    }
+
+    /// Runs `work` under the lock, and once more from nothing if the index proves damaged.
+    pub(super) fn locked(&self, progress: Report<'_>, work: Work<'_>) -> Result<Updated> {
+        let lock = self.wait_for_lock(self.required_store()?, progress)?;
+        let reach = self.reach()?;
+        match work(&lock, &reach, progress) {
+            Err(error) if error.is_damage() => {
+                lock.clear()?;
+                work(&lock, &reach, progress)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn write(&self, progress: Report<'_>, work: Work<'_>) -> Result<Built> {
+        contained(|| {
+            let start = Instant::now();
+            let Updated { files, bytes, is_new } = self.locked(progress, work)?;
+            let current = self.with_freshness(Freshness::Current);
+            let archive = self.reach()?.archive.map(|_| current.archive()).transpose()?;
+            let (sessions, coverage) =
+                current.query(|view| Ok((view.sessions.len(), view.coverage())))?;
+            let index_bytes = self.required_store()?.size_on_disk();
+            let elapsed_ms = start.elapsed().as_millis() as u64;
+            Ok(Built {
+                files_read: files,
+                bytes_read: bytes,
+                is_new,
+                sessions,
+                index_bytes,
+                elapsed_ms,
+                archive,
+                coverage,
+            })
+        })
+    }
+
+    fn stored(&self, lock: &Lock<'_>) -> Result<(Option<Snapshot>, Catalog)> {
+        let (snapshot, known) = (lock.snapshot()?, super::lock(&self.shared.known).catalog.clone());
+        let catalog = snapshot.as_ref().map(|snapshot| snapshot.catalog(&known)).transpose()?;
+        Ok((snapshot, catalog.unwrap_or_default()))
+    }
+
+    /// Commits what the stored index lacks, a segment at a time, and then merges.
+    pub(super) fn update(
+        &self,
+        lock: &Lock<'_>,
+        reach: &Reach,
+        diligence: Diligence,
+        progress: Report<'_>,
+    ) -> Result<Updated> {
+        let (snapshot, catalog) = self.stored(lock)?;
+        let rewritten = super::lock(&self.shared.rewritten).clone();
+        let survey = Survey::new(&catalog, reach.scope(), diligence, &rewritten);
+        let mut updated = Updated { files: survey.n_files(), bytes: 0, is_new: snapshot.is_none() };
+        if !survey.is_empty() || updated.is_new {
+            let mut writer = lock.writer()?;
+            let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
+            updated.bytes = self.project_into(&mut writer, &survey, reader, reach, progress)?;
+            drop(snapshot);
+            if updated.is_new {
+                writer.close()?;
+            } else {
+                self.merge(lock, writer, catalog)?;
+            }
+        }
+        super::lock(&self.shared.rewritten).retain(|path| !rewritten.contains(path));
+        Ok(updated)
+    }
+
+    fn project_into(
+        &self,
+        writer: &mut Writer<'_>,
+        survey: &Survey,
+        reader: Reader<'_>,
+        reach: &Reach,
+        progress: Report<'_>,
+    ) -> Result<u64> {
+        let mut sink = |segments: Vec<Segment>| {
+            segments.iter().try_for_each(|segment| writer.push(segment))?;
+            writer.commit()
+        };
+        self.project(survey, reader, reach, true, &mut sink, progress)
+    }
+
+    /// Merges segments in tiers, and moves them to a new file if that has left this one bloated.
+    fn merge<'l>(
+        &self,
+        lock: &'l Lock<'_>,
+        mut writer: Writer<'l>,
+        mut catalog: Catalog,
+    ) -> Result<()> {
+        while let Some(snapshot) = lock.snapshot()? {
+            self.check_cancel()?;
+            catalog = snapshot.catalog(&catalog)?;
+            let reader = Reader { catalog: &catalog, snapshot: Some(&snapshot) };
+            if let Some(run) = sidx_store::plan_merge(&catalog, 0) {
+                writer.replace(run.clone(), &sidx_store::merge(reader, run, |_| true)?)?;
+                writer.commit()?;
+                continue;
+            }
+            if snapshot.is_bloated() {
+                writer.close()?;
+                writer = lock.draft()?;
+                reader.segments().try_for_each(|segment| writer.copy(segment))?;
+            }
+            break;
+        }
+        Ok(writer.close()?)
+    }
+
+    /// A new index with what the stored one knows of paths that still exist: all of them, or only
+    /// those out of reach.
+    fn draft_of_live<'l>(
+        &self,
+        lock: &'l Lock<'_>,
+        reach: &Reach,
+        includes_reach: bool,
+    ) -> Result<Writer<'l>> {
+        let (snapshot, catalog) = self.stored(lock)?;
+        let scope = reach.scope();
+        let keeps = |node| {
+            let record = catalog.latest(node);
+            record.state != State::Gone
+                && (includes_reach || !scope.covers(record))
+                && (!record.is_source() || scope.admits_session(record))
+                && !path_of(record).symlink_metadata().is_err_and(|error| is_absence(&error))
+        };
+        let kept: Vec<_> = (0..catalog.nodes().len()).map(keeps).collect();
+        let mut writer = lock.draft()?;
+        for run in
+            sidx_store::plan_compaction(&catalog).into_iter().filter(|_| kept.contains(&true))
+        {
+            self.check_cancel()?;
+            let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
+            writer.push(&sidx_store::merge(reader, run, |node| kept[node])?)?;
+        }
+        Ok(writer)
+    }
+}

@@ -1,0 +1,134 @@
+//! What every list of results comes in, and how it is cut.
+
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use serde::{Serialize, de::DeserializeOwned};
+use sidx_store::codec;
+
+use crate::{Error, Result};
+
+/// Some results, and what they are drawn from.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Page<T> {
+    /// The results, in order.
+    pub results: Vec<T>,
+    /// The cursor for the rest, if the list was cut.
+    pub next: Option<String>,
+    /// How much of the transcripts the answer takes in.
+    pub coverage: Coverage,
+}
+
+/// How much of the transcripts an answer takes in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The answer is current, and nothing was unreadable or skipped.
+    pub complete: bool,
+    /// The transcripts were checked for changes.
+    pub refreshed: bool,
+    /// Transcripts that the stored index answered for.
+    pub indexed: usize,
+    /// Transcripts that were read, wholly or in part, for this answer or by this handle.
+    pub scanned: usize,
+    /// Roots, folders and files that are missing or could not be read to their end.
+    pub unreadable: usize,
+    /// Lines that are not records, or are past a limit.
+    pub lines_skipped: u64,
+    /// Why the index was not used, if it should have been.
+    pub degraded: Option<String>,
+}
+
+/// Which part of a list is wanted.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Paging {
+    /// The most results to give; 0 is all of them.
+    pub limit: usize,
+    /// The [`Page::next`] of the previous page.
+    pub cursor: Option<String>,
+}
+
+impl Paging {
+    pub(crate) fn first(limit: usize) -> Self {
+        Self { limit, cursor: None }
+    }
+
+    pub(crate) fn max_len(&self) -> usize {
+        if self.limit == 0 { usize::MAX } else { self.limit }
+    }
+
+    /// What the cursor holds. `tag` tells one query's cursors from another's.
+    pub(crate) fn after<K: DeserializeOwned>(&self, tag: char) -> Result<Option<K>> {
+        let decode = |cursor: &str| {
+            codec::decode(&BASE64_URL_SAFE_NO_PAD.decode(cursor.strip_prefix(tag)?).ok()?)
+        };
+        let invalid = || Error::invalid("the cursor is not one that this query gave");
+        self.cursor.as_deref().map(|cursor| decode(cursor).ok_or_else(invalid)).transpose()
+    }
+
+    /// The items that follow the cursor in the order of their keys, and the next cursor.
+    ///
+    /// A cursor is the last key given, so items that come or go meanwhile shift no others.
+    pub(crate) fn cut<K, T>(
+        &self,
+        tag: char,
+        mut items: Vec<(K, T)>,
+    ) -> Result<(Vec<T>, Option<String>)>
+    where
+        K: Ord + Serialize + DeserializeOwned,
+    {
+        if let Some(after) = self.after::<K>(tag)? {
+            items.retain(|(key, _)| *key > after);
+        }
+        let is_cut = items.len() > self.max_len();
+        if is_cut {
+            items.select_nth_unstable_by(self.max_len(), |a, b| a.0.cmp(&b.0));
+            items.truncate(self.max_len());
+        }
+        items.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let next = items.last().filter(|_| is_cut).map(|(key, _)| cursor(tag, key));
+        Ok((items.into_iter().map(|(_, item)| item).collect(), next))
+    }
+
+    /// Like [`Paging::cut`], for a list that is in order and grows only at its end.
+    pub(crate) fn cut_list<T>(
+        &self,
+        tag: char,
+        items: impl IntoIterator<Item = T>,
+    ) -> Result<(Vec<T>, Option<String>)> {
+        self.cut(tag, (0_u64..).zip(items).collect())
+    }
+}
+
+pub(crate) fn cursor(tag: char, key: &impl Serialize) -> String {
+    format!("{tag}{}", BASE64_URL_SAFE_NO_PAD.encode(codec::encode(key)))
+}
+
+/// Gives a query with a `paging` field, and perhaps a `filter`, its builder methods.
+macro_rules! builder_methods {
+    ($query:ty $(, $filter:ident)?) => {
+        impl $query {
+            /// Gives at most `limit` results; 0 is all of them.
+            #[must_use]
+            pub fn limit(mut self, limit: usize) -> Self {
+                self.paging.limit = limit;
+                self
+            }
+
+            /// Goes on from the [`Page::next`](crate::Page::next) of the same query.
+            #[must_use]
+            pub fn cursor(mut self, cursor: impl Into<String>) -> Self {
+                self.paging.cursor = Some(cursor.into());
+                self
+            }
+            $(
+            /// Looks only at the sessions that pass `filter`.
+            #[must_use]
+            pub fn $filter(mut self, filter: $crate::Filter) -> Self {
+                self.filter = filter;
+                self
+            }
+            )?
+        }
+    };
+}
+pub(crate) use builder_methods;

@@ -1,0 +1,233 @@
+//! Queries on one session, which read its transcript again through the same parser.
+
+mod show;
+
+use serde::Serialize;
+use sidx_transcript::{
+    Body, ToolResult,
+    activity::{self, Edit, SessionActivity, ToolUse, Turn},
+};
+
+pub use self::show::{ShowQuery, ShownEvent};
+use crate::{
+    EventRef, Hunk, Index, Outcome, Page, Paging, Result, Timestamp, index::Secrecy,
+    page::builder_methods, secrets, view::View,
+};
+
+/// Asks for a session's turns.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TurnsQuery {
+    /// The session's id, or a unique prefix.
+    pub session: String,
+    /// All, by default.
+    pub paging: Paging,
+}
+
+/// Asks for a session's edits.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EditsQuery {
+    /// The session's id, or a unique prefix.
+    pub session: String,
+    /// Also those that failed or were denied.
+    pub failed: bool,
+    /// Only those near an event.
+    pub window: Option<Window>,
+    /// All, by default.
+    pub paging: Paging,
+}
+
+/// The edits on one side of an event. If the event is gone, there are none.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Window {
+    /// As [`SessionActivity::edits_before`].
+    Before {
+        /// The event.
+        anchor: EventRef,
+        /// How many whole turns before its own.
+        turns: usize,
+    },
+    /// As [`SessionActivity::edits_after`].
+    After {
+        /// The event.
+        anchor: EventRef,
+        /// The path, exactly as recorded.
+        file: String,
+        /// How many whole turns after its own.
+        turns: usize,
+    },
+}
+
+impl<S: AsRef<str>> From<S> for TurnsQuery {
+    fn from(session: S) -> Self {
+        Self { session: session.as_ref().to_owned(), ..Self::default() }
+    }
+}
+
+impl<S: AsRef<str>> From<S> for EditsQuery {
+    fn from(session: S) -> Self {
+        Self { session: session.as_ref().to_owned(), ..Self::default() }
+    }
+}
+
+builder_methods!(TurnsQuery);
+builder_methods!(EditsQuery);
+
+/// A [`Turn`], in brief.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TurnInfo {
+    /// Its number. Events before the first prompt form turn 0, whose prompt is empty.
+    pub index: usize,
+    /// The whole text of the message that opened it.
+    pub prompt: String,
+    /// Names its first event.
+    pub r#ref: Option<EventRef>,
+    /// The time of its first event.
+    pub started_at: Option<Timestamp>,
+    /// The time of its last event.
+    pub ended_at: Option<Timestamp>,
+    /// The calls made in it.
+    pub tool_uses: Vec<ToolUseInfo>,
+    /// Its edits that did not fail.
+    pub edits: Vec<Edit>,
+}
+
+/// A [`ToolUse`], in brief.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ToolUseInfo {
+    /// Names the call.
+    pub r#ref: EventRef,
+    /// The tool.
+    pub tool_name: String,
+    /// When it was called.
+    pub timestamp: Option<Timestamp>,
+    /// When its result came.
+    pub result_timestamp: Option<Timestamp>,
+    /// The time between the two.
+    pub duration_ms: Option<i64>,
+    /// Whether it succeeded.
+    pub outcome: Outcome,
+}
+
+impl Index {
+    /// Lifts the session with this id or unique prefix into turns, tool uses and edits.
+    pub fn activity(&self, session: &str) -> Result<SessionActivity> {
+        self.query(|view| {
+            let mut activity = view.activity(view.resolve(session)?)?;
+            if self.secrecy != Secrecy::Revealed {
+                activity.turns.iter_mut().for_each(|turn| view.mask_turn(turn));
+            }
+            Ok(activity)
+        })
+    }
+
+    /// Lists a session's turns.
+    pub fn turns(&self, query: impl Into<TurnsQuery>) -> Result<Page<TurnInfo>> {
+        let query = query.into();
+        self.query(|view| {
+            let activity = view.activity(view.resolve(&query.session)?)?;
+            let (turns, next) = query.paging.cut_list('t', &activity.turns)?;
+            let brief = |tool_use: &ToolUse| ToolUseInfo {
+                r#ref: tool_use.r#ref,
+                tool_name: tool_use.call.name.to_string(),
+                timestamp: tool_use.ts,
+                result_timestamp: tool_use.result_ts,
+                duration_ms: tool_use.duration_ms(),
+                outcome: tool_use.outcome(),
+            };
+            let describe = |turn: &Turn| TurnInfo {
+                index: turn.index,
+                prompt: view.shown(&turn.prompt).into_owned(),
+                r#ref: turn
+                    .events
+                    .first()
+                    .map(|event| EventRef::new(&activity.session_id, event.id)),
+                started_at: turn.started_at,
+                ended_at: turn.ended_at,
+                tool_uses: turn.tool_uses.iter().map(brief).collect(),
+                edits: turn
+                    .edits()
+                    .filter(|edit| edit.outcome != Outcome::Failed)
+                    .map(|edit| view.shown_edit(edit))
+                    .collect(),
+            };
+            Ok(view.page(turns.into_iter().map(describe).collect(), next))
+        })
+    }
+
+    /// Lists a session's edits, but for those that its transcript marks as another session's.
+    pub fn edits(&self, query: impl Into<EditsQuery>) -> Result<Page<Edit>> {
+        let query = query.into();
+        self.query(|view| {
+            let session = view.resolve(&query.session)?;
+            let activity = view.activity(session)?;
+            let edits = match &query.window {
+                None => activity.edits().collect(),
+                Some(Window::Before { anchor, turns }) => activity.edits_before(*anchor, *turns),
+                Some(Window::After { anchor, file, turns }) => {
+                    activity.edits_after(*anchor, file, *turns)
+                }
+            };
+            // If the original is gone, its edits are credited to this copy.
+            let has_copies = view.sessions[session]
+                .sources
+                .clone()
+                .any(|source| !view.sessions.sources[source].copied.is_empty());
+            let is_wanted = |edit: &&Edit| {
+                (query.failed || edit.outcome != Outcome::Failed) && !(edit.inherited && has_copies)
+            };
+            let (edits, next) = query.paging.cut_list('e', edits.into_iter().filter(is_wanted))?;
+            Ok(view.page(edits.into_iter().map(|edit| view.shown_edit(edit)).collect(), next))
+        })
+    }
+}
+
+impl View<'_> {
+    /// With secrets as they are.
+    fn activity(&self, session: usize) -> Result<SessionActivity> {
+        let paths: Vec<_> =
+            self.sessions[session].sources.clone().map(|source| self.source_path(source)).collect();
+        let events = activity::session_events(
+            self.id(session),
+            &paths.iter().map(|path| &**path).collect::<Vec<_>>(),
+        )?;
+        Ok(SessionActivity::from_events(self.id(session), events))
+    }
+
+    pub(crate) fn shown_hunk(&self, hunk: &Hunk) -> Hunk {
+        Hunk::new(self.shown(&hunk.old), self.shown(&hunk.new))
+    }
+
+    fn shown_edit(&self, edit: &Edit) -> Edit {
+        let Edit { file_path, tool, .. } = edit;
+        let hunks = edit.hunks.iter().map(|hunk| self.shown_hunk(hunk)).collect();
+        Edit { file_path: file_path.clone(), tool: tool.clone(), hunks, ..*edit }
+    }
+
+    fn mask_turn(&self, turn: &mut Turn) {
+        let mask_result = |result: &mut ToolResult<'_>| {
+            secrets::mask_in_place(&mut result.text);
+            secrets::mask_json(&mut result.details);
+        };
+        turn.prompt = self.shown(&turn.prompt).into_owned();
+        for event in &mut turn.events {
+            match &mut event.body {
+                Body::User(user) => secrets::mask_in_place(&mut user.text),
+                Body::Reply(text) | Body::Thinking(text) | Body::Summary(text) => {
+                    secrets::mask_in_place(text)
+                }
+                Body::Call(call) => secrets::mask_json(&mut call.input),
+                Body::Result(result) => mask_result(result),
+                _ => {}
+            }
+        }
+        for tool_use in &mut turn.tool_uses {
+            secrets::mask_json(&mut tool_use.call.input);
+            tool_use.result.iter_mut().for_each(mask_result);
+            tool_use.edits = tool_use.edits.iter().map(|edit| self.shown_edit(edit)).collect();
+        }
+    }
+}

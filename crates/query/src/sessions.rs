@@ -1,0 +1,232 @@
+//! Groups a catalog's transcripts into sessions, and links children to their parents.
+//!
+//! A source is a file. A session can have several: a Codex thread that was reverted, or copies in
+//! two folders. Sessions are numbered in the order of their ids.
+
+use std::{ops::Range, path::Path};
+
+use sidx_projector::{agent_of, path_of};
+use sidx_store::{ArchivedSummary, Catalog, Reader, SpanId};
+use sidx_transcript::discover;
+
+use crate::{Agent, Result, credit, policy::Reach};
+
+pub(crate) struct Sessions {
+    sessions: Vec<Session>,
+    /// Each session's sources lie together, oldest first.
+    pub(crate) sources: Vec<Source>,
+    /// For each record of each segment, one more than the number of its source if it is live.
+    owners: Vec<Vec<u32>>,
+    /// The nodes of files that could not be read to their end.
+    pub(crate) unreadable: Vec<usize>,
+    pub(crate) n_scanned: usize,
+    pub(crate) n_skipped_lines: u64,
+}
+
+pub(crate) struct Session {
+    pub(crate) agent: Agent,
+    pub(crate) sources: Range<usize>,
+    /// It works for another session, which may be gone.
+    pub(crate) is_child: bool,
+    pub(crate) parent: Option<usize>,
+    /// The ancestor that has no parent; itself, if it has none.
+    pub(crate) top: usize,
+    /// Its first and last time.
+    pub(crate) period: Option<[i64; 2]>,
+}
+
+pub(crate) struct Source {
+    pub(crate) node: usize,
+    pub(crate) session: usize,
+    /// By ordinal, whether an entry is credited to another source. Empty if none is.
+    pub(crate) copied: Vec<bool>,
+}
+
+impl Source {
+    pub(crate) fn is_copy(&self, ordinal: u32) -> bool {
+        self.copied.get(ordinal as usize) == Some(&true)
+    }
+
+    pub(crate) fn summary<'c>(&self, catalog: &'c Catalog) -> &'c ArchivedSummary {
+        catalog.latest(self.node).summary().expect("only a file with a summary becomes a source")
+    }
+}
+
+struct Candidate<'c> {
+    /// The start of the id, which settles nearly every comparison without a visit to the record.
+    lead: u128,
+    agent: Agent,
+    node: usize,
+    path: &'c [u8],
+    summary: &'c ArchivedSummary,
+}
+
+impl<'c> Candidate<'c> {
+    /// A child's id is unique only under its parent.
+    fn session_key(&self) -> (&'c str, Agent, Option<&'c str>) {
+        (&self.summary.id, self.agent, self.summary.parent.as_deref())
+    }
+
+    fn period(&self) -> Option<[i64; 2]> {
+        self.summary.period.as_ref().map(|period| period.map(i64::from))
+    }
+
+    fn order(&self) -> impl Ord + 'c {
+        (self.session_key(), self.period(), self.path)
+    }
+}
+
+impl Sessions {
+    pub(crate) fn new(reader: Reader<'_>, reach: &Reach, hidden: &[usize]) -> Result<Self> {
+        let catalog = reader.catalog;
+        let mut table = Self {
+            sessions: Vec::with_capacity(catalog.nodes().len()),
+            sources: Vec::with_capacity(catalog.nodes().len()),
+            owners: (0..catalog.segments().len())
+                .map(|segment| vec![0; catalog.n_records(segment)])
+                .collect(),
+            unreadable: Vec::new(),
+            n_scanned: 0,
+            n_skipped_lines: 0,
+        };
+        let scope = reach.scope();
+        let mut candidates = Vec::with_capacity(catalog.nodes().len());
+        for node in 0..catalog.nodes().len() {
+            let record = catalog.latest(node);
+            let counts = || {
+                scope.covers(record)
+                    && hidden.binary_search(&node).is_err()
+                    && scope.admits_session(record)
+            };
+            let Some(summary) = record.summary().filter(|_| record.is_source() && counts()) else {
+                continue;
+            };
+            if summary.error.is_some() {
+                table.unreadable.push(node);
+            }
+            if let Some(format) = agent_of(summary) {
+                let agent =
+                    if format == Agent::Pi { reach.pi_or_step(&path_of(record)) } else { format };
+                let lead = u128::from_be_bytes(std::array::from_fn(|at| {
+                    summary.id.as_bytes().get(at).map_or(0, |&b| b)
+                }));
+                candidates.push(Candidate { lead, agent, node, path: &record.path, summary });
+            }
+        }
+        candidates
+            .sort_unstable_by(|a, b| a.lead.cmp(&b.lead).then_with(|| a.order().cmp(&b.order())));
+        for group in
+            candidates.chunk_by(|a, b| a.lead == b.lead && a.session_key() == b.session_key())
+        {
+            table.add_session(catalog, reach, group);
+        }
+        table.link_parents(catalog);
+        credit::assign(&mut table, reader)?;
+        Ok(table)
+    }
+
+    fn add_session(&mut self, catalog: &Catalog, reach: &Reach, group: &[Candidate<'_>]) {
+        // Of files with one name, a live one hides an archived one, and a log an older document.
+        let form = |candidate: &Candidate<'_>| {
+            let path: &Path = &path_of(catalog.latest(candidate.node));
+            (discover::stem(path), (reach.original_of(path).is_some(), discover::is_document(path)))
+        };
+        let forms: Vec<_> = group.iter().filter(|_| group.len() > 1).map(form).collect();
+        let is_hidden = |nth: usize| {
+            forms.iter().any(|(stem, rank)| *stem == forms[nth].0 && *rank < forms[nth].1)
+        };
+
+        let (session, first) = (self.sessions.len(), self.sources.len());
+        let mut period: Option<[i64; 2]> = None;
+        for (_, candidate) in group.iter().enumerate().filter(|&(nth, _)| !is_hidden(nth)) {
+            self.sources.push(Source { node: candidate.node, session, copied: Vec::new() });
+            let node = &catalog.nodes()[candidate.node];
+            node.spans().for_each(|span| {
+                self.owners[span.segment as usize][span.record as usize] = self.sources.len() as u32
+            });
+            self.n_scanned +=
+                usize::from(!catalog.segments()[node.latest.segment as usize].is_stored());
+            self.n_skipped_lines += candidate.summary.n_skipped.to_native();
+            period = period
+                .into_iter()
+                .chain(candidate.period())
+                .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        }
+        let (_, agent, parent) = group[0].session_key();
+        let sources = first..self.sources.len();
+        self.sessions.push(Session {
+            agent,
+            sources,
+            is_child: parent.is_some(),
+            parent: None,
+            top: session,
+            period,
+        });
+    }
+
+    fn link_parents(&mut self, catalog: &Catalog) {
+        for child in (0..self.len()).filter(|&session| self[session].is_child).collect::<Vec<_>>() {
+            let summary = self.summary(catalog, child);
+            let is_sibling = |&other: &usize| self.summary(catalog, other).parent == summary.parent;
+            let spawner = summary
+                .spawner
+                .as_deref()
+                .and_then(|id| self.with_id(catalog, id).find(is_sibling));
+            let parent =
+                spawner.or_else(|| self.with_id(catalog, summary.parent.as_deref()?).next());
+            // Links come from files, which could make a circle.
+            let is_circular = parent
+                .is_some_and(|parent| self.ancestry(parent).any(|ancestor| ancestor == child));
+            self.sessions[child].parent = parent.filter(|_| !is_circular);
+        }
+        for session in 0..self.len() {
+            self.sessions[session].top = self.ancestry(session).last().unwrap_or(session);
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.sessions.len()
+    }
+
+    /// A session, then its parent, and so on.
+    pub(crate) fn ancestry(&self, session: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(session), |&session| self[session].parent)
+    }
+
+    /// The summary of a session's oldest source.
+    pub(crate) fn summary<'c>(&self, catalog: &'c Catalog, session: usize) -> &'c ArchivedSummary {
+        self.sources[self[session].sources.start].summary(catalog)
+    }
+
+    /// The sessions whose ids start with `prefix`.
+    pub(crate) fn with_prefix(&self, catalog: &Catalog, prefix: &str) -> Range<usize> {
+        let id =
+            |session: &Session| self.sources[session.sources.start].summary(catalog).id.as_str();
+        let start = self.sessions.partition_point(|session| id(session) < prefix);
+        start
+            ..start
+                + self.sessions[start..].partition_point(|session| id(session).starts_with(prefix))
+    }
+
+    pub(crate) fn with_id(&self, catalog: &Catalog, id: &str) -> Range<usize> {
+        let longer = self.with_prefix(catalog, id);
+        let n_exact = longer
+            .clone()
+            .take_while(|&session| self.summary(catalog, session).id.len() == id.len())
+            .count();
+        longer.start..longer.start + n_exact
+    }
+
+    /// The source of a span, if the span is live and counts.
+    pub(crate) fn source_of(&self, span: SpanId) -> Option<usize> {
+        (self.owners[span.segment as usize][span.record as usize] as usize).checked_sub(1)
+    }
+}
+
+impl std::ops::Index<usize> for Sessions {
+    type Output = Session;
+
+    fn index(&self, session: usize) -> &Session {
+        &self.sessions[session]
+    }
+}
