@@ -86,6 +86,21 @@ impl Index {
         })
     }
 
+    /// For each id, its shortest prefix of at least eight characters that no other session has.
+    pub fn abbreviate(&self, ids: &[&str]) -> Result<Vec<String>> {
+        self.with_freshness(crate::Freshness::Stored).query(|view| {
+            let catalog = view.reader.catalog;
+            let shorten = |id: &&str| {
+                let is_unique = |prefix: &&str| {
+                    view.sessions.with_prefix(catalog, prefix) == view.sessions.with_id(catalog, id)
+                };
+                let mut prefixes = id.char_indices().skip(8).map(|(end, _)| &id[..end]);
+                prefixes.find(is_unique).unwrap_or(id).to_owned()
+            };
+            Ok(ids.iter().map(shorten).collect())
+        })
+    }
+
     /// Describes the session with this id or unique prefix.
     pub fn session(&self, name: &str) -> Result<SessionInfo> {
         self.query(|view| {

@@ -1,0 +1,181 @@
+//! What every command starts from: the index, the filters, and where the user stands.
+
+use std::{collections::HashMap, env, path::PathBuf};
+
+use anyhow::Result;
+use serde::Serialize;
+use sidx_query::{Config, Coverage, Filter, Freshness, Index, Page, Paging, Progress, paths};
+
+use crate::{
+    args::Globals,
+    output::{self, Out, plural},
+};
+
+/// Decides the exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Found {
+    Something,
+    Nothing,
+}
+
+impl Found {
+    pub(crate) fn when(is_found: bool) -> Self {
+        if is_found { Self::Something } else { Self::Nothing }
+    }
+}
+
+pub(crate) struct App {
+    pub(crate) index: Index,
+    pub(crate) filter: Filter,
+    /// The working directory.
+    pub(crate) folder: PathBuf,
+    pub(crate) globals: Globals,
+}
+
+impl App {
+    pub(crate) fn new(
+        globals: Globals,
+        on_progress: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let mut builder = globals
+            .root
+            .iter()
+            .fold(Index::builder().on_progress(on_progress), |b, root| b.root(root));
+        if let Some(folder) = &globals.index {
+            builder = builder.index_dir(folder);
+        }
+        if let Some(file) = &globals.config {
+            builder = builder.config(Config::load(file)?);
+        }
+        builder = if globals.no_index { builder.no_index() } else { builder };
+        builder = if globals.no_mmap { builder.no_mmap() } else { builder };
+        let index = builder.open()?.with_freshness(if globals.no_refresh {
+            Freshness::Stored
+        } else {
+            Freshness::Current
+        });
+        let index = if globals.reveal { index.revealing() } else { index };
+
+        // Agents record the path that the shell shows, which may lead through a link.
+        let actual = env::current_dir().unwrap_or_default();
+        let shown =
+            env::var_os("PWD").map(PathBuf::from).filter(|pwd| *pwd != actual && pwd.is_absolute());
+        let folder = shown
+            .filter(|pwd| pwd.canonicalize().is_ok_and(|real| real == actual))
+            .unwrap_or(actual);
+
+        let mut filter = Filter::default();
+        filter.agents.clone_from(&globals.agent);
+        filter.cwd = globals.cwd.as_deref().map(|cwd| paths::resolve(cwd, folder.to_str()));
+        filter.here = globals.here.then(|| folder.clone());
+        filter.branch.clone_from(&globals.branch);
+        (filter.since, filter.until, filter.children) =
+            (globals.since, globals.until, globals.children);
+        filter.exclude_sessions.clone_from(&globals.exclude_session);
+        Ok(Self { index, filter, folder, globals })
+    }
+
+    pub(crate) fn out(&self) -> Out {
+        Out::new(self.globals.width, self.globals.color, &self.folder)
+    }
+
+    /// The paging asked for, given the command's usual one.
+    pub(crate) fn paging(&self, usual: &Paging) -> Paging {
+        Paging {
+            limit: self.globals.limit.unwrap_or(usual.limit),
+            cursor: self.globals.cursor.clone(),
+        }
+    }
+
+    /// Prints `value` as JSON, or as `render` has it.
+    pub(crate) fn print(
+        &self,
+        value: &impl Serialize,
+        render: impl FnOnce(&mut Out) -> Result<()>,
+    ) -> Result<()> {
+        if self.globals.json {
+            return Ok(output::json(value)?);
+        }
+        let mut out = self.out();
+        render(&mut out)?;
+        Ok(out.finish()?)
+    }
+
+    /// Prints a page, and says what it lacks. `hint` is for when it is empty.
+    pub(crate) fn answer<T: Serialize>(
+        &self,
+        page: &Page<T>,
+        hint: &str,
+        render: impl FnOnce(&mut Out) -> Result<()>,
+    ) -> Result<Found> {
+        self.print(page, render)?;
+        Ok(self.conclude(page, hint))
+    }
+
+    pub(crate) fn conclude<T>(&self, page: &Page<T>, hint: &str) -> Found {
+        if let Some(cursor) = page.next.as_ref().filter(|_| !self.globals.json) {
+            let how = if self.out().is_table() {
+                "a higher --limit".to_owned()
+            } else {
+                format!("--cursor {cursor}")
+            };
+            output::note(&format!("there are more results; use {how}, or --limit 0 for all"));
+        }
+        if page.results.is_empty() && !self.explain_if_empty(&page.coverage) && !self.globals.json {
+            let is_filtered = Filter::default() != self.filter;
+            output::note(&format!("{hint}{}", if is_filtered { ", or drop a filter" } else { "" }));
+        }
+        self.warn(&page.coverage);
+        Found::when(!page.results.is_empty())
+    }
+
+    /// If there are no transcripts at all, says where they were looked for.
+    pub(crate) fn explain_if_empty(&self, coverage: &Coverage) -> bool {
+        let is_empty = coverage.refreshed && coverage.indexed + coverage.scanned == 0;
+        if is_empty {
+            let roots: String =
+                self.index.roots().iter().map(|root| format!("\n  {}", root.display())).collect();
+            output::note(&format!(
+                "no transcripts were found in:{roots}\nname another folder with --root DIR"
+            ));
+        }
+        is_empty
+    }
+
+    /// One line, if the answer may lack something or had to do without the index.
+    pub(crate) fn warn(&self, coverage: &Coverage) {
+        let mut gaps = Vec::new();
+        gaps.extend((!coverage.refreshed).then(|| "not checked for changes".to_owned()));
+        gaps.extend(
+            (coverage.unreadable > 0)
+                .then(|| plural(coverage.unreadable, "source") + " missing or unreadable"),
+        );
+        gaps.extend(
+            (coverage.lines_skipped > 0)
+                .then(|| plural(coverage.lines_skipped as usize, "line") + " skipped"),
+        );
+        match &coverage.degraded {
+            _ if self.globals.json => {}
+            _ if !gaps.is_empty() => {
+                output::note(&format!("incomplete: {}; see `sidx status`", gaps.join(", ")))
+            }
+            Some(reason) => output::note(&format!("scanned the transcripts: {reason}")),
+            None => {}
+        }
+    }
+
+    /// A function that gives each of these ids as a table shows it, or whole for a pipe.
+    pub(crate) fn short_ids<'i, I>(
+        &self,
+        out: &Out,
+        ids: I,
+    ) -> Result<impl Fn(&str) -> String + use<'i, I>>
+    where
+        I: Iterator<Item = &'i String>,
+    {
+        let ids: Vec<_> = ids.map(String::as_str).filter(|_| out.is_table()).collect();
+        let short = if ids.is_empty() { Vec::new() } else { self.index.abbreviate(&ids)? };
+        let short: HashMap<_, _> = ids.into_iter().zip(short).collect();
+        Ok(move |id: &str| short.get(id).map_or(id, String::as_str).to_owned())
+    }
+}

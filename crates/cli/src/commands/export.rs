@@ -1,0 +1,98 @@
+use anyhow::Result;
+use serde::Serialize;
+use sidx_query::{Coverage, DiffLine, Kind, Outcome, SessionInfo, ShownEvent};
+
+use crate::{
+    app::{App, Found},
+    args::ExportFormat,
+    output::{self, Out, PLAIN, text},
+};
+
+#[derive(Serialize)]
+struct Export<'a> {
+    #[serde(flatten)]
+    session: &'a SessionInfo,
+    events: &'a [ShownEvent],
+    coverage: &'a Coverage,
+}
+
+pub(super) fn run(app: &App, id: &str, format: ExportFormat) -> Result<Found> {
+    let (session, page) = (app.index.session(id)?, app.index.show(id)?);
+    if format == ExportFormat::Json || app.globals.json {
+        output::json(&Export {
+            session: &session,
+            events: &page.results,
+            coverage: &page.coverage,
+        })?;
+        return Ok(Found::Something);
+    }
+    let mut out = app.out();
+    out.line(
+        PLAIN,
+        &format!("# {}", inline(session.title.as_ref().unwrap_or(&session.session_id))),
+    );
+    out.end();
+    let facts = [
+        ("Session", Some(session.session_id.clone())),
+        ("Agent", Some(session.agent.to_string())),
+        ("Folder", session.cwd.clone()),
+        ("Started", session.started_at.map(|time| time.to_string())),
+    ];
+    for (name, value) in facts {
+        value.iter().for_each(|value| out.line(PLAIN, &format!("- {name}: {}", inline(value))));
+    }
+    page.results.iter().for_each(|event| print(&mut out, event));
+    out.finish()?;
+    app.warn(&page.coverage);
+    Ok(Found::Something)
+}
+
+fn print(out: &mut Out, event: &ShownEvent) {
+    let tool = inline(event.tool_name.as_deref().unwrap_or("a command"));
+    let heading = match event.kind {
+        Kind::Prompt => format!("## User, turn {}", event.turn),
+        Kind::Reply => "### Agent".to_owned(),
+        Kind::Thinking => "### Thinking".to_owned(),
+        Kind::ToolCall => format!(
+            "### Call of {tool}{}",
+            if event.outcome == Some(Outcome::Failed) { " (failed)" } else { "" }
+        ),
+        Kind::ToolResult => format!("### Result of {tool}"),
+        Kind::Summary | Kind::Title => "### Summary".to_owned(),
+    };
+    out.end();
+    out.line(PLAIN, &heading);
+    fenced(out, "text", &event.text);
+    for hunk in event.edits.iter().flat_map(|edit| &edit.hunks) {
+        let lines = sidx_query::diff(hunk).into_iter().flat_map(|line| match line {
+            DiffLine::Same(line) => [" ", line, "\n"],
+            DiffLine::Removed(line) => ["-", line, "\n"],
+            DiffLine::Added(line) => ["+", line, "\n"],
+        });
+        fenced(out, "diff", &lines.collect::<String>());
+    }
+}
+
+/// Transcript text goes in a fence that it cannot close, so no HTML, image or link in it is live.
+fn fenced(out: &mut Out, language: &str, text: &str) {
+    let fence = "`".repeat(longest_backticks(text).max(2) + 1);
+    out.end();
+    out.line(PLAIN, &format!("{fence}{language}"));
+    text.lines().for_each(|line| out.line(PLAIN, line));
+    out.line(PLAIN, &fence);
+}
+
+/// One line that means nothing to Markdown: plain words as they are, and the rest as code.
+fn inline(text: &str) -> String {
+    let text = text::one_line(text);
+    if text.chars().all(|c| c.is_alphanumeric() || " ,-?'".contains(c)) {
+        return text;
+    }
+    let ticks = "`".repeat(longest_backticks(&text) + 1);
+    let pad = if text.contains('`') { " " } else { "" };
+    format!("{ticks}{pad}{text}{pad}{ticks}")
+}
+
+fn longest_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}

@@ -1,0 +1,178 @@
+//! `by-file` and `files`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use sidx_query::{
+    Action, Evidence, FileAccess, FileQuery, FileSession, FilesQuery, Operation, Outcome, paths,
+};
+
+use crate::{
+    app::{App, Found},
+    output::{self, ACCENT, BOLD, Cell, Column, DIM, ID, Out, PLAIN, Table, plural, word},
+};
+
+pub(super) fn by_file(
+    app: &App,
+    text: String,
+    operation: Option<Operation>,
+    exact: bool,
+    follow: bool,
+) -> Result<Found> {
+    let mut query = FileQuery::new(text).filter(app.filter.clone());
+    (query.operation, query.exact, query.follow) = (operation, exact, follow);
+    (query.folder, query.paging) = (Some(app.folder.clone()), app.paging(&query.paging));
+    let found = app.index.by_file(&query)?;
+    app.print(&found, |out| {
+        let short =
+            app.short_ids(out, found.page.results.iter().map(|session| &session.session_id))?;
+        let columns = [
+            Column::new("SESSION", ID),
+            Column::new("AGENT", ACCENT),
+            Column::new("LAST", PLAIN),
+            Column::number("WRITES"),
+            Column::number("READS"),
+            Column::text("TITLE"),
+            Column::new("VIA", DIM).optional(),
+            Column::path("PATH", DIM),
+        ];
+        let row = |found: &FileSession| {
+            [
+                Cell::of(short(&found.session_id)),
+                Cell::of(found.agent),
+                Cell::Time(found.last_timestamp),
+                Cell::of(found.writes),
+                Cell::of(found.reads),
+                Cell::maybe(&found.title),
+                Cell::maybe(&found.via),
+                Cell::Paths(found.paths.clone()),
+            ]
+        };
+        Table::new(columns, found.page.results.iter().map(row)).print(out);
+        Ok(())
+    })?;
+    if let Some(count) = found.elsewhere.filter(|&count| count > 0 && !app.globals.json) {
+        output::note(&format!(
+            "{} touched that path elsewhere; drop --exact to see them",
+            plural(count, "more session")
+        ));
+    }
+    Ok(app.conclude(
+        &found.page,
+        "no session touched such a path; try only its name, or `sidx search` for mentions",
+    ))
+}
+
+pub(super) fn of_session(
+    app: &App,
+    id: &str,
+    operation: Option<Operation>,
+    failed: bool,
+) -> Result<Found> {
+    let mut query = FilesQuery::from(id);
+    (query.operation, query.failed, query.children) = (operation, failed, app.filter.children);
+    query.paging = app.paging(&query.paging);
+    let page = app.index.files(query)?;
+    app.answer(&page, "the session touched no such files; --failed adds calls that failed", |out| {
+        if out.is_table() {
+            summarise(out, &page.results, app.index.session(id)?.cwd.as_deref());
+            return Ok(());
+        }
+        for access in &page.results {
+            let time = access.timestamp.map(|time| time.to_string()).unwrap_or_default();
+            let words = [
+                word(access.operation),
+                word(access.action),
+                word(access.outcome),
+                word(access.evidence),
+            ];
+            let [operation, action, outcome, evidence] = words.each_ref().map(String::as_str);
+            out.fields([
+                &access.resolved_path,
+                operation,
+                action,
+                &access.tool_name,
+                &time,
+                outcome,
+                evidence,
+                &access.r#ref.to_string(),
+            ]);
+        }
+        Ok(())
+    })
+}
+
+/// One row for each file, written files first, with those outside the project apart.
+fn summarise(out: &mut Out, accesses: &[FileAccess], project: Option<&str>) {
+    let (searches, touches): (Vec<_>, Vec<_>) =
+        accesses.iter().partition(|access| access.action == Action::Search);
+    let mut by_path: BTreeMap<&str, Vec<&FileAccess>> = BTreeMap::new();
+    touches
+        .into_iter()
+        .for_each(|access| by_path.entry(&access.resolved_path).or_default().push(access));
+    let count = |accesses: &[&FileAccess], operation| {
+        accesses
+            .iter()
+            .filter(|access| access.operation == operation && access.outcome != Outcome::Failed)
+            .count()
+    };
+    let mut files: Vec<_> = by_path.into_iter().collect();
+    files.sort_by_key(|(_, accesses)| count(accesses, Operation::Write) == 0);
+    let within = |path| project.map_or(Some(path), |project| paths::strip_folder(path, project));
+    let (inside, outside): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|&(path, _)| within(path).is_some());
+
+    let headings = [
+        project.map(|project| format!("In {}", out.places.shorten(project))),
+        Some("Outside the project".to_owned()),
+    ];
+    for (files, heading) in
+        [inside, outside].into_iter().zip(headings).filter(|(files, _)| !files.is_empty())
+    {
+        heading.iter().for_each(|heading| out.brief("", BOLD, heading));
+        let columns = [
+            Column::number("WRITES"),
+            Column::number("READS"),
+            Column::path("FILE", PLAIN),
+            Column::text(""),
+        ];
+        let blank_if_zero =
+            |count| Cell::Text(if count == 0 { String::new() } else { format!("{count}") });
+        let rows = files.iter().map(|(path, accesses)| {
+            let [writes, reads] = [Operation::Write, Operation::Read]
+                .map(|operation| blank_if_zero(count(accesses, operation)));
+            [
+                writes,
+                reads,
+                Cell::Path(within(path).unwrap_or(path).to_owned()),
+                Cell::of(remarks(accesses)),
+            ]
+        });
+        Table::new(columns, rows).print(out);
+    }
+    if !searches.is_empty() {
+        let places: BTreeSet<_> = searches.iter().map(|access| &access.resolved_path).collect();
+        out.line(
+            DIM,
+            &format!("{} in {}", plural(searches.len(), "search"), plural(places.len(), "place")),
+        );
+    }
+}
+
+fn remarks(accesses: &[&FileAccess]) -> String {
+    let done = || accesses.iter().filter(|access| access.outcome != Outcome::Failed);
+    let n_failed = accesses.len() - done().count();
+    let last_write =
+        done().rfind(|access| access.operation == Operation::Write).map(|access| access.action);
+    let remarks = [
+        (last_write == Some(Action::Delete)).then(|| "deleted".to_owned()),
+        done().any(|access| access.action == Action::Rename).then(|| "renamed".to_owned()),
+        accesses
+            .iter()
+            .all(|access| access.evidence == Evidence::Shell)
+            .then(|| "by shell".to_owned()),
+        accesses.iter().any(|access| access.via.is_some()).then(|| "via a sub-agent".to_owned()),
+        (n_failed > 0).then(|| format!("{n_failed} failed")),
+    ];
+    remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}

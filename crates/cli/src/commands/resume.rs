@@ -1,0 +1,130 @@
+use std::{io, path::PathBuf, process::Command};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde_json::json;
+use sidx_query::Index;
+
+use crate::{
+    app::{App, Found},
+    output::{self, PLAIN},
+};
+
+/// How to get back into a session.
+pub(crate) struct Resume {
+    folder: Option<PathBuf>,
+    words: [String; 3],
+}
+
+pub(super) fn run(app: &App, id: &str, print: bool) -> Result<Found> {
+    let resume = Resume::new(&app.index, id)?;
+    if !print && !app.globals.json {
+        return resume.start();
+    }
+    let line = resume.command_line()?;
+    app.print(&json!({"cwd": resume.folder.as_ref().map(|f| f.display().to_string()), "argv": resume.words, "command": line}), |out| {
+        out.line(PLAIN, &line);
+        Ok(())
+    })?;
+    resume.check_folder().unwrap_or_else(|error| output::note(&error.to_string()));
+    Ok(Found::Something)
+}
+
+impl Resume {
+    pub(crate) fn new(index: &Index, id: &str) -> Result<Self> {
+        let mut session = index.session(id)?;
+        // Nobody resumes a sub-agent. The bound ends a chain of parents that is a circle.
+        for _ in 0..64 {
+            let Some(parent) = &session.parent_id else { break };
+            session = index.session(parent).with_context(|| {
+                format!("{id} is a sub-agent, which only its parent can go on with")
+            })?;
+        }
+        let id = session.session_id;
+        let is_plain = id.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:".contains(c));
+        ensure!(
+            is_plain,
+            "the session's id, {id:?}, could be taken for an option or a command, so it is not passed on"
+        );
+        ensure!(
+            !session.is_archived,
+            "only the archive has this session; put it back first with `sidx archive restore {id}`"
+        );
+        // An alias leads to where a folder has moved, but its agent knows the session by the old one.
+        let folder = session.cwd.map(|cwd| {
+            Some(PathBuf::from(&cwd))
+                .filter(|cwd| cwd.is_dir())
+                .unwrap_or_else(|| index.local_path(&cwd))
+        });
+        let [program, flag] = session.agent.resume_command().map(str::to_owned);
+        Ok(Self { folder, words: [program, flag, id] })
+    }
+
+    pub(crate) fn check_folder(&self) -> Result<()> {
+        match &self.folder {
+            Some(folder) if !(folder.is_absolute() && folder.is_dir()) => bail!(
+                "the session's folder, {}, is missing; create it again, or give its new place as an alias in config.toml",
+                folder.display()
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    /// For a POSIX shell.
+    fn command_line(&self) -> Result<String> {
+        let command = self.words.join(" ");
+        let Some(folder) = self.folder.as_ref().map(|folder| folder.to_string_lossy()) else {
+            return Ok(command);
+        };
+        ensure!(
+            output::text::printable(&folder) == folder && !folder.contains('\t'),
+            "the session's folder has control characters in its name, which are not safe to paste"
+        );
+        Ok(format!(
+            "cd {}{} && {command}",
+            if folder.starts_with('-') { "-- " } else { "" },
+            shlex::try_quote(&folder)?
+        ))
+    }
+
+    /// Hands the terminal to the agent. No shell is involved.
+    pub(crate) fn start(self) -> Result<Found> {
+        self.check_folder()?;
+        let [program, arguments @ ..] = &self.words;
+        let run = |program: &str| {
+            let mut command = Command::new(program);
+            if let Some(folder) = &self.folder {
+                command.current_dir(folder).env("PWD", folder);
+            }
+            replace_process(command.args(arguments))
+        };
+        let error = match run(program) {
+            // npm installs a program on Windows as a batch file.
+            error if cfg!(windows) && error.kind() == io::ErrorKind::NotFound => {
+                run(&format!("{program}.cmd"))
+            }
+            error => error,
+        };
+        Err(match error.kind() {
+            io::ErrorKind::NotFound => anyhow!(
+                "`{program}` is not on the PATH; install it, or read the session with `sidx show {}`",
+                self.words[2]
+            ),
+            _ => anyhow!("cannot start `{program}`: {error}"),
+        })
+    }
+}
+
+/// Returns only if the command could not be started.
+#[cfg(unix)]
+fn replace_process(command: &mut Command) -> io::Error {
+    std::os::unix::process::CommandExt::exec(command)
+}
+
+#[cfg(not(unix))]
+fn replace_process(command: &mut Command) -> io::Error {
+    match command.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(2)),
+        Err(error) => error,
+    }
+}

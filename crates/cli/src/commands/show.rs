@@ -1,0 +1,97 @@
+use anyhow::Result;
+use sidx_query::{Kind, Outcome, ShowQuery, ShownEvent};
+
+use crate::{
+    app::{App, Found},
+    output::{ACCENT, ADDED, BOLD, DIM, ID, MATCH, Out, PLAIN, REMOVED, local_time, plural, text},
+};
+
+/// How much of what is folded still shows.
+const FOLDED_LINES: usize = 3;
+const FOLDED_DIFF_LINES: usize = 40;
+
+pub(super) fn run(app: &App, target: &str, context: Option<usize>, full: bool) -> Result<Found> {
+    let mut query = ShowQuery::from(target);
+    (query.context, query.paging) = (context, app.paging(&query.paging));
+    let page = app.index.show(query)?;
+    app.answer(&page, "the session has nothing to show", |out| {
+        out.use_pager();
+        print_all(out, &page.results, full);
+        Ok(())
+    })
+}
+
+/// Shows a session in the pager, however short it is, for the picker to come back from.
+#[cfg(feature = "picker")]
+pub(crate) fn page(app: &App, index: &sidx_query::Index, id: &str) -> Result<()> {
+    let mut out = app.out();
+    print_all(&mut out, &index.show(id)?.results, false);
+    Ok(out.page("R")?)
+}
+
+fn print_all(out: &mut Out, events: &[ShownEvent], full: bool) {
+    if let Some(first) = events.first() {
+        out.put(DIM, "session ").line(ID, &first.session_id);
+    }
+    events.iter().for_each(|event| print(out, event, full || event.is_target));
+}
+
+fn print(out: &mut Out, event: &ShownEvent, is_whole: bool) {
+    let mark = if event.is_target { "▶ " } else { "" };
+    let stamp = format!("  {}  {}", local_time(event.timestamp, "%Y-%m-%d %H:%M"), event.r#ref);
+    let max_lines = if is_whole { usize::MAX } else { FOLDED_LINES };
+    if event.kind == Kind::ToolResult {
+        if event.is_target {
+            out.put(MATCH, mark).put(ACCENT, "Result").line(DIM, &stamp);
+        }
+        return body(out, "    ", if is_whole { PLAIN } else { DIM }, &event.text, max_lines);
+    }
+    if event.kind == Kind::ToolCall {
+        let tool = event.tool_name.as_deref().unwrap_or("Attached");
+        let lead = format!("{mark}● {tool}");
+        let failure = if event.outcome == Some(Outcome::Failed) { " (failed)" } else { "" };
+        let subject =
+            if is_whole { String::new() } else { text::one_line(&out.places.shorten(&event.text)) };
+        let room = out
+            .width
+            .map_or(200, |width| width.saturating_sub(text::width(&lead) + failure.len() + 1));
+        out.put(ACCENT, &lead).put(REMOVED, failure);
+        if is_whole {
+            out.line(DIM, &stamp);
+            body(out, "    ", PLAIN, &event.text, max_lines);
+        } else {
+            out.line(PLAIN, &format!(" {}", text::cut_end(&subject, room)));
+        }
+        return event
+            .edits
+            .iter()
+            .for_each(|edit| out.diff("    ", &edit.hunks, max_lines.max(FOLDED_DIFF_LINES)));
+    }
+    let (label, label_style, style, max_lines) = match event.kind {
+        Kind::Prompt => (format!("User, turn {}", event.turn), ADDED.bold(), BOLD, usize::MAX),
+        Kind::Reply => ("Agent".to_owned(), ACCENT.bold(), PLAIN, usize::MAX),
+        Kind::Thinking => ("Thinking".to_owned(), DIM, DIM, max_lines),
+        _ => ("Summary".to_owned(), DIM, DIM, max_lines),
+    };
+    out.end();
+    out.put(MATCH, mark).put(label_style, &label).line(DIM, &stamp);
+    body(out, "  ", style, &event.text, max_lines);
+}
+
+fn body(out: &mut Out, indent: &str, style: anstyle::Style, text: &str, max_lines: usize) {
+    let lines: Vec<_> = text.trim_matches('\n').lines().collect();
+    let is_folded = max_lines < usize::MAX;
+    for line in lines.iter().take(max_lines) {
+        let line = text::printable(line).replace('\t', "    ");
+        let room = if is_folded {
+            out.width.unwrap_or(200).saturating_sub(indent.len())
+        } else {
+            usize::MAX
+        };
+        out.put(PLAIN, if line.is_empty() { "" } else { indent })
+            .line(style, &text::cut_end(&line, room));
+    }
+    if lines.len() > max_lines {
+        out.line(DIM, &format!("{indent}… {}", plural(lines.len() - max_lines, "more line")));
+    }
+}

@@ -1,0 +1,152 @@
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use jiff::{Span, civil::Date};
+use sidx_query::{Count, ToolStats};
+
+use crate::{
+    app::{App, Found},
+    output::{ACCENT, ADDED, BOLD, Cell, Column, DIM, Out, PLAIN, Table, plural},
+};
+
+const USUAL_ROWS: usize = 10;
+const MAX_WEEKS: usize = 53;
+const BAR_WIDTH: usize = 20;
+
+pub(super) fn run(app: &App) -> Result<Found> {
+    let stats = app.index.stats(&app.filter, app.globals.limit.unwrap_or(USUAL_ROWS))?;
+    app.print(&stats, |out| {
+        let lists = [
+            ("file", "Most edited files", &stats.files),
+            ("agent", "Sessions by agent", &stats.agents),
+            ("project", "Sessions by project", &stats.projects),
+        ];
+        if !out.is_table() {
+            stats
+                .activity
+                .iter()
+                .for_each(|(day, count)| out.fields(["day", day, &count.to_string()]));
+            for (label, _, counts) in lists {
+                counts.iter().for_each(|Count { name, count, .. }| {
+                    out.fields([label, name, &count.to_string()])
+                });
+            }
+            stats.tools.iter().for_each(|tool| {
+                out.fields([
+                    "tool",
+                    &tool.name,
+                    &tool.calls.to_string(),
+                    &tool.failures.to_string(),
+                ])
+            });
+            return Ok(());
+        }
+        let totals = [
+            (stats.sessions, "session"),
+            (stats.prompts, "prompt"),
+            (stats.activity.len(), "active day"),
+        ];
+        out.line(BOLD, &totals.map(|(count, noun)| plural(count, noun)).join(", "));
+        calendar(
+            out,
+            &stats
+                .activity
+                .iter()
+                .filter_map(|(day, &count)| Some((day.parse().ok()?, count)))
+                .collect(),
+        );
+        for (_, heading, counts) in lists {
+            let most = counts.first().map_or(1, |first| first.count);
+            let row = |Count { name, count, .. }: &Count| {
+                [Cell::Path(name.clone()), Cell::of(count), bar(*count, most)]
+            };
+            section(
+                out,
+                Table::new(
+                    [
+                        Column::path(heading, PLAIN),
+                        Column::number(""),
+                        Column::new("", ACCENT).optional(),
+                    ],
+                    counts.iter().map(row),
+                ),
+                counts.len(),
+            );
+        }
+        let most = stats.tools.first().map_or(1, |first| first.calls);
+        let row = |tool: &ToolStats| {
+            let rate = format!("{:.1}%", 100.0 * tool.failures as f64 / tool.calls as f64);
+            [Cell::of(&tool.name), Cell::of(tool.calls), Cell::of(rate), bar(tool.calls, most)]
+        };
+        let columns = [
+            Column::text("Tools"),
+            Column::number("calls"),
+            Column::number("failed"),
+            Column::new("", ACCENT).optional(),
+        ];
+        section(out, Table::new(columns, stats.tools.iter().map(row)), stats.tools.len());
+        Ok(())
+    })?;
+    app.explain_if_empty(&stats.coverage);
+    app.warn(&stats.coverage);
+    Ok(Found::when(stats.sessions > 0))
+}
+
+fn section<const N: usize>(out: &mut Out, table: Table<N>, n_rows: usize) {
+    if n_rows > 0 {
+        out.end();
+        table.print(out);
+    }
+}
+
+fn bar(count: usize, most: usize) -> Cell {
+    let eighths = (count * BAR_WIDTH * 8).div_ceil(most);
+    Cell::Text("█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8])
+}
+
+/// The weeks up to the last active one, shaded by the quartile of each day's activity.
+fn calendar(out: &mut Out, days: &BTreeMap<Date, usize>) {
+    let Some((&first, &last)) = days.keys().next().zip(days.keys().next_back()) else { return };
+    let add = |day: Date, n: i64| day.saturating_add(Span::new().days(n));
+    let room = out.width.unwrap_or_default().saturating_sub(4);
+    let monday = add(last, -i64::from(last.weekday().to_monday_zero_offset()));
+    let mut weeks: Vec<_> = (0..MAX_WEEKS.min(room) as i64)
+        .map(|n| add(monday, -7 * n))
+        .take_while(|&week| add(week, 6) >= first)
+        .collect();
+    weeks.reverse();
+    let cell_width = if weeks.len() * 2 <= room { 2 } else { 1 };
+
+    let mut months = String::new();
+    for (nth, week) in weeks.iter().enumerate() {
+        let column = nth * cell_width;
+        if nth == 0
+            || (week.month() != weeks[nth - 1].month()
+                && months.len() < column
+                && column + 3 <= room)
+        {
+            months = format!("{months:column$}{}", week.strftime("%b"));
+        }
+    }
+    out.end();
+    out.line(DIM, &format!("    {months}"));
+    let mut counts: Vec<_> = days.values().copied().collect();
+    counts.sort_unstable();
+    for (weekday, label) in (0..).zip(["Mon", "", "Wed", "", "Fri", "", "Sun"]) {
+        out.put(DIM, &format!("{label:3}"));
+        for (nth, day) in
+            weeks.iter().map(|&week| add(week, weekday)).take_while(|&day| day <= last).enumerate()
+        {
+            let quartile = days.get(&day).map(|count| {
+                (counts.partition_point(|other| other <= count) - 1) * 4 / counts.len()
+            });
+            out.put(PLAIN, if nth == 0 || cell_width == 2 { " " } else { "" });
+            out.put(
+                if quartile.is_some() { ADDED } else { DIM },
+                quartile.map_or("·", |quartile| ["░", "▒", "▓", "█"][quartile]),
+            );
+        }
+        out.end();
+    }
+    out.line(DIM, &format!("    prompts and tool calls a day, to {last}"));
+}

@@ -1,0 +1,53 @@
+//! Numbers and times as people read them.
+
+use serde::Serialize;
+use sidx_query::Timestamp;
+
+/// `1 line`, `12,400 lines`.
+pub(crate) fn plural(count: usize, noun: &str) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    let noun = match (count, noun.strip_suffix('y')) {
+        (1, _) => noun.to_owned(),
+        (_, Some(stem)) if !stem.ends_with('a') => format!("{stem}ies"),
+        _ => format!("{noun}{}s", if noun.ends_with("ch") { "e" } else { "" }),
+    };
+    format!("{} {noun}", groups.join(","))
+}
+
+pub(crate) fn bytes(count: u64) -> String {
+    match count {
+        ..1_000 => format!("{count} B"),
+        1_000..1_000_000 => format!("{} kB", count / 1_000),
+        1_000_000..1_000_000_000 => format!("{:.1} MB", count as f64 / 1e6),
+        _ => format!("{:.1} GB", count as f64 / 1e9),
+    }
+}
+
+/// What an enum is called in JSON.
+pub(crate) fn word(value: impl Serialize) -> String {
+    serde_json::to_value(value)
+        .ok()
+        .and_then(|value| value.as_str().map(str::to_owned))
+        .unwrap_or_default()
+}
+
+pub(crate) fn local_time(time: Option<Timestamp>, format: &str) -> String {
+    let time = time.and_then(|time| jiff::Timestamp::from_millisecond(time.millis()).ok());
+    time.map(|time| {
+        time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
+    })
+    .unwrap_or_default()
+}
+
+/// `5m ago` for a recent time, and otherwise the day.
+pub(crate) fn ago(time: Option<Timestamp>) -> String {
+    const DAY: i64 = 24 * 60;
+    match time.map(|time| (jiff::Timestamp::now().as_millisecond() - time.millis()) / 60_000) {
+        Some(0) => "just now".to_owned(),
+        Some(minutes @ 1..60) => format!("{minutes}m ago"),
+        Some(minutes @ 60..DAY) => format!("{}h ago", minutes / 60),
+        Some(minutes) if (DAY..30 * DAY).contains(&minutes) => format!("{}d ago", minutes / DAY),
+        _ => local_time(time, "%Y-%m-%d"),
+    }
+}

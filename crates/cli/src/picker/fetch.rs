@@ -1,0 +1,238 @@
+//! Runs the picker's queries off its thread. Each new one cancels the one before.
+
+use std::{
+    ops::Range,
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc::{self, Sender},
+    },
+    thread,
+};
+
+use sidx_query::{
+    Action, Agent, CancelToken, Coverage, Error, EventRef, FileQuery, Filter, Freshness, Index,
+    Kind, ListQuery, Operation, Page, Progress, Search, ShowQuery, Timestamp,
+};
+
+use crate::app::App;
+
+const MAX_ITEMS: usize = 50;
+const CONTEXT_EVENTS: usize = 2;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Mode {
+    #[default]
+    Text,
+    File,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Query {
+    pub(super) text: String,
+    pub(super) mode: Mode,
+}
+
+/// One session in the list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Item {
+    pub(super) session_id: String,
+    pub(super) agent: Agent,
+    pub(super) title: Option<String>,
+    pub(super) cwd: Option<String>,
+    pub(super) time: Option<Timestamp>,
+    pub(super) reason: Reason,
+}
+
+/// Why a session is in the list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Reason {
+    Recent,
+    Match { event: EventRef, kind: Kind, snippet: String, matches: Vec<Range<usize>> },
+    Paths(Vec<String>),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Preview {
+    pub(super) of: Item,
+    /// Each event's label and text; no text for the match itself, whose snippet the item has.
+    pub(super) events: Vec<(String, Option<String>)>,
+    /// Each path with whether it was written, those first.
+    pub(super) files: Vec<(String, bool)>,
+}
+
+#[derive(Debug)]
+pub(super) enum Request {
+    Items(Query),
+    Preview(Item),
+}
+
+/// The items, whether there are more, and whether every transcript could be read.
+type Items = (Vec<Item>, bool, bool);
+
+pub(super) enum Message {
+    Items { query: Query, answer: Result<Items, String> },
+    Preview(Preview),
+    Progress(Progress),
+    CaughtUp,
+}
+
+pub(super) struct Fetcher {
+    index: Index,
+    is_caught_up: Arc<AtomicBool>,
+    requests: Sender<(Index, Request)>,
+    running: CancelToken,
+}
+
+impl Fetcher {
+    pub(super) fn start(app: &App, messages: Sender<Message>) -> Self {
+        let is_caught_up = Arc::new(AtomicBool::new(false));
+        let (index, flag, done) = (app.index.clone(), is_caught_up.clone(), messages.clone());
+        thread::spawn(move || {
+            // Any query catches up. If this one fails, the next shows why.
+            let _ = index.list(&ListQuery::default().limit(1));
+            flag.store(true, Relaxed);
+            done.send(Message::CaughtUp).ok()
+        });
+        let (requests, queue) = mpsc::channel::<(Index, Request)>();
+        let (filter, folder) = (app.filter.clone(), app.folder.clone());
+        thread::spawn(move || {
+            let mut answers = queue.iter().filter_map(|(index, request)| match request {
+                Request::Items(query) => match items(&index, &query, &filter, &folder) {
+                    Err(Error::Cancelled) => None,
+                    answer => Some(Message::Items {
+                        query,
+                        answer: answer.map_err(|error| error.to_string()),
+                    }),
+                },
+                Request::Preview(item) => {
+                    preview(&index.with_freshness(Freshness::Stored), item).map(Message::Preview)
+                }
+            });
+            answers.all(|answer| messages.send(answer).is_ok())
+        });
+        Self { index: app.index.clone(), is_caught_up, requests, running: CancelToken::default() }
+    }
+
+    /// A handle that does not wait for the first build.
+    pub(super) fn index(&self) -> Index {
+        if self.is_caught_up.load(Relaxed) {
+            self.index.clone()
+        } else {
+            self.index.with_freshness(Freshness::Stored)
+        }
+    }
+
+    pub(super) fn send(&mut self, request: Request) {
+        std::mem::take(&mut self.running).cancel();
+        // The thread ends only once nobody is listening.
+        let _ = self.requests.send((self.index().with_cancel(&self.running), request));
+    }
+}
+
+fn items(
+    index: &Index,
+    query: &Query,
+    filter: &Filter,
+    folder: &Path,
+) -> sidx_query::Result<Items> {
+    fn convert<T>(page: Page<T>, item: impl Fn(T) -> Item) -> Items {
+        let Coverage { unreadable, lines_skipped, .. } = page.coverage;
+        (
+            page.results.into_iter().map(item).collect(),
+            page.next.is_some(),
+            unreadable == 0 && lines_skipped == 0,
+        )
+    }
+    let filter = filter.clone();
+    Ok(match (query.text.trim(), query.mode) {
+        ("", _) => {
+            convert(index.list(&ListQuery::default().filter(filter).limit(MAX_ITEMS))?, |found| {
+                Item {
+                    session_id: found.session_id,
+                    agent: found.agent,
+                    title: found.title,
+                    cwd: found.cwd,
+                    time: found.ended_at,
+                    reason: Reason::Recent,
+                }
+            })
+        }
+        (text, Mode::Text) => {
+            convert(index.search(&Search::new(text).filter(filter).limit(MAX_ITEMS))?, |hit| {
+                let reason = Reason::Match {
+                    event: hit.r#ref,
+                    kind: hit.kind,
+                    snippet: hit.snippet,
+                    matches: hit.matches,
+                };
+                Item {
+                    session_id: hit.session_id,
+                    agent: hit.agent,
+                    title: hit.title,
+                    cwd: hit.cwd,
+                    time: hit.timestamp,
+                    reason,
+                }
+            })
+        }
+        (text, Mode::File) => {
+            let mut query = FileQuery::new(text).filter(filter).limit(MAX_ITEMS);
+            query.folder = Some(folder.to_owned());
+            convert(index.by_file(&query)?.page, |found| {
+                let (time, reason) = (found.last_timestamp, Reason::Paths(found.paths));
+                Item {
+                    session_id: found.session_id,
+                    agent: found.agent,
+                    title: found.title,
+                    cwd: found.cwd,
+                    time,
+                    reason,
+                }
+            })
+        }
+    })
+}
+
+/// `None` if it was cancelled. What cannot be read is left out.
+fn preview(index: &Index, of: Item) -> Option<Preview> {
+    let accesses = index.files(&of.session_id).map(|page| page.results).unwrap_or_default();
+    let anchor = match &of.reason {
+        Reason::Match { event, .. } => Some(*event),
+        Reason::Paths(paths) => accesses
+            .iter()
+            .filter(|a| paths.contains(&a.resolved_path))
+            .max_by_key(|a| a.operation == Operation::Write)
+            .map(|a| a.r#ref),
+        Reason::Recent => None,
+    };
+    let mut query = anchor.map_or_else(
+        || ShowQuery::from(&of.session_id).limit(2 * CONTEXT_EVENTS + 1),
+        |event| event.to_string().into(),
+    );
+    query.context = Some(CONTEXT_EVENTS);
+    let shown = match index.show(query) {
+        Err(Error::Cancelled) => return None,
+        shown => shown.map(|page| page.results).unwrap_or_default(),
+    };
+    let events = shown.into_iter().map(|event| {
+        let label = event
+            .tool_name
+            .filter(|_| event.kind == Kind::ToolCall)
+            .unwrap_or_else(|| event.kind.name().to_owned());
+        (
+            label,
+            Some(event.text)
+                .filter(|_| !(event.is_target && matches!(of.reason, Reason::Match { .. }))),
+        )
+    });
+    let touched = accesses.into_iter().filter(|access| access.action != Action::Search);
+    let mut files: Vec<_> = touched
+        .map(|access| (access.resolved_path, access.operation == Operation::Write))
+        .collect();
+    files.sort_by(|a, b| (&a.0, !a.1).cmp(&(&b.0, !b.1)));
+    files.dedup_by(|a, b| a.0 == b.0);
+    files.sort_by_key(|&(_, is_written)| !is_written);
+    Some(Preview { events: events.collect(), files, of })
+}

@@ -1,0 +1,136 @@
+//! The interactive picker. This thread only reads keys and draws; [`fetch`] runs the queries.
+
+mod draw;
+mod fetch;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::{io, sync::mpsc, time::Duration};
+
+use anyhow::Result;
+use crossterm::{
+    clipboard::CopyToClipboard,
+    event::{self, DisableBracketedPaste, EnableBracketedPaste, Event},
+    execute,
+};
+use ratatui::DefaultTerminal;
+
+use self::{
+    fetch::{Fetcher, Message},
+    state::{Action, State},
+};
+use crate::{
+    app::{App, Found},
+    args::Globals,
+    commands::{resume::Resume, show},
+};
+
+/// How long a wait for a key lasts while an answer is due, and while none is.
+const BUSY_POLL: Duration = Duration::from_millis(1);
+const IDLE_POLL: Duration = Duration::from_millis(100);
+
+pub(crate) fn run(globals: Globals) -> Result<Found> {
+    let (sender, messages) = mpsc::channel();
+    let reporter = sender.clone();
+    let app = App::new(globals, move |progress| drop(reporter.send(Message::Progress(progress))))?;
+    ctrlc::set_handler(|| {
+        restore();
+        std::process::exit(130);
+    })?;
+    let mut fetcher = Fetcher::start(&app, sender);
+    let mut state = State::new(&app);
+    loop {
+        let action = {
+            let mut screen = Screen::enter()?;
+            interact(&mut screen.0, &mut state, &mut fetcher, &messages)?
+        };
+        match action {
+            Leave::Quit => return Ok(Found::Something),
+            Leave::Resume(resume) => return resume.start(),
+            Leave::Show(id) => {
+                state.notice =
+                    show::page(&app, &fetcher.index(), &id).err().map(|error| error.to_string())
+            }
+        }
+    }
+}
+
+/// Why the picker gives the terminal back.
+enum Leave {
+    Quit,
+    Resume(Resume),
+    Show(String),
+}
+
+fn interact(
+    terminal: &mut DefaultTerminal,
+    state: &mut State,
+    fetcher: &mut Fetcher,
+    messages: &mpsc::Receiver<Message>,
+) -> Result<Leave> {
+    let mut is_dirty = true;
+    loop {
+        for message in messages.try_iter() {
+            state.receive(message);
+            is_dirty = true;
+        }
+        state.take_request().into_iter().for_each(|request| fetcher.send(request));
+        if std::mem::take(&mut is_dirty) {
+            terminal.draw(|frame| draw::screen(frame, state))?;
+        }
+        let event = event::poll(if state.is_waiting() { BUSY_POLL } else { IDLE_POLL })?
+            .then(event::read)
+            .transpose()?;
+        is_dirty = event.is_some();
+        match event {
+            Some(Event::Key(key)) if !key.is_release() => state.press(key),
+            Some(Event::Paste(text)) => state.insert(&text),
+            _ => {}
+        }
+        match state.take_action() {
+            None => {}
+            Some(Action::Quit) => return Ok(Leave::Quit),
+            Some(Action::Show(id)) => return Ok(Leave::Show(id)),
+            Some(Action::Copy(id)) => {
+                execute!(io::stdout(), CopyToClipboard::to_clipboard_from(&id))?;
+                (state.notice, is_dirty) = (Some(format!("Copied {id}")), true);
+            }
+            // A session that cannot be resumed is no reason to lose the search.
+            Some(Action::Resume(id)) => match Resume::new(&fetcher.index(), &id)
+                .and_then(|resume| resume.check_folder().map(|()| resume))
+            {
+                Ok(resume) => return Ok(Leave::Resume(resume)),
+                Err(error) => (state.notice, is_dirty) = (Some(error.to_string()), true),
+            },
+        }
+    }
+}
+
+/// The terminal in raw mode and on its alternate screen, until this is dropped.
+struct Screen(DefaultTerminal);
+
+impl Screen {
+    fn enter() -> io::Result<Self> {
+        let terminal =
+            ratatui::Terminal::new(ratatui::backend::CrosstermBackend::new(io::stdout()))?;
+        let screen = Self(terminal);
+        crossterm::terminal::enable_raw_mode()?;
+        execute!(io::stdout(), crossterm::terminal::EnterAlternateScreen)?;
+        // Older Windows consoles lack this, and then type what is pasted.
+        let _ = execute!(io::stdout(), EnableBracketedPaste);
+        Ok(screen)
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+fn restore() {
+    // If the terminal is gone, there is nothing to restore.
+    let _ = execute!(io::stdout(), crossterm::cursor::Show, DisableBracketedPaste);
+    let _ = ratatui::try_restore();
+}

@@ -1,0 +1,196 @@
+//! What the picker shows, and how keys and answers change that.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use sidx_query::Progress;
+
+use super::fetch::{Item, Message, Mode, Preview, Query, Request};
+use crate::{app::App, output::Places};
+
+const PAGE: isize = 10;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Action {
+    Quit,
+    Resume(String),
+    Show(String),
+    Copy(String),
+}
+
+pub(super) struct State {
+    pub(super) query: Query,
+    /// A byte offset into the query's text.
+    pub(super) caret: usize,
+    pub(super) items: Vec<Item>,
+    /// There are more matches than items.
+    pub(super) is_cut: bool,
+    /// The query that the items answer.
+    answered: Option<Query>,
+    pub(super) selected: usize,
+    pub(super) preview: Option<Preview>,
+    /// Until the index has caught up, how far it is, in percent. Results are partial till then.
+    pub(super) indexing: Option<u64>,
+    /// The answer was complete but for that.
+    pub(super) is_complete: bool,
+    pub(super) notice: Option<String>,
+    pub(super) places: Places,
+    pub(super) has_color: bool,
+    request: Option<Request>,
+    /// What a key asked to do with the selected session, until the items are those of the query.
+    intent: Option<fn(String) -> Action>,
+    quits: bool,
+}
+
+impl State {
+    pub(super) fn new(app: &App) -> Self {
+        let out = app.out();
+        Self::with(out.places, out.has_color)
+    }
+
+    pub(super) fn with(places: Places, has_color: bool) -> Self {
+        Self {
+            query: Query::default(),
+            caret: 0,
+            items: Vec::new(),
+            is_cut: false,
+            answered: None,
+            selected: 0,
+            preview: None,
+            indexing: Some(0),
+            is_complete: true,
+            notice: None,
+            places,
+            has_color,
+            request: Some(Request::Items(Query::default())),
+            intent: None,
+            quits: false,
+        }
+    }
+
+    pub(super) fn is_answered(&self) -> bool {
+        self.answered.as_ref() == Some(&self.query)
+    }
+
+    /// The preview, if it is of the selected item.
+    pub(super) fn current_preview(&self) -> Option<&Preview> {
+        self.preview.as_ref().filter(|preview| self.items.get(self.selected) == Some(&preview.of))
+    }
+
+    pub(super) fn is_waiting(&self) -> bool {
+        !self.is_answered() || (!self.items.is_empty() && self.current_preview().is_none())
+    }
+
+    pub(super) fn take_request(&mut self) -> Option<Request> {
+        self.request.take()
+    }
+
+    pub(super) fn take_action(&mut self) -> Option<Action> {
+        if self.quits {
+            return Some(Action::Quit);
+        }
+        // Enter, typed ahead, means the best match of all that was typed.
+        let is_settled = self.is_answered() && (self.indexing.is_none() || !self.items.is_empty());
+        let intent = self.intent.take_if(|_| is_settled)?;
+        Some(intent(self.items.get(self.selected)?.session_id.clone()))
+    }
+
+    pub(super) fn receive(&mut self, message: Message) {
+        match message {
+            Message::Items { query, .. } if query != self.query => {}
+            Message::Items { query, answer } => {
+                let kept = self
+                    .items
+                    .get(self.selected)
+                    .filter(|_| self.selected > 0 && self.is_answered())
+                    .map(|item| item.session_id.clone());
+                let (items, is_cut, is_complete) = answer.unwrap_or_else(|error| {
+                    self.notice = Some(error);
+                    Default::default()
+                });
+                self.selected = items
+                    .iter()
+                    .position(|item| Some(&item.session_id) == kept.as_ref())
+                    .unwrap_or(0);
+                (self.items, self.is_cut, self.is_complete, self.answered) =
+                    (items, is_cut, is_complete, Some(query));
+                self.select(0);
+            }
+            Message::Preview(preview) => self.preview = Some(preview),
+            Message::Progress(Progress::Reading { done, total }) if self.indexing.is_some() => {
+                let percent = done * 100 / total.max(1);
+                // More has been committed, so there may be more to show.
+                if self.indexing.replace(percent).is_some_and(|before| before / 10 < percent / 10)
+                    && self.is_answered()
+                {
+                    self.ask();
+                }
+            }
+            Message::Progress(_) => {}
+            Message::CaughtUp => {
+                self.indexing = None;
+                self.answered = self.answered.take().filter(|_| !self.items.is_empty());
+                self.ask();
+            }
+        }
+    }
+
+    pub(super) fn press(&mut self, key: KeyEvent) {
+        (self.notice, self.intent) = (None, None);
+        let (before, after) = self.query.text.split_at(self.caret);
+        let previous = before.char_indices().next_back().map_or(0, |(at, _)| at);
+        let next = self.caret + after.chars().next().map_or(0, char::len_utf8);
+        let word_start = before.trim_end().trim_end_matches(|c: char| !c.is_whitespace()).len();
+        // Windows reports AltGr, which types characters, as Ctrl and Alt.
+        let is_control = key.modifiers.contains(KeyModifiers::CONTROL)
+            && !key.modifiers.contains(KeyModifiers::ALT);
+        match (key.code, is_control) {
+            (KeyCode::Esc, _) | (KeyCode::Char('c' | 'd' | 'g'), true) => self.quits = true,
+            (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => self.intent = Some(Action::Resume),
+            (KeyCode::Char('o'), true) => self.intent = Some(Action::Show),
+            (KeyCode::Char('y'), true) => self.intent = Some(Action::Copy),
+            (KeyCode::Tab | KeyCode::BackTab, _) => {
+                self.query.mode =
+                    if self.query.mode == Mode::Text { Mode::File } else { Mode::Text };
+                self.ask();
+            }
+            (KeyCode::Up, _) | (KeyCode::Char('p'), true) => self.select(-1),
+            (KeyCode::Down, _) | (KeyCode::Char('n'), true) => self.select(1),
+            (KeyCode::PageUp, _) => self.select(-PAGE),
+            (KeyCode::PageDown, _) => self.select(PAGE),
+            (KeyCode::Left, _) => self.caret = previous,
+            (KeyCode::Right, _) => self.caret = next,
+            (KeyCode::Home, _) | (KeyCode::Char('a'), true) => self.caret = 0,
+            (KeyCode::End, _) | (KeyCode::Char('e'), true) => self.caret = self.query.text.len(),
+            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => {
+                self.replace(previous..self.caret, "")
+            }
+            (KeyCode::Delete, _) => self.replace(self.caret..next, ""),
+            (KeyCode::Char('w'), true) => self.replace(word_start..self.caret, ""),
+            (KeyCode::Char('u'), true) => self.replace(0..self.caret, ""),
+            (KeyCode::Char(c), false) => self.insert(&c.to_string()),
+            _ => {}
+        }
+    }
+
+    pub(super) fn insert(&mut self, text: &str) {
+        self.replace(self.caret..self.caret, &text.replace(char::is_control, " "));
+    }
+
+    fn replace(&mut self, range: std::ops::Range<usize>, text: &str) {
+        self.caret = range.start + text.len();
+        self.query.text.replace_range(range, text);
+        self.ask();
+    }
+
+    fn ask(&mut self) {
+        self.request = Some(Request::Items(self.query.clone()));
+    }
+
+    fn select(&mut self, step: isize) {
+        self.selected =
+            self.selected.saturating_add_signed(step).min(self.items.len().saturating_sub(1));
+        // A new request would cancel the query that is still running.
+        if self.is_answered() && self.request.is_none() && self.current_preview().is_none() {
+            self.request = self.items.get(self.selected).cloned().map(Request::Preview);
+        }
+    }
+}

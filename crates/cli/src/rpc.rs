@@ -1,0 +1,103 @@
+//! JSON-RPC 2.0 on standard input and output, one message a line.
+
+use std::io::{self, BufRead, Read};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use sidx_query::{Service, ServiceError};
+
+use crate::{
+    app::{App, Found},
+    output,
+};
+
+const MAX_REQUEST_BYTES: u64 = 1 << 20;
+
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+
+pub(crate) fn invalid_request(id: &Value, message: &str) -> Value {
+    failure(id, INVALID_REQUEST, "invalid_request", message)
+}
+
+fn failure(id: &Value, code: i32, name: &str, message: &str) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": format!("{name}: {message}"), "data": {"code": name}}})
+}
+
+/// Passes each line of standard input to `handle` as JSON. A line that is not gets an error here.
+pub(crate) fn read_messages(mut handle: impl FnMut(Value) -> io::Result<()>) -> io::Result<()> {
+    let (mut stdin, mut line) = (io::stdin().lock(), Vec::new());
+    while stdin.by_ref().take(MAX_REQUEST_BYTES + 1).read_until(b'\n', &mut line)? > 0 {
+        if line.len() as u64 > MAX_REQUEST_BYTES {
+            if !line.ends_with(b"\n") {
+                stdin.skip_until(b'\n')?;
+            }
+            output::json(&invalid_request(&leading_id(&line), "the request is larger than 1 MiB"))?;
+        } else if !line.trim_ascii().is_empty() {
+            match serde_json::from_slice(&line) {
+                Ok(message) => handle(message)?,
+                Err(error) => output::json(&failure(
+                    &Value::Null,
+                    PARSE_ERROR,
+                    "parse_error",
+                    &error.to_string(),
+                ))?,
+            }
+        }
+        line.clear();
+    }
+    Ok(())
+}
+
+/// The id of a request that is cut short, if it comes before the parameters. Without one, the
+/// client could not tell which of its requests was refused.
+fn leading_id(line: &[u8]) -> Value {
+    let head = String::from_utf8_lossy(&line[..256]);
+    let members = head.split_once("\"params\"").map_or("", |(members, _)| members);
+    serde_json::from_str::<Value>(&format!("{members}\"\":0}}"))
+        .map_or(Value::Null, |mut request| request["id"].take())
+}
+
+pub(crate) fn serve(app: &App) -> Result<Found> {
+    let service = Service::new(&app.index);
+    read_messages(|message| {
+        let response = match message {
+            Value::Array(batch) if !batch.is_empty() => {
+                let responses: Vec<_> =
+                    batch.into_iter().filter_map(|request| respond(&service, request)).collect();
+                (!responses.is_empty()).then(|| responses.into())
+            }
+            request => respond(&service, request),
+        };
+        response.iter().try_for_each(output::json)
+    })?;
+    Ok(Found::Something)
+}
+
+/// `None` for a notification, which no method has a use for.
+fn respond(service: &Service, mut request: Value) -> Option<Value> {
+    let id = request.get("id").cloned();
+    let Some(method) = request["method"].as_str().map(str::to_owned) else {
+        return Some(invalid_request(
+            &id.unwrap_or_default(),
+            "a request is an object with a method",
+        ));
+    };
+    let id = id?;
+    Some(match service.call(&method, request["params"].take()) {
+        Ok(result) => Value::Object(
+            [("jsonrpc", "2.0".into()), ("id", id), ("result", result)]
+                .into_iter()
+                .map(|(k, v)| (k.to_owned(), v))
+                .collect(),
+        ),
+        Err(error) => {
+            let code = match error {
+                ServiceError::UnknownMethod => -32601,
+                ServiceError::InvalidParams(_) => -32602,
+                _ => -32000,
+            };
+            failure(&id, code, error.code(), &error.to_string())
+        }
+    })
+}
