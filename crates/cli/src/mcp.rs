@@ -159,8 +159,9 @@ impl ServerHandler for Server {
 impl Server {
     /// Asks for fewer results, and failing that clips harder, until the answer fits.
     fn call(&self, method: &str, mut params: JsonObject) -> Result<String, ServiceError> {
+        let skip = params.remove("textOffset").map_or(Ok(0), serde_json::from_value);
         let skip =
-            params.remove("textOffset").and_then(|offset| offset.as_u64()).unwrap_or(0) as usize;
+            skip.map_err(|error| ServiceError::InvalidParams(format!("textOffset: {error}")))?;
         if !self.excluded.is_empty()
             && schema_of(method)["properties"].get("excludeSessions").is_some()
             && let Value::Array(ids) = params.entry("excludeSessions").or_insert(json!([]))
@@ -174,11 +175,17 @@ impl Server {
             if answer["coverage"]["complete"] == true {
                 answer["coverage"] = json!({"complete": true});
             }
+            let target = (0..n_results)
+                .find(|&at| answer["results"][at]["is_target"] == true)
+                .filter(|_| params.get("context") != Some(&json!(0)));
             clip.apply("", &mut answer);
             answer["_notice"] = NOTICE.into();
             let text = answer.to_string();
             if text.len() <= BUDGET || clip.max_items == 0 {
                 return Ok(text);
+            } else if let Some(at) = target.filter(|_| n_results > 1) {
+                // A lower limit would keep only what comes before the event that was asked for.
+                params.insert("context".to_owned(), (at.max(n_results - 1 - at) / 2).into());
             } else if n_results > 1 {
                 params.insert(
                     "limit".to_owned(),

@@ -19,7 +19,7 @@ mod survey;
 
 pub use codes::{Class, Op, agent_of};
 pub use project::{Halt, Options, project};
-pub use scope::{Policy, Root, Scope, path_bytes, path_of};
+pub use scope::{Absence, Policy, Root, Scope, path_bytes, path_of};
 pub use stamp::change_time;
 pub use survey::{Diligence, Survey, Unreachable, is_absence};
 

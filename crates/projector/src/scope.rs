@@ -24,8 +24,19 @@ pub fn path_of(record: &ArchivedRecord) -> Cow<'_, Path> {
 pub struct Root {
     /// Its absolute path, without a final separator.
     pub path: PathBuf,
-    /// The user named it, so it is a problem if it is missing.
-    pub is_required: bool,
+    /// What it means if nothing is there.
+    pub absence: Absence,
+}
+
+/// What it means that a root is missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Absence {
+    /// The user named it, so that is a problem.
+    Problem,
+    /// Few have every agent, so that is a problem only if it was there before.
+    Usual,
+    /// The archive stands in for it.
+    Harmless,
 }
 
 /// Withholds some of the files under the roots.
@@ -57,8 +68,9 @@ impl Root {
         match path.strip_prefix(root) {
             Some([]) => true,
             Some(rest) if is_separator(&rest[0]) || root.last().is_some_and(is_separator) => {
-                is_folder
-                    || rest.rsplit(is_separator).next().is_some_and(discover::may_be_transcript)
+                let mut steps = rest.rsplit(is_separator);
+                (is_folder || steps.next().is_some_and(discover::may_be_transcript))
+                    && steps.all(discover::may_hold_transcripts)
             }
             _ => false,
         }

@@ -23,9 +23,6 @@ use crate::{
     survey::Job,
 };
 
-/// Up to this length, checking all that was read before takes less than a query's own start.
-const CHEAP_PREFIX_BYTES: u64 = 1 << 20;
-
 /// A segment takes a file whole, so that its new rows replace the old in one commit, unless that
 /// would overfill it by this much. The file then goes on in the next, from a checkpoint.
 const OVERFILL: u64 = SEGMENT_WEIGHT / 2;
@@ -135,12 +132,11 @@ impl<'a> Source<'a> {
         };
         let then = record.stamp.get();
         let is_unchanged = stamp::is_unchanged(then, self.stamp)
-            && (summary.verified || diligence == Diligence::Quick);
+            && (summary.verified || diligence != Diligence::Thorough);
         let may_have_only_grown = checkpoint.prefix.inode == Marks::of(meta).inode
             && (self.stamp.size > then.size || stamp::looks_same(then, self.stamp));
-        let checks_all = diligence == Diligence::Thorough
-            || !may_have_only_grown
-            || checkpoint.parser.offset() <= CHEAP_PREFIX_BYTES;
+        let checks_all =
+            !may_have_only_grown || checkpoint.parser.offset() <= diligence.max_checked_bytes();
         let is_intact = || {
             let found =
                 File::open(self.path).and_then(|file| checkpoint.prefix.is_in(&file, checks_all));
@@ -239,6 +235,7 @@ impl<'a> Source<'a> {
                 .started_at
                 .zip(header.ended_at)
                 .map(|(start, end)| [start.millis(), end.millis()]),
+            opened: header.opened_at.map(Timestamp::millis),
             n_prompts: digest.n_prompts(),
             n_turns: digest.n_turns(),
             landmarks: digest.landmarks().to_vec(),

@@ -13,7 +13,7 @@ use sidx_store::{ArchivedRecord, Catalog, Record, Stamp, State};
 use sidx_transcript::{SideFile, discover};
 
 use crate::{
-    Root, Scope, VERSION, path_bytes, path_of,
+    Absence, Root, Scope, VERSION, path_bytes, path_of,
     stamp::{self, Clock, Marks},
 };
 
@@ -26,10 +26,23 @@ const PATHS_PER_TASK: usize = 256;
 /// How much is done to be sure that a file has only grown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Diligence {
-    /// Check a large file only at both ends of what was read before.
+    /// For a query: check a file of over 4 MiB only at both ends of what was read before.
     Quick,
+    /// For a query's commit: likewise, but only over 256 MiB.
+    Careful,
     /// Check all that was read before, also where a quick survey did not.
     Thorough,
+}
+
+impl Diligence {
+    /// Up to this length, all that was read before is checked.
+    pub(crate) fn max_checked_bytes(self) -> u64 {
+        match self {
+            Self::Quick => 4 << 20,
+            Self::Careful => 256 << 20,
+            Self::Thorough => u64::MAX,
+        }
+    }
 }
 
 /// A root, folder or file that is missing or unreadable. Its records are kept, but do not count.
@@ -194,7 +207,7 @@ impl Checker<'_> {
                     is_valid &= !side.restarts;
                 }
             }
-            holds &= is_valid && (summary.verified || self.diligence == Diligence::Quick);
+            holds &= is_valid && (summary.verified || self.diligence != Diligence::Thorough);
             can_resume &= is_valid;
         }
         (!holds).then(|| Finding::Changed { meta: Box::new(meta), can_resume })
@@ -231,8 +244,13 @@ impl Walk<'_> {
     fn hide(&mut self, root: &Root, error: &io::Error, present: Scope<'_>) {
         let was_there = self.is_known(&root.path)
             && !present.roots.iter().any(|outer| root.path.starts_with(&outer.path));
-        if root.is_required || was_there || !is_absence(error) {
+        let is_problem = !is_absence(error)
+            || root.absence == Absence::Problem
+            || (was_there && root.absence == Absence::Usual);
+        if is_problem {
             self.report(&root.path, error);
+        }
+        if is_problem || was_there {
             let is_hidden = |record: &ArchivedRecord| {
                 root.covers(&record.path, record.summary.is_none()) && !present.covers(record)
             };
@@ -260,7 +278,19 @@ impl Walk<'_> {
         let path = path_of(record).into_owned();
         match finding {
             Finding::Gone => self.leave(&path, State::Gone, Stamp::default()),
-            Finding::BrokenLink => self.leave(&path, State::Folder, Stamp::default()),
+            Finding::BrokenLink => {
+                if record.state == State::Folder {
+                    self.report(
+                        &path,
+                        &io::Error::other("the folder that this link led to is missing"),
+                    );
+                }
+                // A folder keeps a version, so that it is reported until it is back.
+                let version = u64::from(record.state == State::Folder);
+                if record.stamp.version != version {
+                    self.leave(&path, State::Folder, Stamp { version, ..Stamp::default() });
+                }
+            }
             Finding::Unreachable(error) => {
                 self.report(&path, &error);
                 self.survey.hidden.push(node);

@@ -11,8 +11,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("usage: recall FOLDER WORDS".into());
     };
     // A throwaway index. Without `state_dir`, the handle shares the user's own.
-    let state = tempfile::tempdir()?;
-    let index = Index::builder().root(root).state_dir(state.path()).open()?;
+    let state = std::env::temp_dir().join(format!("sidx-recall-{}", std::process::id()));
+    let index = Index::builder().root(root).state_dir(&state).open()?;
     let built = index.build(|_| {})?;
     println!("{} sessions", built.sessions);
 
@@ -28,5 +28,5 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             );
         }
     }
-    Ok(())
+    Ok(std::fs::remove_dir_all(state)?)
 }

@@ -91,7 +91,7 @@ impl Rules {
 
     /// A recorded path as it is compared: with forward slashes, and through the first alias that fits.
     pub(crate) fn localize(&self, path: &str) -> String {
-        let path = slashed(path);
+        let path = slashed(&expand_home(path));
         let moved = self.aliases.iter().find_map(|(from, to)| {
             Some(format!("{}{}", to.trim_end_matches('/'), &path[matching_folder(from, &path)?..]))
         });

@@ -5,11 +5,10 @@
 //! that is gone. Only relatives are compared: sources of one session, those that one names as its
 //! origin, and those that share a landmark.
 
-use std::hash::BuildHasher;
-
-use foldhash::{HashMap, HashSet, fast::FixedState};
+use foldhash::{HashMap, HashSet};
 use sidx_projector::Class;
 use sidx_store::Reader;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Kind, Result, sessions::Sessions};
 
@@ -22,10 +21,13 @@ pub(crate) fn assign(table: &mut Sessions, reader: Reader<'_>) -> Result<()> {
             .into_iter()
             .map(|source| Member::load(table, reader, source))
             .collect::<Result<Vec<_>>>()?;
-        // A named origin comes first. Failing that, two histories are alike up to where they part,
-        // and the one that went on earlier, or not at all, is taken for the original.
-        members.sort_by(|a, b| {
-            (a.generation, &a.entries, a.source).cmp(&(b.generation, &b.entries, b.source))
+        // A named origin comes first, and then the file that was opened first. Failing that, two
+        // histories are alike up to where they part, and the one that went on earlier, or not at
+        // all, is taken for the original.
+        let opened = |member: &Member| table.sources[member.source].summary(reader.catalog).opened;
+        members.sort_by_cached_key(|member| {
+            let times: Vec<_> = member.entries.iter().map(|entry| entry.time).collect();
+            (member.generation, opened(member), times, member.source)
         });
         let mut owners: HashMap<u64, usize> = HashMap::default();
         // A replay may word its copies differently, so while its origin lives, the mark alone decides.
@@ -61,8 +63,7 @@ fn families(table: &Sessions, reader: Reader<'_>) -> Vec<Vec<usize>> {
     for (number, source) in table.sources.iter().enumerate() {
         let summary = source.summary(reader.catalog);
         // An origin that is gone still joins those that name it.
-        let named =
-            summary.origins.iter().map(|origin| FixedState::default().hash_one(origin.as_str()));
+        let named = summary.origins.iter().map(|origin| xxh3_64(origin.as_bytes()));
         let marks = summary.landmarks.iter().map(|mark| mark.to_native()).chain(named);
         let alike = marks.map(|mark| *first_with.entry(mark).or_insert(number as u32) as usize);
         let origins =
@@ -91,7 +92,6 @@ struct Member {
     entries: Vec<Copyable>,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Copyable {
     time: Option<i64>,
     event: u64,

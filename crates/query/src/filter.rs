@@ -168,16 +168,14 @@ impl<'a> Test<'a> {
 
     fn passes(&self, session: usize) -> Result<bool> {
         let Self { view, filter, .. } = self;
+        let cwds = || view.summaries(session).filter_map(|summary| summary.cwd.as_deref());
         let is_under = |folder: &String| {
-            view.cwd(session).is_some_and(|cwd| {
-                [slashed(cwd), view.reach.rules.localize(cwd)]
-                    .iter()
-                    .any(|cwd| paths::strip_folder(cwd, folder).is_some())
-            })
+            let mut spellings =
+                cwds().flat_map(|cwd| [slashed(cwd), view.reach.rules.localize(cwd)]);
+            spellings.any(|cwd| paths::strip_folder(&cwd, folder).is_some())
         };
-        let is_in = |project: &Project| {
-            view.cwd(session).is_some_and(|cwd| project.locate(view, session, cwd).is_some())
-        };
+        let is_in =
+            |project: &Project| cwds().any(|cwd| project.locate(view, session, cwd).is_some());
         Ok((filter.agents.is_empty() || filter.agents.contains(&view.sessions[session].agent))
             && self.cwd.as_ref().is_none_or(is_under)
             && self.project.as_ref().is_none_or(is_in)

@@ -3,6 +3,7 @@
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde::{Serialize, de::DeserializeOwned};
 use sidx_store::codec;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Error, Result};
 
@@ -58,11 +59,18 @@ impl Paging {
 
     /// What the cursor holds. `tag` tells one query's cursors from another's.
     pub(crate) fn after<K: DeserializeOwned>(&self, tag: char) -> Result<Option<K>> {
-        let decode = |cursor: &str| {
-            codec::decode(&BASE64_URL_SAFE_NO_PAD.decode(cursor.strip_prefix(tag)?).ok()?)
-        };
-        let invalid = || Error::invalid("the cursor is not one that this query gave");
-        self.cursor.as_deref().map(|cursor| decode(cursor).ok_or_else(invalid)).transpose()
+        let decode =
+            |cursor: &str| codec::decode(&payload(cursor).filter(|_| cursor.starts_with(tag))?);
+        self.cursor.as_deref().map(|cursor| decode(cursor).ok_or_else(invalid_cursor)).transpose()
+    }
+
+    /// Refuses a cursor that no query gave, without knowing which query this is for.
+    pub(crate) fn checked(self) -> Result<Self> {
+        if self.cursor.as_deref().is_none_or(|cursor| payload(cursor).is_some()) {
+            Ok(self)
+        } else {
+            Err(invalid_cursor())
+        }
     }
 
     /// The items that follow the cursor in the order of their keys, and the next cursor.
@@ -99,8 +107,25 @@ impl Paging {
     }
 }
 
+/// A cursor is its query's tag, and then in base64 a key and its checksum.
 pub(crate) fn cursor(tag: char, key: &impl Serialize) -> String {
-    format!("{tag}{}", BASE64_URL_SAFE_NO_PAD.encode(codec::encode(key)))
+    let mut bytes = codec::encode(key);
+    bytes.extend(checksum(&bytes));
+    format!("{tag}{}", BASE64_URL_SAFE_NO_PAD.encode(bytes))
+}
+
+fn payload(cursor: &str) -> Option<Vec<u8>> {
+    let bytes = BASE64_URL_SAFE_NO_PAD.decode(cursor.get(1..)?).ok()?;
+    let (key, sum) = bytes.split_last_chunk()?;
+    (checksum(key) == *sum).then(|| key.to_vec())
+}
+
+fn checksum(bytes: &[u8]) -> [u8; 2] {
+    (xxh3_64(bytes) as u16).to_le_bytes()
+}
+
+pub(crate) fn invalid_cursor() -> Error {
+    Error::invalid("the cursor is not one that this query gave")
 }
 
 /// Gives a query with a `paging` field, and perhaps a `filter`, its builder methods.

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use sidx_projector::{Policy, Root, Scope, path_bytes};
+use sidx_projector::{Absence, Policy, Root, Scope, path_bytes};
 use sidx_transcript::discover;
 
 use crate::{
@@ -39,6 +39,9 @@ impl Reach {
         let Roots { mut list, are_default, of_step } = roots;
         let archive = data.map(Archive::new).filter(Archive::exists);
         if let Some(archive) = &archive {
+            for root in list.iter_mut().filter(|root| archive.mirror(&root.path).exists()) {
+                root.absence = Absence::Harmless;
+            }
             let copies = |root: &Root| [archive.mirror(&root.path), archive.copy_of(&root.path)];
             let paths = if are_default {
                 vec![archive.folder().to_owned()]
@@ -49,7 +52,7 @@ impl Reach {
                 paths
                     .into_iter()
                     .filter(|path| path.exists())
-                    .map(|path| Root { path, is_required: false }),
+                    .map(|path| Root { path, absence: Absence::Harmless }),
             );
         }
         let forgotten = data.map(DenyList::load).transpose()?.unwrap_or_default();

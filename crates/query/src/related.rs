@@ -1,11 +1,11 @@
-use std::cmp::Reverse;
+use std::{cmp::Reverse, path::PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use crate::{
     Action, Agent, Filter, Index, Page, Paging, Result, Timestamp,
-    file::{Touches, without_worktree},
+    file::{Project, Touches, standing_in},
     filter::Rows,
     page::builder_methods,
     view::timestamp,
@@ -17,6 +17,8 @@ use crate::{
 pub struct RelatedQuery {
     /// The session's id, or a unique prefix.
     pub session: String,
+    /// A folder in the repository whose worktrees count as one; by default, the working directory.
+    pub folder: Option<PathBuf>,
     /// Which other sessions.
     pub filter: Filter,
     /// All, by default.
@@ -26,7 +28,12 @@ pub struct RelatedQuery {
 impl RelatedQuery {
     /// Asks about this session.
     pub fn new(session: impl Into<String>) -> Self {
-        Self { session: session.into(), filter: Filter::default(), paging: Paging::default() }
+        Self {
+            session: session.into(),
+            folder: None,
+            filter: Filter::default(),
+            paging: Paging::default(),
+        }
     }
 }
 
@@ -55,6 +62,7 @@ pub struct RelatedSession {
 impl Index {
     /// Finds the sessions that read or wrote the same files as one, rare files counting most.
     pub fn related(&self, query: &RelatedQuery) -> Result<Page<RelatedSession>> {
+        let project = Project::at(&standing_in(query.folder.as_deref()));
         self.query(|view| {
             let own: HashSet<_> = view.with_descendants(view.resolve(&query.session)?).collect();
             let rows = Rows::new(view, &query.filter)?;
@@ -63,7 +71,7 @@ impl Index {
             let pairs: HashSet<_> =
                 files.map(|touch| (touch.path, view.session_of(touch.source))).collect();
             let file = |&(path, session): &(usize, usize)| {
-                without_worktree(view, session, &touches.paths[path])
+                project.unify(view, session, &touches.paths[path])
             };
             let (ours, theirs): (Vec<_>, Vec<_>) =
                 pairs.into_iter().partition(|(_, session)| own.contains(session));
@@ -92,7 +100,10 @@ impl Index {
                 title: view.title(row),
                 cwd: view.cwd(row).map(str::to_owned),
                 ended_at: timestamp(Some(rows.last_active(row))),
-                shared_files: files.into_iter().map(|(_, path)| path.clone()).collect(),
+                shared_files: files
+                    .into_iter()
+                    .map(|(_, path)| view.shown(path).into_owned())
+                    .collect(),
                 score,
             });
             Ok(view.page(results.collect(), next))

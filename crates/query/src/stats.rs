@@ -91,6 +91,7 @@ impl Index {
             };
             stats.add_entries(view, &rows, in_window)?;
             stats.tools.truncate(limit);
+            stats.files.iter_mut().for_each(|file| file.name = view.shown(&file.name).into_owned());
             Ok(stats)
         })
     }

@@ -74,6 +74,8 @@ pub struct Summary {
     pub title_is_stored: bool,
     /// Its first and last time, in milliseconds.
     pub period: Option<[i64; 2]>,
+    /// The time of its first record in file order.
+    pub opened: Option<i64>,
     /// The number of prompts that open a turn.
     pub n_prompts: u32,
     /// The number of turns.

@@ -11,7 +11,7 @@ use crate::{Hunk, Json, ToolCall};
 pub enum Call<'c> {
     /// Reads files.
     Read { paths: Vec<&'c str> },
-    /// Searches or lists a file or folder; without a path, the working directory.
+    /// Searches or lists a file or folder. Without a path it names none, and is no access.
     Search { path: Option<&'c str> },
     /// Writes a whole file.
     Write { path: &'c str, content: &'c str },

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Calls that may await a result at once. Past this, the oldest one's outcome stays unknown.
-const MAX_OPEN_CALLS: usize = 256;
+const MAX_OPEN_CALLS: usize = 4096;
 
 /// A fork's copy begins within this many entries of the original's start, or of a compaction.
 const LANDMARK_ENTRIES: u8 = 8;
@@ -354,14 +354,14 @@ impl OpenCall {
             && (result.details.probe("type").str() == "update"
                 || result.text.contains("has been updated"));
         for mut effect in effects {
+            let mut template = self.template.clone();
             if overwrote && effect.action == Action::Create {
                 effect.action = Action::Edit;
+                if result.overwrite().is_some_and(|told| told.resolved == effect.resolved) {
+                    template.position = position;
+                }
             }
-            sink.access(Access {
-                outcome: effect.outcome(result.status),
-                effect,
-                ..self.template.clone()
-            });
+            sink.access(Access { outcome: effect.outcome(result.status), effect, ..template });
         }
         // Codex lists the changes of a failed patch too; Claude Code lists only what did change.
         let outcome =

@@ -36,12 +36,17 @@ pub fn default_roots() -> Vec<(Agent, PathBuf)> {
 /// Whether a file of this name is worth opening. Its content decides what it is.
 pub fn may_be_transcript(name: &[u8]) -> bool {
     let name = name.strip_suffix(b".zst").unwrap_or(name);
-    if name.ends_with(b".jsonl") {
+    if name.last_chunk::<6>().is_some_and(|ending| ending.eq_ignore_ascii_case(b".jsonl")) {
         let is_other = matches!(name, b"history.jsonl" | b"session_index.jsonl" | b"journal.jsonl");
         return !is_other && !name.ends_with(b".ledger.jsonl");
     }
     (name.starts_with(b"session-") && name.ends_with(b".json"))
         || memchr::memmem::find(name, b".jsonl.superseded-").is_some()
+}
+
+/// Whether a folder of this name is worth listing.
+pub fn may_hold_transcripts(name: &[u8]) -> bool {
+    !matches!(name, b"tool-results" | b"tool-outputs" | b".git" | b"node_modules")
 }
 
 /// Whether the file is compressed with zstd, going by its name.
@@ -59,7 +64,10 @@ pub fn is_document(path: &Path) -> bool {
 /// A file's name without the endings that agents and archives add.
 pub fn stem(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let end = [".orphaned-", ".json", ".zst"].iter().filter_map(|ending| name.find(ending)).min();
+    let end = [".orphaned-", ".json", ".zst"]
+        .iter()
+        .filter_map(|ending| name.to_ascii_lowercase().find(ending))
+        .min();
     name[..end.unwrap_or(name.len())].to_owned()
 }
 
@@ -93,9 +101,7 @@ pub fn list(folder: &Path) -> io::Result<Listing> {
         let name = name.as_encoded_bytes();
         if kind.is_file() && may_be_transcript(name) {
             listing.files.push(path);
-        } else if kind.is_dir()
-            && !matches!(name, b"tool-results" | b"tool-outputs" | b".git" | b"node_modules")
-        {
+        } else if kind.is_dir() && may_hold_transcripts(name) {
             listing.others.push(path);
         }
     }

@@ -155,7 +155,9 @@ impl Event<'_> {
     pub fn effects(&self) -> Vec<Effect> {
         match &self.body {
             Body::Call(call) => call.examine().effects,
-            Body::Result(result) => result.reported_effects(None),
+            Body::Result(result) => result
+                .overwrite()
+                .map_or_else(|| result.reported_effects(None), |effect| vec![effect]),
             Body::Mention { path, cwd } => {
                 vec![Effect::new(path, cwd.as_deref(), Action::Read, Evidence::Tool)]
             }
@@ -208,6 +210,18 @@ impl ToolCall<'_> {
 }
 
 impl ToolResult<'_> {
+    /// What writing a whole file changed in it, if the result says what was there before.
+    pub(crate) fn overwrite(&self) -> Option<Effect> {
+        let details = self.details.parsed();
+        let path = details["filePath"].filled().filter(|_| details["type"].str() == "update")?;
+        let hunks = match details["originalFile"].as_str().zip(details["content"].as_str()) {
+            Some((old, new)) => vec![Hunk::new(old, new)],
+            None => structured_hunks(&details["structuredPatch"]),
+        };
+        (!hunks.is_empty())
+            .then(|| Effect::new(path, None, Action::Edit, Evidence::Tool).with(Change::of(hunks)))
+    }
+
     /// The changes that the harness saw a call make.
     pub(crate) fn reported_effects(&self, cwd: Option<&str>) -> Vec<Effect> {
         let stated = |path: &Json<'_>, action| {

@@ -52,7 +52,7 @@ impl UserMessage<'_> {
                 | "local-command-stderr"
                 | "bash-stdout"
                 | "bash-stderr"
-                | "task-notification" => parts.output.extend([inner, "\n"]),
+                | "task-notification" => parts.output.extend([&without_colours(inner), "\n"]),
                 REMINDER
                 | "command-message"
                 | "command-contents"
@@ -129,13 +129,13 @@ impl ToolResult<'_> {
         candidates.into_iter().find(|text| !text.is_empty())
     }
 
-    /// What the tool `tool_name` printed, without reminders or a read tool's line numbers.
+    /// What the tool `tool_name` printed, without reminders, colours or a read tool's line numbers.
     pub fn plain_text(&self, tool_name: &str) -> Cow<'_, str> {
         let text = without_reminders(&self.text);
         let is_listing = matches!(Tool::named(tool_name), Tool::Read | Tool::Edit | Tool::Write);
         // Only some agents number lines. In a file read by another, digits and a tab are content.
         if !is_listing || !tool_name.starts_with(char::is_uppercase) && tool_name != "view" {
-            return Cow::Borrowed(text);
+            return without_colours(text);
         }
         let mut plain = String::with_capacity(text.len());
         let mut start = 0;
@@ -146,6 +146,25 @@ impl ToolResult<'_> {
         }
         Cow::Owned(plain)
     }
+}
+
+/// Colour codes would split the words that people search for, and hide secrets from masking.
+fn without_colours(text: &str) -> Cow<'_, str> {
+    if memchr::memchr(0x1B, text.as_bytes()).is_none() {
+        return Cow::Borrowed(text);
+    }
+    let mut pieces = text.split("\x1B[");
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece
+            .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
+            .strip_prefix(['m', 'K'])
+        {
+            Some(rest) => plain.push_str(rest),
+            None => plain.extend(["\x1B[", piece]),
+        }
+    }
+    Cow::Owned(plain)
 }
 
 fn without_line_number(line: &str, is_dotted: bool) -> &str {

@@ -24,6 +24,8 @@ pub struct Header {
     pub(crate) title: Option<String>,
     /// The title stored in a side file.
     pub(crate) side_title: Option<String>,
+    /// The time of the first record in the file. A fork may open with one of its own.
+    pub opened_at: Option<Timestamp>,
     /// The time of the earliest record.
     pub started_at: Option<Timestamp>,
     /// The time of the latest record.
@@ -41,6 +43,7 @@ impl Header {
     pub(crate) fn note_time(&mut self, time: Option<Timestamp>) {
         self.started_at = self.started_at.into_iter().chain(time).min();
         self.ended_at = self.ended_at.max(time);
+        self.opened_at = self.opened_at.or(time);
     }
 
     pub(crate) fn note_title(&mut self, title: Option<&str>) {

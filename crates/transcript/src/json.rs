@@ -222,7 +222,7 @@ fn may_name_secret(key: &str) -> bool {
         key.as_bytes()[key.len().saturating_sub(ending.len())..]
             .eq_ignore_ascii_case(ending.as_bytes())
     };
-    ["password", "passwd", "passphrase", "_pass", "_pwd", "secret", "token", "key"]
+    ["password", "passwd", "passphrase", "_pass", "_pwd", "secret", "token", "key", "authorization"]
         .into_iter()
         .any(ends_in)
 }

@@ -21,6 +21,9 @@ const MAX_DESCRIBED: usize = 20;
 /// A file that shows no known format within this many lines is no transcript.
 const MAX_PREAMBLE_LINES: u64 = 10_000;
 
+/// How many places in a bad line are tried as the start of a good record.
+const MAX_RECOVERY_TRIES: usize = 32;
+
 /// A line that could not be read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SkippedLine {
@@ -172,6 +175,9 @@ impl Parser {
                 Err(error) => break Some(describe(&error)),
             }
         };
+        if let Some(record) = fault.as_ref().and_then(|_| trailing_record(rest)) {
+            self.reader.read(record, &mut context);
+        }
         context.deliver(self.offset, sink);
         if let Some(reason) = fault {
             self.skip(reason);
@@ -184,6 +190,18 @@ impl Parser {
             self.skipped.push(SkippedLine { line: self.lines + 1, reason });
         }
     }
+}
+
+/// After a crash, the next record is appended to whatever was torn or padded with NULs.
+fn trailing_record(line: &str) -> Option<Json<'_>> {
+    line.match_indices("{\"").filter(|&(at, _)| at > 0).take(MAX_RECOVERY_TRIES).find_map(
+        |(at, _)| {
+            let (record, len) = Json::record(&line[at..]).ok()?;
+            // Blocks inside a record have types too, but no time.
+            (line[at + len..].trim_ascii().is_empty() && !record["timestamp"].is_null())
+                .then_some(record)
+        },
+    )
 }
 
 /// The length of the finished records at the start of a line that its writer may still be on.

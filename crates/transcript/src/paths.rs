@@ -50,7 +50,8 @@ pub fn resolve(path: &str, cwd: Option<&str>) -> String {
     if resolved.is_empty() { ".".to_owned() } else { resolved }
 }
 
-fn home_of(cwd: &str) -> Option<&str> {
+/// The home folder that `cwd` lies in, on any system.
+pub fn home_of(cwd: &str) -> Option<&str> {
     let drive = if has_drive(cwd) { 2 } else { 0 };
     let mut steps = cwd[drive..].split(['/', '\\']);
     let len = match (steps.next()?, steps.next()?) {

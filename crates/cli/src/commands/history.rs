@@ -47,7 +47,13 @@ pub(super) fn log(
                 out.put(ID, &short(&first.session_id)).put(ACCENT, &format!("  {}", first.agent));
                 out.put(PLAIN, &format!("  {}, turn {}{via}  ", ago(first.timestamp), first.turn));
                 counts(out, turn).end();
-                first.prompt.iter().for_each(|prompt| out.brief("  > ", BOLD, prompt));
+                first.prompt.iter().for_each(|prompt| {
+                    out.brief(
+                        "  > ",
+                        BOLD,
+                        prompt.trim_start_matches("Implement the following plan:"),
+                    )
+                });
                 if has_other_paths {
                     out.brief("  in ", DIM, &out.places.shorten(&first.resolved_path));
                 }

@@ -14,6 +14,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::CommandFactory;
+use clap_mangen::Man;
 
 use crate::{
     app::{App, Found},
@@ -83,18 +84,34 @@ fn without_command(globals: Globals) -> Result<Found> {
     Ok(Found::Something)
 }
 
-/// One page, with a section for each command's own options.
+/// One page, with a section for each command.
 fn man_page() -> Result<Found> {
     let (root, mut page) = (Cli::command(), Vec::new());
-    clap_mangen::Man::new(root.clone()).render(&mut page)?;
-    for command in root.get_subcommands().filter(|command| command.get_arguments().next().is_some())
-    {
+    let top = Man::new(root.clone());
+    for render in [
+        Man::render_title,
+        Man::render_name_section,
+        Man::render_synopsis_section,
+        Man::render_description_section,
+        Man::render_options_section,
+    ] {
+        render(&top, &mut page)?;
+    }
+    for command in root.get_subcommands() {
+        let name = format!("sidx {}", command.get_name());
+        let man = Man::new(command.clone().bin_name(&name).disable_help_flag(true));
         let mut section = Vec::new();
-        clap_mangen::Man::new(command.clone().disable_help_flag(true))
-            .render_options_section(&mut section)?;
-        let heading = format!(".SH \"SIDX {}\"", command.get_name().to_uppercase());
+        for render in [
+            Man::render_synopsis_section,
+            Man::render_description_section,
+            Man::render_options_section,
+        ] {
+            render(&man, &mut section)?;
+        }
+        let section = String::from_utf8_lossy(&section)
+            .replace(".SH SYNOPSIS", &format!(".SH \"{}\"", name.to_uppercase()));
         page.extend(
-            String::from_utf8_lossy(&section).replace(".SH OPTIONS", &heading).into_bytes(),
+            section.replace(".SH DESCRIPTION", ".PP").replace(".SH OPTIONS\n", "").into_bytes(),
         );
     }
     io::stdout().write_all(&page)?;

@@ -48,7 +48,7 @@ pub(super) fn list(app: &App) -> Result<Found> {
 
 pub(super) fn related(app: &App, id: &str) -> Result<Found> {
     let mut query = RelatedQuery::new(id).filter(app.filter.clone());
-    query.paging = app.paging(&query.paging);
+    (query.folder, query.paging) = (Some(app.folder.clone()), app.paging(&query.paging));
     let page = app.index.related(&query)?;
     app.answer(&page, "no other session touched the same files; see `sidx files`", |out| {
         let short = app.short_ids(out, page.results.iter().map(|session| &session.session_id))?;

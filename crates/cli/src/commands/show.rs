@@ -21,12 +21,17 @@ pub(super) fn run(app: &App, target: &str, context: Option<usize>, full: bool) -
     })
 }
 
-/// Shows a session in the pager, however short it is, for the picker to come back from.
+/// Shows a session in the pager, from just before `target` if that is a ref. The pager stays open
+/// however short the text is, since the picker takes the screen back.
 #[cfg(feature = "picker")]
-pub(crate) fn page(app: &App, index: &sidx_query::Index, id: &str) -> Result<()> {
-    let mut out = app.out();
-    print_all(&mut out, &index.show(id)?.results, false);
-    Ok(out.page("R")?)
+pub(crate) fn page(app: &App, index: &sidx_query::Index, target: &str) -> Result<()> {
+    let mut query = ShowQuery::from(target);
+    query.context = Some(usize::MAX);
+    let (mut out, events) = (app.out(), index.show(query)?.results);
+    print_all(&mut out, &events, false);
+    // less finds the mark, and leaves some lines above it.
+    let jump = if events.iter().any(|event| event.is_target) { " -j8 +/▶" } else { "" };
+    Ok(out.page(&format!("-R{jump}"))?)
 }
 
 fn print_all(out: &mut Out, events: &[ShownEvent], full: bool) {
@@ -83,13 +88,18 @@ fn body(out: &mut Out, indent: &str, style: anstyle::Style, text: &str, max_line
     let is_folded = max_lines < usize::MAX;
     for line in lines.iter().take(max_lines) {
         let line = text::printable(line).replace('\t', "    ");
-        let room = if is_folded {
-            out.width.unwrap_or(200).saturating_sub(indent.len())
+        let room = out
+            .width
+            .unwrap_or(if is_folded { 200 } else { usize::MAX })
+            .saturating_sub(indent.len());
+        let rows = if is_folded {
+            vec![text::cut_end(&line, room)]
         } else {
-            usize::MAX
+            textwrap::wrap(&line, textwrap::Options::new(room).break_words(false))
         };
-        out.put(PLAIN, if line.is_empty() { "" } else { indent })
-            .line(style, &text::cut_end(&line, room));
+        for row in rows {
+            out.put(PLAIN, if row.is_empty() { "" } else { indent }).line(style, &row);
+        }
     }
     if lines.len() > max_lines {
         out.line(DIM, &format!("{indent}… {}", plural(lines.len() - max_lines, "more line")));

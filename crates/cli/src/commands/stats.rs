@@ -148,5 +148,5 @@ fn calendar(out: &mut Out, days: &BTreeMap<Date, usize>) {
         }
         out.end();
     }
-    out.line(DIM, &format!("    prompts and tool calls a day, to {last}"));
+    out.line(DIM, &format!("    fewer ░▒▓█ more prompts and tool calls, to {last}"));
 }

@@ -135,20 +135,23 @@ impl<const N: usize> Table<N> {
             let widest = rows.iter().map(|row| text::width(&row[at])).max().unwrap_or(0);
             if widest == 0 { 0 } else { widest.max(self.columns[at].header.len()) }
         });
-        let can_shrink = |at: usize| matches!(self.columns[at].fit, Fit::CutEnd | Fit::CutStart);
+        // A path gives way sooner than text does.
+        let capped = |widths: &[usize; N], at: usize, cap: usize| match self.columns[at].fit {
+            Fit::CutEnd => widths[at].min(cap),
+            Fit::CutStart => widths[at].min(cap * 2 / 3),
+            Fit::Whole | Fit::Number => widths[at],
+        };
         let total = |widths: &[usize; N], cap: usize| {
-            let capped = (0..N)
-                .filter(|&at| widths[at] > 0)
-                .map(|at| if can_shrink(at) { widths[at].min(cap) } else { widths[at] });
-            capped.map(|width| width + GAP).sum::<usize>().saturating_sub(GAP)
+            let shown = (0..N).filter(|&at| widths[at] > 0);
+            shown.map(|at| capped(widths, at, cap) + GAP).sum::<usize>().saturating_sub(GAP)
         };
         for at in (0..N).rev().filter(|&at| self.columns[at].is_optional) {
             if total(&widths, COMFORTABLE_WIDTH) > room {
                 widths[at] = 0;
             }
         }
-        let cap = (4..=room).rev().find(|&cap| total(&widths, cap) <= room).unwrap_or(4);
-        std::array::from_fn(|at| if can_shrink(at) { widths[at].min(cap) } else { widths[at] })
+        let cap = (6..=2 * room).rev().find(|&cap| total(&widths, cap) <= room).unwrap_or(6);
+        std::array::from_fn(|at| capped(&widths, at, cap))
     }
 
     fn print_row(

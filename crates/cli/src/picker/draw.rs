@@ -88,7 +88,10 @@ fn highlighted(
 fn list(frame: &mut Frame<'_>, area: Rect, state: &State) {
     if state.items.is_empty() {
         let message = match (state.query.text.trim(), state.query.mode) {
-            _ if state.indexing.is_some() || !state.is_answered() => "",
+            _ if state.indexing.is_some() => {
+                "Indexing your transcripts. Matches appear as it goes."
+            }
+            _ if !state.is_answered() => "",
             ("", _) => "No sessions. `sidx status` shows where transcripts are looked for.",
             (_, Mode::Text) => "Nothing has every word. Try fewer, or Tab for files.",
             (_, Mode::File) => "No session touched such a path. Tab searches text.",
@@ -97,7 +100,7 @@ fn list(frame: &mut Frame<'_>, area: Rect, state: &State) {
     }
     let width = usize::from(area.width).saturating_sub(3);
     let entry = |item: &Item| {
-        let project = text::one_line(item.cwd.as_deref().map_or("", paths::file_name));
+        let project = text::one_line(item.cwd.as_deref().map_or("", project_name));
         let facts = format!(
             "  {}  {:>7}  {:>10}",
             text::cut_end(&project, width / 5),
@@ -136,6 +139,16 @@ fn list(frame: &mut Frame<'_>, area: Rect, state: &State) {
         area,
         &mut ListState::default().with_selected(Some(state.selected)),
     );
+}
+
+/// The repository's name rather than that of a worktree inside it.
+fn project_name(cwd: &str) -> &str {
+    paths::file_name(
+        ["/.claude/worktrees/", "/.worktrees/"]
+            .iter()
+            .find_map(|holder| cwd.split_once(holder))
+            .map_or(cwd, |(repository, _)| repository),
+    )
 }
 
 /// From the session's own folder, where the path lies in it.

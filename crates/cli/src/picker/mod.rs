@@ -17,7 +17,7 @@ use crossterm::{
 use ratatui::DefaultTerminal;
 
 use self::{
-    fetch::{Fetcher, Message},
+    fetch::{Fetcher, Item, Message, Reason},
     state::{Action, State},
 };
 use crate::{
@@ -91,18 +91,23 @@ fn interact(
         match state.take_action() {
             None => {}
             Some(Action::Quit) => return Ok(Leave::Quit),
-            Some(Action::Show(id)) => return Ok(Leave::Show(id)),
-            Some(Action::Copy(id)) => {
+            Some(Action::Show(Item { reason: Reason::Match { event, .. }, .. })) => {
+                return Ok(Leave::Show(event.to_string()));
+            }
+            Some(Action::Show(item)) => return Ok(Leave::Show(item.session_id)),
+            Some(Action::Copy(Item { session_id: id, .. })) => {
                 execute!(io::stdout(), CopyToClipboard::to_clipboard_from(&id))?;
                 (state.notice, is_dirty) = (Some(format!("Copied {id}")), true);
             }
             // A session that cannot be resumed is no reason to lose the search.
-            Some(Action::Resume(id)) => match Resume::new(&fetcher.index(), &id)
-                .and_then(|resume| resume.check_folder().map(|()| resume))
-            {
-                Ok(resume) => return Ok(Leave::Resume(resume)),
-                Err(error) => (state.notice, is_dirty) = (Some(error.to_string()), true),
-            },
+            Some(Action::Resume(Item { session_id: id, .. })) => {
+                match Resume::new(&fetcher.index(), &id)
+                    .and_then(|resume| resume.check_folder().map(|()| resume))
+                {
+                    Ok(resume) => return Ok(Leave::Resume(resume)),
+                    Err(error) => (state.notice, is_dirty) = (Some(error.to_string()), true),
+                }
+            }
         }
     }
 }

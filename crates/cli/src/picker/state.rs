@@ -11,9 +11,9 @@ const PAGE: isize = 10;
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Action {
     Quit,
-    Resume(String),
-    Show(String),
-    Copy(String),
+    Resume(Item),
+    Show(Item),
+    Copy(Item),
 }
 
 pub(super) struct State {
@@ -36,7 +36,7 @@ pub(super) struct State {
     pub(super) has_color: bool,
     request: Option<Request>,
     /// What a key asked to do with the selected session, until the items are those of the query.
-    intent: Option<fn(String) -> Action>,
+    intent: Option<fn(Item) -> Action>,
     quits: bool,
 }
 
@@ -90,7 +90,7 @@ impl State {
         // Enter, typed ahead, means the best match of all that was typed.
         let is_settled = self.is_answered() && (self.indexing.is_none() || !self.items.is_empty());
         let intent = self.intent.take_if(|_| is_settled)?;
-        Some(intent(self.items.get(self.selected)?.session_id.clone()))
+        Some(intent(self.items.get(self.selected)?.clone()))
     }
 
     pub(super) fn receive(&mut self, message: Message) {

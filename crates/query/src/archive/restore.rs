@@ -1,4 +1,7 @@
-use std::{io, path::Path};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use serde::Serialize;
 use sidx_transcript::SideFile;
@@ -36,7 +39,16 @@ impl Index {
                         .sides
                         .iter()
                         .map(|side| SideFile::locate(&path, &side.relative));
-                    let there = sides.chain([path.clone()]).filter(|path| path.is_file());
+                    // A side file can be lost while its transcript lives.
+                    let or_copy = |side: PathBuf| {
+                        view.reach
+                            .archive
+                            .as_ref()
+                            .filter(|_| !side.exists() && view.reach.original_of(&side).is_none())
+                            .map_or(side.clone(), |archive| archive.copy_of(&side))
+                    };
+                    let there =
+                        sides.map(or_copy).chain([path.clone()]).filter(|path| path.is_file());
                     files.extend(there.map(|path| {
                         (view.reach.original_of(&path).unwrap_or_else(|| path.clone()), path)
                     }));

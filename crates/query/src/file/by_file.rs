@@ -155,7 +155,7 @@ fn describe(view: &View<'_>, group: &[(usize, &Touch)], all_paths: &[String]) ->
         agent: view.sessions[row].agent,
         title: view.title(row),
         cwd: view.cwd(row).map(str::to_owned),
-        paths: paths.into_iter().map(|(_, path)| path.clone()).collect(),
+        paths: paths.into_iter().map(|(_, path)| view.shown(path).into_owned()).collect(),
         reads: group.len() - writes,
         writes,
         last_timestamp: timestamp(touches().filter_map(|touch| touch.time).max()),

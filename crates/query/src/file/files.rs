@@ -109,11 +109,11 @@ impl View<'_> {
     ) -> FileAccess {
         let op = Op(access.op);
         FileAccess {
-            path: access.path.to_string(),
-            resolved_path: access.resolved.to_string(),
+            path: self.shown(&access.path).into_owned(),
+            resolved_path: self.shown(&access.resolved).into_owned(),
             operation: op.action().operation(),
             action: op.action(),
-            renamed_from: access.renamed_from.as_deref().map(str::to_owned),
+            renamed_from: access.renamed_from.as_deref().map(|path| self.shown(path).into_owned()),
             tool_name: access.tool.to_string(),
             timestamp: timestamp(access.time.as_ref().map(|time| time.to_native())),
             outcome: op.outcome(),

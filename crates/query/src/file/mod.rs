@@ -11,5 +11,5 @@ pub use self::{
 };
 pub(crate) use self::{
     project::{Project, without_worktree},
-    touches::{Closeness, Target, Touch, Touches},
+    touches::{Closeness, Target, Touch, Touches, standing_in},
 };

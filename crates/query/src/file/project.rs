@@ -1,7 +1,8 @@
 //! One identity for a file, in whichever worktree of its repository it was touched.
 //!
 //! Live worktrees are read from `.git`. Deleted ones are known by the shapes that agents and
-//! worktree tools give their paths. No path from a transcript is ever looked up on disk.
+//! worktree tools give their paths. Only the repository and the folder that holds it are
+//! looked at on disk.
 
 use std::{
     fs,
@@ -10,7 +11,7 @@ use std::{
 
 use crate::{
     config::slashed,
-    paths::{resolve, strip_folder},
+    paths::{home_of, resolve, strip_folder},
     view::View,
 };
 
@@ -35,7 +36,8 @@ pub(crate) struct Project {
     worktrees: Vec<String>,
     /// What comes before a worktree's name where it is kept apart from its repository.
     outer_holders: Vec<String>,
-    /// The main worktree's name.
+    /// The folder that holds the main worktree, and that one's name.
+    parent: String,
     name: String,
 }
 
@@ -64,12 +66,15 @@ impl Project {
 
         let name =
             repository.and(main.file_name()).unwrap_or_default().to_string_lossy().into_owned();
+        let parent = slashed(&main.parent().unwrap_or(main).to_string_lossy())
+            .trim_end_matches('/')
+            .to_owned();
         let holders = ["worktrees", ".worktrees", "wt", "conductor/workspaces"]
             .map(|holder| format!("/{holder}/{name}/"));
-        let siblings = [".", "-", "_"].map(|joint| format!("/{name}{joint}worktrees/"));
+        let siblings = [".", "-", "_"].map(|joint| format!("{parent}/{name}{joint}worktrees/"));
         let outer_holders =
             holders.into_iter().chain(siblings).filter(|_| !name.is_empty()).collect();
-        Self { root, worktrees, outer_holders, name }
+        Self { root, worktrees, outer_holders, parent, name }
     }
 
     /// Where in the project a path on this machine is.
@@ -80,19 +85,32 @@ impl Project {
     /// Where in the project a path that `session` recorded is.
     pub(crate) fn locate(&self, view: &View<'_>, session: usize, recorded: &str) -> Option<String> {
         let path = view.reach.rules.localize(recorded);
-        let after = |marker: &str| Some(&path[path.find(marker)? + marker.len()..]);
+        // Another user's repository of the same name is another repository.
+        let is_ours = || home_of(&path) == home_of(&self.parent) && !self.name.is_empty();
+        let after =
+            |marker: &str| Some(&path[path.find(marker).filter(|_| is_ours())? + marker.len()..]);
         let (rest, may_nest) = if let Some(rest) = self.relative(&path) {
             let holder = INNER_HOLDERS
                 .iter()
                 .find_map(|&(holder, may_nest)| Some((strip_folder(rest, holder)?, may_nest)));
+            // Without its dot, such a folder holds worktrees only if the session sat in one.
+            let sat_there = || {
+                view.cwd(session).is_some_and(|cwd| {
+                    self.relative(&view.reach.rules.localize(cwd))
+                        .is_some_and(|cwd| cwd.starts_with("worktrees/"))
+                })
+            };
+            let holder = holder
+                .or_else(|| Some((strip_folder(rest, "worktrees").filter(|_| sat_there())?, true)));
             let Some(inside) = holder else { return Some(rest.to_owned()) };
             inside
         } else if let Some(rest) = self.outer_holders.iter().find_map(|holder| after(holder)) {
             (rest, true)
+        } else if let Some(rest) = self.in_sibling(view, session, &path) {
+            return Some(rest.to_owned());
         } else {
             // Codex has `worktrees/<id>/<repository>`.
-            let (_, rest) =
-                after("/.codex/worktrees/").filter(|_| !self.name.is_empty())?.split_once('/')?;
+            let (_, rest) = after("/.codex/worktrees/")?.split_once('/')?;
             return strip_folder(rest, &self.name).map(str::to_owned);
         };
 
@@ -111,6 +129,27 @@ impl Project {
         };
         let by_place = || if may_nest && sat_deeper() { deeper } else { inside };
         Some(by_branch.min_by_key(|rest| rest.len()).unwrap_or_else(by_place).to_owned())
+    }
+
+    /// Where `path` is in a removed worktree such as `../app-fix`, which its branch gives away.
+    fn in_sibling<'p>(&self, view: &View<'_>, session: usize, path: &'p str) -> Option<&'p str> {
+        let beside = strip_folder(path, &self.parent).filter(|_| !self.name.is_empty())?;
+        let (folder, rest) = beside.split_once('/').unwrap_or((beside, ""));
+        let label =
+            folder.strip_prefix(&self.name).and_then(|rest| rest.strip_prefix(['-', '_', '.']))?;
+        let is_named = |branch: &str| {
+            branch.rsplit('/').next() == Some(label) || branch.replace('/', "-") == label
+        };
+        (view.branches(session).any(is_named) && !Path::new(&self.parent).join(folder).exists())
+            .then_some(rest)
+    }
+
+    /// One name for a recorded path, whichever of the project's worktrees it is in.
+    pub(crate) fn unify(&self, view: &View<'_>, session: usize, recorded: &str) -> String {
+        match self.locate(view, session, recorded).filter(|_| !self.name.is_empty()) {
+            Some(relative) => format!("{}/{}/{relative}", self.parent, self.name),
+            None => without_worktree(view, session, recorded),
+        }
     }
 }
 

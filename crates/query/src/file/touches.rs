@@ -1,6 +1,9 @@
 //! Finds the accesses to a file, however the user spelled it, and back through its renames.
 
-use std::{env, path::Path};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 use foldhash::HashSet;
 use sidx_projector::Op;
@@ -10,11 +13,15 @@ use super::Project;
 use crate::{
     Action, Error, Outcome, Result,
     config::{expand_home, slashed},
+    index::Secrecy,
     paths,
     view::View,
 };
 
 const MAX_PATH_BYTES: usize = 4096;
+
+/// How many folders above a file are checked for having been renamed.
+const MAX_FOLDER_DEPTH: usize = 4;
 
 /// How well a recorded path fits what was asked for, best first.
 #[derive(
@@ -40,6 +47,7 @@ pub(crate) struct Target {
 }
 
 /// One file, as paths with forward slashes.
+#[derive(Clone)]
 pub(crate) struct Identity {
     pub(crate) absolute: String,
     /// Where it is in the project, if it is.
@@ -72,7 +80,7 @@ impl Target {
             return Err(Error::invalid(format!("a path must have 1 to {MAX_PATH_BYTES} bytes")));
         }
         let typed = slashed(without_line_number(typed));
-        let folder = folder.map_or_else(env::current_dir, std::path::absolute).unwrap_or_default();
+        let folder = standing_in(folder);
         let absolute =
             slashed(&paths::resolve(&expand_home(&typed), Some(&folder.to_string_lossy())));
         let mut text = &*typed;
@@ -127,33 +135,72 @@ impl Target {
         Ok(touches)
     }
 
+    fn gather_same(
+        &self,
+        view: &View<'_>,
+        touches: &mut Touches,
+        file: &Identity,
+        until: i64,
+        closeness: Closeness,
+    ) -> Result<()> {
+        touches.gather(view, paths::file_name(&file.absolute), until, |_| {
+            move |session, recorded: &str| {
+                self.is_same(view, session, recorded, file).then_some(closeness)
+            }
+        })
+    }
+
     fn follow(&self, view: &View<'_>, touches: &mut Touches) -> Result<()> {
         let mut followed = HashSet::default();
-        let mut next = 0;
-        while let Some(&Touch { source, ordinal, op, time, path, closeness }) =
-            touches.list.get(next)
-        {
-            next += 1;
-            let is_rename = op.action() == Action::Rename && closeness != Closeness::Partial;
-            if !is_rename || !followed.insert((source, ordinal, touches.paths[path].clone())) {
-                continue;
+        // Each name that the file has had, until when, and the touches under that name.
+        let mut names = vec![(self.file.clone(), i64::MAX, 0..touches.list.len())];
+        while let Some((file, until, found)) = names.pop() {
+            let own = touches.list[found]
+                .iter()
+                .map(|touch| (*touch, touches.paths[touch.path].clone(), ""));
+            let mut moves: Vec<_> = own.collect();
+            // Moving a folder moves all that is in it.
+            for (end, _) in
+                file.absolute.rmatch_indices('/').take(MAX_FOLDER_DEPTH).filter(|&(end, _)| end > 0)
+            {
+                let (folder, rest) = file.absolute.split_at(end);
+                let folder = Identity {
+                    absolute: folder.to_owned(),
+                    relative: self.project.relative(folder).map(str::to_owned),
+                };
+                let mut of_folder = Touches::default();
+                self.gather_same(view, &mut of_folder, &folder, until, Closeness::Same)?;
+                moves.extend(
+                    of_folder
+                        .list
+                        .iter()
+                        .map(|touch| (*touch, of_folder.paths[touch.path].clone(), rest)),
+                );
             }
-            let mut old_name = None;
-            view.accesses(source, |access| {
-                if access.ordinal == ordinal && access.resolved == touches.paths[path] {
-                    old_name =
-                        old_name.take().or(access.renamed_from.as_deref().map(str::to_owned));
-                }
-            })?;
-            let Some(old_name) = old_name else { continue };
-            let relative = self.project.locate(view, view.session_of(source), &old_name);
-            let file = &Identity { absolute: view.reach.rules.localize(&old_name), relative };
-            // What had that name after the move is another file.
-            touches.gather(view, paths::file_name(&old_name), time.unwrap_or(i64::MAX), |_| {
-                move |session, recorded: &str| {
-                    self.is_same(view, session, recorded, file).then_some(closeness)
-                }
-            })?;
+            moves.retain(|(touch, ..)| {
+                touch.op.action() == Action::Rename && touch.closeness != Closeness::Partial
+            });
+            for (Touch { source, ordinal, time, closeness, .. }, new_name, rest) in moves {
+                let mut old_name = None;
+                view.accesses(source, |access| {
+                    if access.ordinal == ordinal && access.resolved == new_name {
+                        old_name = old_name
+                            .take()
+                            .or(access.renamed_from.as_deref().map(|old| format!("{old}{rest}")));
+                    }
+                })?;
+                let Some(old_name) =
+                    old_name.filter(|_| followed.insert((source, ordinal, new_name)))
+                else {
+                    continue;
+                };
+                let relative = self.project.locate(view, view.session_of(source), &old_name);
+                let old = Identity { absolute: view.reach.rules.localize(&old_name), relative };
+                // What had that name after the move is another file.
+                let (until, first) = (time.unwrap_or(i64::MAX), touches.list.len());
+                self.gather_same(view, touches, &old, until, closeness)?;
+                names.push((old, until, first..touches.list.len()));
+            }
         }
         // A file that was moved away and back is come to twice.
         let (mut seen, paths) = (HashSet::default(), &touches.paths);
@@ -198,6 +245,10 @@ impl Touches {
         for (segment, reader) in (0..).zip(view.reader.segments()) {
             view.index.check_cancel()?;
             reader.paths(needle, |resolved, postings| {
+                // Hits on a path would spell out a secret in it.
+                if view.index.secrecy == Secrecy::Guarded && view.shown(resolved) != resolved {
+                    return;
+                }
                 let (closeness_in, path, len) =
                     (judge(resolved), self.paths.len(), self.list.len());
                 let mut last = (usize::MAX, None);
@@ -234,6 +285,11 @@ impl Touches {
         }
         Ok(())
     }
+}
+
+/// The folder that the user stands in: `folder`, or else the process's working directory.
+pub(crate) fn standing_in(folder: Option<&Path>) -> PathBuf {
+    folder.map_or_else(env::current_dir, std::path::absolute).unwrap_or_default()
 }
 
 /// Drops the `:12`, `:12:3` or `#L12` that compilers and editors add.

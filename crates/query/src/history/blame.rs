@@ -5,8 +5,8 @@ use sidx_store::TextCache;
 
 use super::{log::Writes, rewind::Rewind};
 use crate::{
-    Agent, Error, EventRef, Filter, Index, Page, Paging, Result, Timestamp, file::Target,
-    page::builder_methods,
+    Agent, Error, EventRef, Evidence, Filter, Index, Outcome, Page, Paging, Result, Timestamp,
+    file::Target, page::builder_methods,
 };
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -89,7 +89,10 @@ impl Index {
         self.query(|view| {
             let mut writes = Writes::find(view, &target, true, &query.filter)?;
             let (newest_first, _) = Paging::default().cut('g', std::mem::take(&mut writes.list))?;
-            let edits = writes.load(view, &newest_first)?;
+            let mut edits = writes.load(view, &newest_first)?;
+            edits.retain(|edit| {
+                edit.access.evidence == Evidence::Tool || edit.access.outcome == Outcome::Ok
+            });
             let mut rewind = Rewind::new(text);
             for (number, edit) in edits.iter().enumerate() {
                 view.index.check_cancel()?;

@@ -184,7 +184,9 @@ impl<'a> Writes<'a> {
         writes.sort_by_key(|touch| (touch.source, touch.ordinal));
         writes.dedup_by(|next, kept| {
             (next.source, next.ordinal) == (kept.source, kept.ordinal)
-                && (next.op.action() == Action::Rename || paths[next.path] == paths[kept.path])
+                && (is_known
+                    || next.op.action() == Action::Rename
+                    || paths[next.path] == paths[kept.path])
         });
         let keyed = |touch: Touch| {
             let row = rows.of_source(view, touch.source)?;
@@ -236,7 +238,10 @@ impl<'a> Writes<'a> {
             for (position, edit) in found.values_mut() {
                 let effects = events.get(position).into_iter().flat_map(|event| event.effects());
                 let own = effects.filter(|effect| {
-                    effect.path == edit.access.path && effect.action.operation() == Operation::Write
+                    [&edit.access.path, &edit.access.resolved_path]
+                        .iter()
+                        .any(|path| **path == view.shown(&effect.path))
+                        && effect.action.operation() == Operation::Write
                 });
                 edit.changes = own.map(|effect| effect.change).collect();
             }

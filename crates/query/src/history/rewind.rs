@@ -11,6 +11,7 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
 /// With fewer letters and digits than this, a line could have come from anywhere.
 const MIN_TELLING_CHARS: usize = 5;
+const MIN_FRAGMENT_BYTES: usize = 8;
 
 /// A line of the file as it was at some time.
 #[derive(Clone)]
@@ -18,6 +19,14 @@ struct Line {
     key: String,
     /// The present line that it still is.
     present: Option<usize>,
+    /// A present line, and the edit that made it of this one if this one was ever really there.
+    supposed: Option<(usize, usize)>,
+}
+
+impl Line {
+    fn new(key: String, present: Option<usize>) -> Self {
+        Self { key, present, supposed: None }
+    }
 }
 
 pub(super) struct Rewind {
@@ -56,11 +65,8 @@ fn strs(keys: &[String]) -> Vec<&str> {
 
 impl Rewind {
     pub(super) fn new(text: &str) -> Self {
-        let lines: Vec<_> = keys(text)
-            .into_iter()
-            .enumerate()
-            .map(|(at, key)| Line { key, present: Some(at) })
-            .collect();
+        let lines: Vec<_> =
+            keys(text).into_iter().enumerate().map(|(at, key)| Line::new(key, Some(at))).collect();
         Self { authors: lines.iter().map(|line| (None, is_telling(&line.key))).collect(), lines }
     }
 
@@ -96,13 +102,15 @@ impl Rewind {
         if let Some(present) = self.lines[line].present {
             self.authors[present].0 = Some(edit);
         }
+        if let Some((present, later)) = self.lines[line].supposed {
+            self.authors[present].0 = Some(later);
+        }
     }
 
     /// What was there before a whole write is not recorded, so its lines stay in play: an earlier
     /// edit that had already written one takes it over.
     fn undo_write(&mut self, edit: usize, written: &[String]) {
-        let mut lines: Vec<_> =
-            written.iter().map(|key| Line { key: key.clone(), present: None }).collect();
+        let mut lines: Vec<_> = written.iter().map(|key| Line::new(key.clone(), None)).collect();
         for (theirs, ours) in self.recognise(written, |_| true) {
             self.credit(ours, edit);
             lines[theirs].present = self.lines[ours].present;
@@ -172,16 +180,22 @@ impl Rewind {
             [only] => first.split_once(only).unwrap_or_default(),
             _ => (&first[..first.len() - new[0].len()], &last[new[new.len() - 1].len()..]),
         };
+        // A short part of a line could be there by chance, until an earlier edit bears it out.
+        let is_doubtful =
+            matches!(new, [only] if only.len() < MIN_FRAGMENT_BYTES && only.len() < first.len());
         let mut before = old.to_vec();
         before[0].insert_str(0, prefix);
         before[old.len() - 1].push_str(suffix);
         let after: Vec<_> = self.lines[range.clone()].iter().map(|line| &*line.key).collect();
         let same = align(&strs(&before), &after);
-        let mut restored: Vec<_> =
-            before.into_iter().map(|key| Line { key, present: None }).collect();
+        let mut restored: Vec<_> = before.into_iter().map(|key| Line::new(key, None)).collect();
         for (line, same) in range.clone().zip(same) {
             match same {
-                Some(at) => restored[at].present = self.lines[line].present,
+                Some(at) => restored[at] = self.lines[line].clone(),
+                None if is_doubtful => {
+                    let Line { present, supposed, .. } = self.lines[line];
+                    restored[0].supposed = present.map(|present| (present, edit)).or(supposed);
+                }
                 None => self.credit(line, edit),
             }
         }

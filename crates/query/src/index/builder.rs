@@ -3,7 +3,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use sidx_projector::Root;
+use sidx_projector::{Absence, Root};
 use sidx_store::Store;
 use sidx_transcript::discover;
 
@@ -83,14 +83,15 @@ impl IndexBuilder {
             (None, Some(file)) => Config::load_if_present(file)?,
             (given, _) => given.unwrap_or_default(),
         };
-        let root = |path: &Path, is_required| Ok(Root { path: absolute(path)?, is_required });
+        let root = |path: &Path, absence| Ok(Root { path: absolute(path)?, absence });
         let defaults = discover::default_roots();
         let of_step = defaults.iter().filter(|(agent, _)| *agent == Agent::Step);
         let list: Result<_> = if self.roots.is_empty() {
-            let configured = config.roots.iter().map(|path| root(expand_home(path).as_ref(), true));
-            defaults.iter().map(|(_, path)| root(path, false)).chain(configured).collect()
+            let configured =
+                config.roots.iter().map(|path| root(expand_home(path).as_ref(), Absence::Problem));
+            defaults.iter().map(|(_, path)| root(path, Absence::Usual)).chain(configured).collect()
         } else {
-            self.roots.iter().map(|path| root(path, true)).collect()
+            self.roots.iter().map(|path| root(path, Absence::Problem)).collect()
         };
         let roots = Roots {
             list: list?,

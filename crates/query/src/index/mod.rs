@@ -14,7 +14,7 @@ use std::{
     },
 };
 
-use sidx_projector::Root;
+use sidx_projector::{Absence, Root};
 use sidx_store::Store;
 
 pub(crate) use self::refresh::Mode;
@@ -138,7 +138,7 @@ impl Index {
 
     /// Reads this folder or file too, from the next query on.
     pub fn add_root(&self, path: impl AsRef<Path>) -> Result<()> {
-        let root = Root { path: builder::absolute(path.as_ref())?, is_required: true };
+        let root = Root { path: builder::absolute(path.as_ref())?, absence: Absence::Problem };
         let mut roots = lock(&self.shared.roots);
         if roots.list.iter().all(|known| known.path != root.path) {
             roots.list.push(root);

@@ -219,7 +219,7 @@ impl Attempt<'_> {
         let outcome = match store.try_lock() {
             Ok(None) => return Ok(false),
             Ok(Some(lock)) => {
-                self.index.update(&lock, self.reach, Diligence::Quick, &mut |_| {}).map(drop)
+                self.index.update(&lock, self.reach, Diligence::Careful, &mut |_| {}).map(drop)
             }
             Err(error) => Err(error.into()),
         };

@@ -228,8 +228,8 @@ impl Index {
         Ok(writer.close()?)
     }
 
-    /// A new index with what the stored one knows of paths that still exist: all of them, or only
-    /// those out of reach.
+    /// A new index with what the stored one knows: of all paths that still exist, or else of all
+    /// that are out of reach.
     fn draft_of_live<'l>(
         &self,
         lock: &'l Lock<'_>,
@@ -243,7 +243,8 @@ impl Index {
             record.state != State::Gone
                 && (includes_reach || !scope.covers(record))
                 && (!record.is_source() || scope.admits_session(record))
-                && !path_of(record).symlink_metadata().is_err_and(|error| is_absence(&error))
+                && !(includes_reach
+                    && path_of(record).symlink_metadata().is_err_and(|error| is_absence(&error)))
         };
         let kept: Vec<_> = (0..catalog.nodes().len()).map(keeps).collect();
         let mut writer = lock.draft()?;

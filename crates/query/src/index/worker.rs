@@ -121,7 +121,7 @@ impl Index {
             // A failure here costs queries only time, and `status` reports its cause.
             let _ = contained(|| {
                 self.locked(&mut |_| {}, &|lock, reach, progress| {
-                    self.update(lock, reach, Diligence::Quick, progress)
+                    self.update(lock, reach, Diligence::Careful, progress)
                 })
             });
             if wakes.recv().is_err() {

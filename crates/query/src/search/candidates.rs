@@ -3,14 +3,14 @@
 //! Nothing here may depend on how entries are divided among segments, or an index that grew by
 //! appends would rank differently from a fresh one, and both from a scan.
 
-use std::{hash::BuildHasher, ops::Range};
+use std::ops::Range;
 
-use foldhash::fast::FixedState;
 use sidx_projector::Class;
 use sidx_store::{SegmentReader, Span, TermPattern, Traits};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Search, map_all, need::Need, word::Word};
-use crate::{Error, Kind, Result, filter::Rows, view::View};
+use crate::{Kind, Result, filter::Rows, page::invalid_cursor, view::View};
 
 /// BM25's constants, with a typical entry's number of terms in place of an average.
 const K1: f32 = 1.2;
@@ -121,7 +121,7 @@ impl<'a> Candidates<'a> {
                 let child = if known.session == row {
                     0
                 } else {
-                    FixedState::default().hash_one(view.id(known.session)) as u32 | 1 << 31
+                    xxh3_64(view.id(known.session).as_bytes()) as u32 | 1 << 31
                 };
                 let label = child ^ (source - view.sessions[known.session].sources.start) as u32;
                 spans.extend(view.spans(source).map(|span| LiveSpan {
@@ -181,7 +181,7 @@ impl<'a> Candidates<'a> {
         };
         found.weights = weights.unwrap_or_else(|| (0..parts.len()).map(rarity).collect());
         if found.weights.len() != parts.len() {
-            return Err(Error::invalid("the cursor is not one that this query gave"));
+            return Err(invalid_cursor());
         }
         for sets in by_segment {
             let idf = |&weight: &u8| (f32::from(weight) / 2.0).exp2().ln_1p();

@@ -80,12 +80,15 @@ fn find(text: &str, lines: Range<usize>) -> Vec<Range<usize>> {
         |place: Range<usize>| found.push(lines.start + place.start..lines.start + place.end);
     tokens::find(part, &mut add);
     assignments::find(part, &mut add);
-    let from = lines.start.saturating_sub(MAX_KEY_BYTES);
+    let around =
+        lines.start.saturating_sub(MAX_KEY_BYTES)..text.len().min(lines.end + MAX_KEY_BYTES);
     let mut key_end = 0;
-    for at in
-        memmem::find_iter(&text.as_bytes()[from..lines.end], b"PRIVATE KEY").map(|at| from + at)
+    for at in memmem::find_iter(&text.as_bytes()[around.clone()], b"PRIVATE KEY")
+        .map(|at| around.start + at)
     {
-        let key = tokens::private_key(text.as_bytes(), at, MAX_KEY_BYTES).filter(|_| at >= key_end);
+        let key = (at >= key_end)
+            .then(|| tokens::private_key(text.as_bytes(), at, MAX_KEY_BYTES))
+            .flatten();
         key_end = key.as_ref().map_or(key_end, |key| key.end);
         found.extend(key);
     }

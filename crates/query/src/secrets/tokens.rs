@@ -38,11 +38,20 @@ pub(super) fn find(text: &[u8], add: &mut impl FnMut(Range<usize>)) {
         let end = at + run(&text[at..], is_token_byte);
         if end - at >= MIN_TOKEN_BYTES {
             let end = end - text[at..end].iter().rev().take_while(|&&byte| byte == b'.').count();
-            // A key starts a word, or follows an escape such as `\n` or `%3D`.
+            // A key starts a word, or follows a colour code or an escape such as `\n` or `%3D`.
             let starts_word = |&start: &usize| {
                 let before = &text[..start];
+                let is_coloured = || {
+                    matches!(before, [.., b'm' | b'K'])
+                        && before[start.saturating_sub(12)..].contains(&0x1B)
+                };
+                // `task-sk-learn` is no key.
+                let follows_gap = || {
+                    !before[start - 1].is_ascii_alphanumeric() && !text[start..].starts_with(b"sk-")
+                };
                 start == at
-                    || !before[start - 1].is_ascii_alphanumeric()
+                    || follows_gap()
+                    || is_coloured()
                     || matches!(before, [.., b'\\', _] | [.., b'%', _, _])
             };
             let mut starts = (at..(end + 1).saturating_sub(MIN_TOKEN_BYTES)).filter(starts_word);
@@ -94,8 +103,9 @@ fn is_introduced(before: &[u8], word: &[u8]) -> bool {
                 .iter()
                 .any(|host| memchr::memmem::find(line, host).is_some())
     };
+    let is_header = || line.windows(12).any(|window| window == b"uthorization");
     (follows(b"Bearer ") && word.iter().any(u8::is_ascii_digit))
-        || follows(b"Authorization: Basic ")
+        || ((follows(b"Basic ") || follows(b"token ")) && is_header())
         || is_webhook()
 }
 
@@ -106,7 +116,11 @@ pub(super) fn private_key(text: &[u8], at: usize, max_len: usize) -> Option<Rang
     /// first, headers too.
     const FIRST_GAP: usize = 128;
     const GAP: usize = 24;
-    memchr::memmem::find(&text[at.saturating_sub(24)..at], b"BEGIN ")?;
+    let marker = &text[at.saturating_sub(24)..at];
+    if let Some(end) = memchr::memmem::rfind(marker, b"--END ") {
+        return key_before(&text[..at - marker.len() + end], max_len);
+    }
+    memchr::memmem::find(marker, b"BEGIN ")?;
     let text = &text[..text.len().min(at + max_len)];
     let mut body: Option<Range<usize>> = None;
     let mut next = at + memchr::memmem::find(&text[at..text.len().min(at + 24)], b"----")?;
@@ -115,7 +129,8 @@ pub(super) fn private_key(text: &[u8], at: usize, max_len: usize) -> Option<Rang
         if next > reach + 16 || text[next..].starts_with(b"--END") {
             break;
         }
-        let len = run(&text[next..], is_base64_byte);
+        // The `n` of an escaped line end is no part of the key.
+        let len = if text[next - 1] == b'\\' { 0 } else { run(&text[next..], is_base64_byte) };
         let line = &text[next..next + len];
         // The last line may be short.
         let is_last = || {
@@ -133,4 +148,16 @@ pub(super) fn private_key(text: &[u8], at: usize, max_len: usize) -> Option<Rang
         next += len.max(1);
     }
     body
+}
+
+/// The lines of a key that `text` ends in, for when only its tail was printed.
+fn key_before(text: &[u8], max_len: usize) -> Option<Range<usize>> {
+    let end = text.iter().rposition(|&byte| byte != b'-')?;
+    let lines = text[end.saturating_sub(max_len)..end].rsplit(|&byte| byte == b'\n');
+    let is_body = |&(nth, line): &(usize, &[u8])| {
+        (nth == 0 || line.len() >= 16)
+            && run(line.trim_ascii_end(), is_base64_byte) == line.trim_ascii_end().len()
+    };
+    let len: usize = lines.enumerate().take_while(is_body).map(|(_, line)| line.len() + 1).sum();
+    (text[end] == b'\n' && len > 16).then(|| end + 1 - len..end)
 }

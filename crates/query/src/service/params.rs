@@ -89,7 +89,7 @@ macro_rules! params {
                 if !(1..=max).contains(&limit) {
                     return Err(Error::invalid(format!("limit must be from 1 to {max}")));
                 }
-                Ok(Paging { limit, cursor: self.cursor.clone() })
+                Paging { limit, cursor: self.cursor.clone() }.checked()
             }
         }
     };

@@ -204,7 +204,7 @@ impl View<'_> {
     fn shown_edit(&self, edit: &Edit) -> Edit {
         let Edit { file_path, tool, .. } = edit;
         let hunks = edit.hunks.iter().map(|hunk| self.shown_hunk(hunk)).collect();
-        Edit { file_path: file_path.clone(), tool: tool.clone(), hunks, ..*edit }
+        Edit { file_path: self.shown(file_path).into_owned(), tool: tool.clone(), hunks, ..*edit }
     }
 
     fn mask_turn(&self, turn: &mut Turn) {

@@ -179,7 +179,11 @@ impl Lock<'_> {
                 .and_then(parse)
                 .is_some_and(|(v, is_draft)| doomed(v, is_draft))
             {
-                fs::remove_file(entry.path())?;
+                // A name alone does not make another version's file ours.
+                let is_current = entry.path().with_extension("redb") == self.store.file;
+                if is_current || snapshot::has_our_tables(&entry.path()) {
+                    fs::remove_file(entry.path())?;
+                }
             }
         }
         Ok(())

@@ -36,9 +36,7 @@ impl Snapshot {
             let transaction = database.begin_read().map_err(Error::from_redb)?;
             let manifest = match transaction.open_table(MANIFEST) {
                 Err(TableError::TableDoesNotExist(_)) => {
-                    let mut tables = transaction.list_tables().map_err(Error::from_redb)?;
-                    let is_ours = tables.any(|table| table.name() == PAGES.name());
-                    return Err(if is_ours {
+                    return Err(if has_our_tables(path) {
                         Error::damaged("a table is missing")
                     } else {
                         Error::Foreign(path.to_owned())
@@ -92,6 +90,19 @@ impl Snapshot {
             Ok(())
         })
     }
+}
+
+/// Whether the file is a database that some release of sidx wrote.
+pub(super) fn has_our_tables(path: &Path) -> bool {
+    let check = || {
+        let database = redb_builder(CACHE_BYTES).open_read_only(path).map_err(Error::from_redb)?;
+        let transaction = database.begin_read().map_err(Error::from_redb)?;
+        Ok(transaction
+            .list_tables()
+            .map_err(Error::from_redb)?
+            .any(|table| table.name().starts_with("sidx-")))
+    };
+    guard(check).unwrap_or(false)
 }
 
 impl Drop for Snapshot {

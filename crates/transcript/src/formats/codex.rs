@@ -24,8 +24,10 @@ pub(crate) struct Codex {
     /// Events hold the true prompts. Items, which mix them with injected text, serve until the
     /// first such event, since the oldest files have none.
     has_prompt_events: bool,
-    /// The last prompt came from an item, and its twin event may follow.
-    expects_twin: bool,
+    /// A prompt that came from an item, whose twin event may follow.
+    item_prompt: String,
+    /// How the last reply began, and whether an event gave it. Its twin may follow.
+    last_reply: Option<(String, bool)>,
     /// Calls by id, with how each ended.
     calls: Vec<(String, Status)>,
 }
@@ -111,7 +113,7 @@ impl Codex {
         let call_id = item.take_text("call_id");
         match (&*kind, &*item.take_text("role")) {
             ("message", "user") => return self.read_user_item(item.take("content"), cx),
-            ("message", "assistant") => cx.emit(Body::Reply(text_of(item.take("content"), "\n"))),
+            ("message", "assistant") => self.reply(text_of(item.take("content"), "\n"), false, cx),
             ("reasoning", _) => {
                 let parts = [item.take("summary"), item.take("content")].map(Json::into_items);
                 cx.emit(Body::Thinking(text_of(Json::Array(parts.concat()), "\n")));
@@ -140,7 +142,7 @@ impl Codex {
             }
             _ => return,
         }
-        self.expects_twin = false;
+        self.item_prompt.clear();
     }
 
     fn read_user_item<'a>(&mut self, content: Json<'a>, cx: &mut Context<'_, 'a>) {
@@ -157,7 +159,7 @@ impl Codex {
         }
         blocks.retain(|block| !is_injected(block["text"].str()));
         let text = text_of(Json::Array(blocks), "\n");
-        self.expects_twin |= !text.is_empty();
+        self.item_prompt.push_str(&text);
         cx.user(text);
     }
 
@@ -168,6 +170,8 @@ impl Codex {
         match &*event.take_text("type") {
             "user_message" => self.prompt(event.take_text("message"), cx),
             "UserMessage" => self.prompt(text_of(event.take("content"), "\n"), cx),
+            "agent_message" => self.reply(event.take_text("message"), true, cx),
+            "AgentMessage" => self.reply(text_of(event.take("content"), "\n"), true, cx),
             "thread_name_updated" => cx.header().note_title(event["thread_name"].as_str()),
             "patch_apply_end" | "FileChange" => {
                 let input = Json::object([("changes", event.take("changes"))]);
@@ -185,8 +189,20 @@ impl Codex {
 
     fn prompt<'a>(&mut self, text: Cow<'a, str>, cx: &mut Context<'_, 'a>) {
         self.has_prompt_events = true;
-        if !std::mem::take(&mut self.expects_twin) {
+        if !std::mem::take(&mut self.item_prompt).contains(text.trim()) {
             cx.user(text);
+        }
+    }
+
+    fn reply<'a>(&mut self, text: Cow<'a, str>, is_event: bool, cx: &mut Context<'_, 'a>) {
+        // An item can end in markup that its event lacks.
+        let start: String = text.trim().chars().take(40).collect();
+        let is_twin = |(last, was_event): &(String, bool)| {
+            *was_event != is_event && (last.starts_with(&start) || start.starts_with(last))
+        };
+        if !start.is_empty() && !self.last_reply.take().as_ref().is_some_and(is_twin) {
+            self.last_reply = Some((start, is_event));
+            cx.emit(Body::Reply(text));
         }
     }
 
@@ -277,7 +293,15 @@ fn read_output(output: Json<'_>) -> (Status, Cow<'_, str>) {
     {
         return (Status::Refused, text);
     }
-    let failures = ["aborted", "Script failed", "exec_command failed", "failed to parse function"];
+    let failures = [
+        "aborted",
+        "Script failed",
+        "exec_command failed",
+        "failed ",
+        "Failed ",
+        "execution error",
+        "unable to ",
+    ];
     let failed = failures.iter().any(|failure| first_line.starts_with(failure));
     let mut status = if failed { Status::Failed } else { Status::Ok };
     let preambles = ["Chunk ID:", "Wall time", "Exit code:", "Process ", "Command:", "Script "];

@@ -13,6 +13,10 @@ pub(crate) struct Gemini {
     has_header: bool,
     #[serde(skip)]
     messages: Vec<Json<'static>>,
+    /// The messages before this were there before a resumption or compression. Those list only
+    /// what the model still sees, and undo nothing.
+    #[serde(skip)]
+    n_sealed: usize,
     /// The index in `messages` of each id.
     #[serde(skip)]
     places: HashMap<String, usize>,
@@ -37,6 +41,7 @@ impl Format for Gemini {
                     cx.header().parent = folder_name(cx.path, 1).map(str::to_owned);
                 }
             }
+            self.n_sealed = self.messages.len();
             self.update(record, cx);
         } else {
             self.upsert(record);
@@ -58,7 +63,14 @@ impl Gemini {
     fn update(&mut self, mut fields: Json<'_>, cx: &mut Context<'_, '_>) {
         cx.header().note_title(fields["summary"].as_str());
         if let Json::Array(messages) = fields.take("messages") {
-            self.truncate(0);
+            let is_compressed =
+                messages.iter().any(|message| is_snapshot(&message["content"].flattened()));
+            self.n_sealed = if is_compressed {
+                self.messages.len()
+            } else {
+                self.n_sealed.min(self.messages.len())
+            };
+            self.truncate(self.n_sealed);
             messages.into_iter().for_each(|message| self.upsert(message));
         }
     }
@@ -79,6 +91,11 @@ impl Gemini {
     }
 }
 
+/// Whether this is the summary that a compression leaves.
+fn is_snapshot(text: &str) -> bool {
+    ["<state_snapshot>", "<scratchpad>"].iter().any(|tag| text.trim_start().starts_with(tag))
+}
+
 fn read_message<'a>(mut message: Json<'a>, project: &str, cx: &mut Context<'_, 'a>) {
     cx.begin_record(&message, "id");
     // The files that a prompt names with `@` are in `content`, and not in `displayContent`.
@@ -86,6 +103,7 @@ fn read_message<'a>(mut message: Json<'a>, project: &str, cx: &mut Context<'_, '
     let text = blocks::text_of(message.take(shown), "\n");
     match message["type"].str() {
         "user" if text.starts_with("<session_context>") || text.starts_with("<hook_context>") => {}
+        "user" if is_snapshot(&text) => cx.emit(Body::Summary(text)),
         "user" => cx.user(text),
         "gemini" => {
             for thought in message["thoughts"].items() {

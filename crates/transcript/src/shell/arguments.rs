@@ -92,7 +92,10 @@ impl<'w> Arguments<'w> {
                 let next = words.as_slice().first().and_then(Option::as_deref);
                 if option.ends_with('i')
                     && listed(program.switch.0, "-i")
-                    && matches!(next, Some("" | ".bak"))
+                    && next.is_some_and(|next| {
+                        next.is_empty()
+                            || (next.starts_with('.') && !next.contains('/') && words.len() > 2)
+                    })
                 {
                     words.next();
                 }
@@ -126,11 +129,16 @@ impl<'w> Arguments<'w> {
         }
         let first_file = match program.script_unless {
             _ if program.after_dashes => self.before_dashes.unwrap_or(usize::MAX),
+            // A word of unknown value may be options, and the one after it the script.
+            Some(_) if self.operands.first() == Some(&None) => self.operands.len() - 1,
             Some(options) => usize::from(!self.has(options)),
             None => 0,
         };
         let operands = self.operands.get(first_file..).unwrap_or_default();
-        let known = operands.iter().flatten().copied();
+        // These are the values of options that the table lacks, or settings such as less's `+G`.
+        let is_number =
+            |word: &str| word.starts_with('+') || word.bytes().all(|byte| byte.is_ascii_digit());
+        let known = operands.iter().flatten().copied().filter(|word| !is_number(word));
         match program.role {
             Role::Files(usual) => {
                 let in_place = self.value("-i") == Some(Some("inplace"));
@@ -146,6 +154,12 @@ impl<'w> Arguments<'w> {
                     .extend(files.map(|path| {
                         Touch::new(path, if in_place { Action::Edit } else { action })
                     }));
+            }
+            Role::Filter => {
+                let roles = operands.iter().zip([Action::Read, Action::Create]);
+                touches.extend(roles.filter_map(|(path, action)| {
+                    Some(Touch::new(path.filter(|path| !is_number(path))?, action))
+                }));
             }
             Role::Revisions => {
                 let paths = known.filter_map(|word| Some(word.rsplit_once(':')?.1));
@@ -191,6 +205,8 @@ fn transfers(operands: &[Option<&str>], is_move: bool) -> Vec<Touch> {
 /// Whether `target`, which has no extension, is the folder that `source` goes into. It is not in
 /// `mv Makefile.new Makefile`.
 fn keeps_its_name(source: &str, target: &str) -> bool {
-    has_extension(source)
-        && !paths::file_name(source).starts_with(&format!("{}.", paths::file_name(target)))
+    let [source, target] = [source, target].map(paths::file_name);
+    let is_like_makefile =
+        source.starts_with(char::is_uppercase) && !target.starts_with(char::is_uppercase);
+    (has_extension(source) || is_like_makefile) && !source.starts_with(&format!("{target}."))
 }

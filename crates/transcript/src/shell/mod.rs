@@ -17,7 +17,8 @@ use crate::{Action, Change, CommandLine, Effect, Evidence, Hunk, effect::Examine
 const MAX_INDIRECTION: u8 = 8;
 
 pub(crate) fn examine(command: &CommandLine<'_>, cwd: Option<&str>) -> Examined {
-    let mut shell = Shell { place: Place::Known(cwd.map(str::to_owned)), ..Shell::default() };
+    let start = cwd.map(str::to_owned);
+    let mut shell = Shell { place: Place::Known(start.clone()), start, ..Shell::default() };
     match command {
         CommandLine::Script(script) => shell.script(script),
         CommandLine::Words(words) => {
@@ -40,13 +41,18 @@ enum Place {
     Known(Option<String>),
     #[default]
     Lost,
+    /// The shell has ended, so nothing more runs.
+    Exited,
 }
 
 #[derive(Default)]
 struct Shell {
+    start: Option<String>,
     place: Place,
     effects: Vec<Effect>,
     indirection: u8,
+    /// Some later command decides the exit status.
+    is_followed: bool,
     /// The current command reads a pipe.
     is_piped: bool,
     runs_sidx: bool,
@@ -56,9 +62,32 @@ struct Shell {
 
 impl Shell {
     fn script(&mut self, script: &str) {
-        for node in syntax::parse(script) {
-            self.node(&node, None);
+        syntax::parse(script, |nodes| {
+            self.sequence(nodes.iter().map(|node| (node, None)).collect())
+        });
+    }
+
+    /// Walks commands, each with the operator that follows it.
+    fn sequence(&mut self, items: Vec<(&Node, Option<ListOperator>)>) {
+        let was_followed = self.is_followed;
+        let (mut before, mut is_in_doubt) = (None, false);
+        // Success shows that a test held only if nothing but `&&` comes after it.
+        let last_chain =
+            items.iter().rev().skip(1).take_while(|item| item.1 == Some(ListOperator::And)).count();
+        for (at, &(node, operator)) in items.iter().enumerate() {
+            self.is_followed = was_followed || at + last_chain + 1 < items.len();
+            match operator {
+                _ if is_in_doubt || before == Some(ListOperator::Or) => self.maybe(node),
+                Some(ListOperator::Background) => drop(self.apart(node, None)),
+                _ if self.place == Place::Exited => {}
+                _ if syntax::program(node) == Some("exit") => self.place = Place::Exited,
+                _ => drop(self.node(node, None)),
+            }
+            is_in_doubt = operator == Some(ListOperator::And)
+                && (is_in_doubt || (self.is_followed && syntax::is_test(node)));
+            before = operator;
         }
+        self.is_followed = was_followed;
     }
 
     /// Walks a command that surely runs. Given its input, returns its output, where they are text
@@ -77,17 +106,7 @@ impl Shell {
                 return stdout;
             }
             NodeKind::List { items } => {
-                let mut before = None;
-                for item in items {
-                    match (before, item.operator) {
-                        (Some(ListOperator::Or), _) => self.maybe(&item.command),
-                        (_, Some(ListOperator::Background)) => {
-                            drop(self.apart(&item.command, None))
-                        }
-                        _ => drop(self.node(&item.command, None)),
-                    }
-                    before = item.operator;
-                }
+                self.sequence(items.iter().map(|item| (&item.command, item.operator)).collect())
             }
             NodeKind::Pipeline { commands, .. } => {
                 let (was_piped, mut flow) = (self.is_piped, stdin);
@@ -146,9 +165,8 @@ impl Shell {
         let (place, n_effects) = (self.place.clone(), self.effects.len());
         self.node(node, None);
         self.effects.truncate(n_effects);
-        if self.place != place {
-            self.place = Place::Lost;
-        }
+        self.place =
+            if self.place == place || self.place == Place::Exited { place } else { Place::Lost };
     }
 
     fn redirect(&mut self, redirects: &[Node], stdout: Option<&str>) {
@@ -156,8 +174,11 @@ impl Shell {
             let NodeKind::Redirect { op, target, fd, .. } = &redirect.kind else { continue };
             let (target, text) = (syntax::literal(target), stdout.filter(|_| matches!(fd, -1 | 1)));
             match op.as_str() {
+                ">&" if target
+                    .as_deref()
+                    .is_some_and(|target| target.trim_end_matches('-').parse::<u8>().is_ok()) => {}
                 "<" => self.record(target.as_deref(), Action::Read, None),
-                ">" | ">|" | "&>" => self.record(target.as_deref(), Action::Create, text),
+                ">" | ">|" | "&>" | ">&" => self.record(target.as_deref(), Action::Create, text),
                 ">>" | "&>>" => self.record(target.as_deref(), Action::Edit, text),
                 _ => {}
             }
@@ -170,11 +191,27 @@ impl Shell {
         let Some((program, rest)) = programs::find(name, rest) else {
             self.runs_sidx |= name == "sidx";
             self.runs_other |= !self.is_piped && !matches!(name, "sidx" | "echo");
-            return None;
+            if name == "eval" && rest.iter().flatten().any(|word| word.starts_with("cd")) {
+                self.place = Place::Lost;
+            }
+            let echoed: Option<Vec<_>> =
+                rest.iter().map(|word| word.as_deref().filter(|_| name == "echo")).collect();
+            return echoed
+                .filter(|words| words.first().is_some_and(|word| !word.starts_with('-')))
+                .map(|words| words.join(" ") + "\n");
         };
         let arguments = Arguments::parse(program, rest);
         let operands = &arguments.operands;
         match program.role {
+            Role::Wrapper { .. } | Role::Shell if arguments.has(program.inert) => {}
+            Role::Wrapper { .. }
+                if matches!(name, "command" | "builtin")
+                    && rest.first().and_then(Option::as_deref) == Some("cd") =>
+            {
+                return self.run(rest, None);
+            }
+            // `git show rev:path` goes from the top of the repository, which this is surely not.
+            Role::Revisions if self.is_below_start() => {}
             Role::ChangeDirectory => self.change_directory(operands.first().copied().flatten()),
             Role::Wrapper { own_operands } => {
                 let is_assignment =
@@ -209,7 +246,7 @@ impl Shell {
                     self.effects.extend(patch::effects(text, cwd.as_deref())?);
                 }
             }
-            Role::Files(_) | Role::Copy | Role::Move | Role::Revisions => {
+            Role::Files(_) | Role::Filter | Role::Copy | Role::Move | Role::Revisions => {
                 self.runs_other |= !self.is_piped;
                 let passes_through = name == "tee" || (name == "cat" && rest.is_empty());
                 let stdout = stdin.filter(|_| passes_through);
@@ -245,6 +282,13 @@ impl Shell {
         stdout
     }
 
+    fn is_below_start(&self) -> bool {
+        let (Place::Known(Some(cwd)), Some(start)) = (&self.place, &self.start) else {
+            return false;
+        };
+        paths::strip_folder(cwd, start).is_some_and(|rest| !rest.is_empty())
+    }
+
     fn change_directory(&mut self, to: Option<&str>) {
         let resolved = self.effect(to, Action::Read).map(|effect| effect.resolved);
         self.place = resolved.map_or(Place::Lost, |cwd| Place::Known(Some(cwd)));
@@ -253,15 +297,16 @@ impl Shell {
     fn effect(&self, path: Option<&str>, action: Action) -> Option<Effect> {
         let is_special = |path: &str| {
             matches!(path, "" | "-")
-                || path.starts_with("/dev/")
+                || ["/dev/", "/proc/"].iter().any(|folder| path.starts_with(folder))
+                || (path.starts_with('~') && paths::strip_folder(path, "~").is_none())
                 || path.contains("://")
-                || path.contains('\n')
+                || path.contains(['\n', '*'])
         };
         let path = path.filter(|path| !is_special(path))?;
         let cwd = match &self.place {
             Place::Known(cwd) => cwd.as_deref(),
             Place::Lost if paths::is_absolute(path) => None,
-            Place::Lost => return None,
+            Place::Lost | Place::Exited => return None,
         };
         Some(Effect::new(path, cwd, action, Evidence::Shell))
     }

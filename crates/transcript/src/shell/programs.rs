@@ -39,6 +39,8 @@ pub(super) enum Role {
     Copy,
     /// Renames all operands but the last to there.
     Move,
+    /// Reads its first operand, and writes its second.
+    Filter,
     /// Reads the path of each `revision:path`.
     Revisions,
     ChangeDirectory,
@@ -91,9 +93,9 @@ const fn formatter(
 #[rustfmt::skip]
 static PROGRAMS: &[Program] = &[
     row("cd pushd popd", Role::ChangeDirectory, ""),
-    row("bash sh zsh dash", Role::Shell, "-o -O"),
+    Program { inert: "-n", ..row("bash sh zsh dash", Role::Shell, "-o -O") },
     row("apply_patch applypatch", Role::ApplyPatch, ""),
-    Program { inert: "-v -V", ..wrapper("command exec nohup time npx bunx uvx uv+run pnpm+exec", 0, "") },
+    Program { inert: "-v -V", ..wrapper("command builtin exec nohup time npx bunx uvx uv+run pnpm+exec", 0, "") },
     wrapper("env sudo nice", 0, "-u -n -g -C --chdir"),
     wrapper("timeout gtimeout", 1, "-s -k"),
 
@@ -102,16 +104,19 @@ static PROGRAMS: &[Program] = &[
     files("head tail", Read, "-n -c --lines --bytes"),
     files("nl", Read, "-b -w -s -v -n -i"),
     files("bat", Read, "-l -r --language --line-range --style"),
-    files("cut paste column", Read, "-d -f -c -b --delimiter --fields"),
+    files("cut paste column", Read, "-d -f -c -b -s --delimiter --fields"),
     files("od hexdump strings shasum fold", Read, "-A -t -N -j -n -s -a -w"),
-    files("diff", Read, "-U -C -x -I --label --exclude"),
-    Program { named_files_only: true, ..files("xxd uniq base64", Read, "-l -s -g -f -w") },
-    Program { writing: "-o --output", ..files("sort", Read, "-k -t -T -S") },
+    files("diff", Read, "-U -C -W -x -I --label --exclude"),
+    row("xxd uniq", Role::Filter, "-l -s -g -f -w"),
+    Program { reading: "-i", writing: "-o", ..files("base64", Read, "-w -b") },
+    Program { writing: "-o --output", ..files("sort", Read, "-k -t -T -S --key") },
     Program { script_unless: Some("-e -f --regexp --file"), reading: "-f --file",
-        ..files("grep egrep fgrep ggrep", Search, "-e -A -B -C -m -d --regexp --include --exclude --exclude-dir --max-count --context") },
+        ..files("grep egrep fgrep ggrep", Search, "-e -A -B -C -m -d --regexp --include --exclude --exclude-dir --max-count --context \
+            --after-context --before-context") },
     Program { script_unless: Some("-e -f --regexp --file --files"), reading: "-f --file",
         ..files("rg", Search, "-e -A -B -C -m -g -t -T -r -j -M -d -E --regexp --glob --iglob --type --type-not --replace \
-            --max-count --max-depth --max-columns --context --after-context --before-context --color --sort") },
+            --max-count --max-depth --max-columns --context --after-context --before-context --color --sort --sortr \
+            --threads --type-add --max-filesize --engine --ignore-file --encoding") },
     Program { script_unless: Some("-f"), reading: "-f", ..files("awk gawk mawk", Read, "-F -v -i") },
     Program { script_unless: Some("-f --from-file"), reading: "-f --from-file --slurpfile --rawfile",
         twice_valued: "--arg --argjson --slurpfile --rawfile", inert: "--args --jsonargs", ..files("jq", Read, "--indent") },
@@ -120,14 +125,14 @@ static PROGRAMS: &[Program] = &[
     Program { script_unless: Some("-e -f --expression --file"), reading: "-f --file", switch: ("-i --in-place", Edit),
         ..files("sed gsed", Read, "-e --expression") },
     Program { script_unless: Some("-e -E"), switch: ("-i", Edit), requires: "-p -n", ..files("perl ruby", Read, "-e -E -I -M") },
-    Program { script_unless: Some(""), ..formatter("yq", Read, ("-i --inplace", Edit), "-o -p") },
+    Program { script_unless: Some(""), ..formatter("yq yq+e yq+eval", Read, ("-i --inplace", Edit), "-o -p") },
 
     // Writers.
     Program { switch: ("-a --append", Edit), ..files("tee", Create, "") },
     files("touch", Create, "-d -t -r"),
     files("truncate", Edit, "-s -r --size"),
     files("rm unlink", Delete, ""),
-    Program { inert: "-t --target-directory -d", ..row("cp install", Role::Copy, "-m -t") },
+    Program { inert: "-t --target-directory -d", ..row("cp install", Role::Copy, "-m -o -g -t") },
     Program { inert: "-t --target-directory", ..row("mv", Role::Move, "-t") },
     Program { writing: "-o --output", inert: "*", ..files("curl", Read, "-H -d -X -w -u -A -m") },
     Program { writing: "-O", inert: "*", ..files("wget", Read, "") },
@@ -136,10 +141,10 @@ static PROGRAMS: &[Program] = &[
     formatter("gofmt goimports gofumpt shfmt", Read, ("-w", Edit), "-r -i"),
     formatter("prettier", Read, ("-w --write", Edit), "--config --parser --ignore-path"),
     formatter("clang-format autopep8 yapf", Read, ("-i --in-place", Edit), "--style"),
-    formatter("eslint ruff+check", Read, ("--fix", Edit), "-c --config --ext --select"),
+    formatter("eslint ruff+check", Read, ("--fix", Edit), "-c --config --ext --select --exclude --ignore-pattern --ignore-path"),
     formatter("biome+format biome+check", Read, ("--write", Edit), "--config-path"),
     formatter("rustfmt black isort ruff+format stylua", Edit, ("--check --diff --check-only --emit", Read),
-        "-l --line-length --config --config-path --edition --emit"),
+        "-l --line-length --config --config-path --edition --emit --exclude --extend-exclude --skip"),
 
     // git. Its own row comes last, so that a subcommand is found first.
     Program { inert: "-n --dry-run", ..row("git+mv", Role::Move, "") },

@@ -1,5 +1,7 @@
 //! The shell parser, and the plain value of what it finds.
 
+use std::thread;
+
 use rable::ast::{Node, NodeKind};
 
 /// A word's value, or `None` if only running the shell would tell.
@@ -9,16 +11,45 @@ pub(super) type Word = Option<String>;
 /// level around it; no real command comes near these.
 const MAX_SCRIPT_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 64;
-const MAX_SUBSTITUTION_NESTING: usize = 6;
+const MAX_SUBSTITUTION_NESTING: usize = 8;
 
-/// The commands of a script; none if it is malformed or past the bounds.
-pub(super) fn parse(script: &str) -> Vec<Node> {
+/// Keywords and operators nest too. A script with many is parsed on a stack of its own.
+const MAX_SHALLOW_OPENINGS: usize = 24;
+const MAX_OPENINGS: usize = 8000;
+const DEEP_STACK_BYTES: usize = 256 << 20;
+
+/// Calls `walk` with the commands of a script, unless it is malformed or past the bounds.
+pub(super) fn parse(script: &str, walk: impl FnOnce(&[Node]) + Send) {
     if script.len() > MAX_SCRIPT_BYTES || is_too_deep(script) {
-        return Vec::new();
+        return;
     }
-    // A command that trips the parser is one more that is not understood.
-    let parsed = std::panic::catch_unwind(|| rable::parse(script, false));
-    parsed.ok().and_then(Result::ok).unwrap_or_default()
+    let run = || {
+        // A command that trips the parser is one more that is not understood.
+        let parsed = std::panic::catch_unwind(|| rable::parse(script, false));
+        walk(&parsed.ok().and_then(Result::ok).unwrap_or_default());
+    };
+    let is_keyword = |word: &&str| {
+        matches!(
+            *word,
+            "if" | "elif"
+                | "while"
+                | "until"
+                | "for"
+                | "select"
+                | "case"
+                | "time"
+                | "coproc"
+                | "function"
+        )
+    };
+    let n_keywords = script.split(|c: char| !c.is_ascii_lowercase()).filter(is_keyword).count();
+    match n_keywords + script.bytes().filter(|byte| b"!(&|".contains(byte)).count() {
+        ..=MAX_SHALLOW_OPENINGS => run(),
+        n if n <= MAX_OPENINGS => thread::scope(|scope| {
+            drop(thread::Builder::new().stack_size(DEEP_STACK_BYTES).spawn_scoped(scope, run))
+        }),
+        _ => {}
+    }
 }
 
 fn is_too_deep(script: &str) -> bool {
@@ -73,4 +104,17 @@ pub(super) fn here_text(redirect: &Node) -> Option<String> {
         NodeKind::Redirect { op, target, .. } if op == "<<<" => Some(literal(target)? + "\n"),
         _ => None,
     }
+}
+
+/// The first word of a simple command.
+pub(super) fn program(node: &Node) -> Option<&str> {
+    let NodeKind::Command { words, .. } = &node.kind else { return None };
+    let NodeKind::Word { value, .. } = &words.first()?.kind else { return None };
+    Some(value)
+}
+
+/// Whether a command is run to see if it succeeds, and may well not.
+pub(super) fn is_test(node: &Node) -> bool {
+    matches!(node.kind, NodeKind::ConditionalExpr { .. } | NodeKind::Negation { .. })
+        || matches!(program(node), Some("test" | "[" | "false" | "grep" | "which" | "command"))
 }
