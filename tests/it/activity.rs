@@ -1,0 +1,149 @@
+use fastrand::Rng;
+use serde_json::json;
+use sidx_query::{
+    EventRef, Outcome,
+    activity::{
+        ActivityLift, Edit, Event, Output, SessionActivity, SessionError, Transcript, UserMessage,
+        result_index,
+    },
+};
+
+use crate::{
+    fixture::{Claude, Home, SAMPLES, seeds},
+    model::grow,
+};
+
+fn events(session: &Claude) -> Vec<Event<'static>> {
+    Transcript::read("s.jsonl".as_ref(), session.text().as_bytes()).unwrap().events
+}
+
+fn lift(session: &Claude) -> SessionActivity {
+    SessionActivity::from_events("s", events(session))
+}
+
+#[test]
+fn extending_over_any_split_equals_lifting_at_once() {
+    for seed in seeds(50) {
+        let rng = &mut Rng::with_seed(seed);
+        let events = events(&grow(rng, Claude::new("s"), 30));
+        let (mut lift, mut end) = (ActivityLift::new("s"), 0);
+        while end < events.len() {
+            let start = std::mem::replace(&mut end, 0);
+            end = events.len().min(start + rng.usize(..6));
+            assert_eq!(
+                *lift.extend(events[start..end].to_vec()),
+                SessionActivity::from_events("s", events[..end].to_vec()),
+                "seed {seed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn only_a_real_prompt_opens_a_turn() {
+    let mut session = Claude::new("s").reply("before any prompt").prompt("first");
+    for flag in ["isMeta", "isSidechain", "isCompactSummary"] {
+        session = session.prompt("flagged").marked(flag, true);
+    }
+    for text in [
+        " ",
+        "[Request interrupted by user for tool use]",
+        " <Teammate-Message from=\"x\">",
+        "[Role Reminder: x]",
+        "# Augment Agent",
+    ] {
+        session = session.prompt(text);
+    }
+    let session = session.read("a.rs").prompt("<agent-messages> is no banner");
+    let prompts = |activity: &SessionActivity| {
+        activity.turns.iter().map(|turn| turn.prompt.clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(prompts(&lift(&session)), ["", "first", "<agent-messages> is no banner"]);
+
+    let mut only_meta =
+        ActivityLift::with_classifier("s", |message: &UserMessage<'_>| message.meta);
+    assert_eq!(prompts(only_meta.extend(events(&session))), ["", "flagged"]);
+}
+
+#[test]
+fn a_late_result_is_paired_and_typed() {
+    let session = Claude::new("s")
+        .prompt("one")
+        .call("slow", "Bash", json!({"command": "make"}))
+        .call("drifted", "Read", json!({"file_path": "a.rs"}))
+        .prompt("two")
+        .result("slow", "first try", true)
+        .result("slow", "built", false)
+        .marked("toolUseResult", json!({"stdout": "built", "stderr": ""}))
+        .result("drifted", "", false)
+        .marked("toolUseResult", json!({"novel": 1}));
+    let activity = lift(&session);
+    let [slow, drifted] = &activity.turns[0].tool_uses[..] else { panic!("{activity:?}") };
+    assert_eq!((slow.outcome(), slow.duration_ms()), (Outcome::Ok, Some(240_000)));
+    assert_eq!(
+        slow.typed_result(),
+        Some(Output::Shell { stdout: "built".into(), stderr: String::new(), interrupted: false })
+    );
+    assert!(matches!(drifted.typed_result(), Some(Output::Other(_))));
+    assert_eq!(result_index(&events(&session))["slow"].0.text, "built");
+}
+
+#[test]
+fn edits_are_found_on_either_side_of_an_anchor() {
+    let turn = |session: Claude, names: &[&str]| {
+        names.iter().fold(session.prompt("next"), |session, name| session.edit("a.rs", "", name))
+    };
+    let session = turn(turn(turn(Claude::new("s"), &["0"]), &["1"]), &["2", "anchor", "3"])
+        .edit("b.rs", "", "other");
+    let session = turn(turn(session, &["4"]), &["5"]);
+    let activity = lift(&session);
+    let anchor = activity.turns[2].tool_uses[1].r#ref;
+    let names =
+        |edits: Vec<&Edit>| edits.iter().map(|edit| edit.hunks[0].new.clone()).collect::<Vec<_>>();
+    assert_eq!(activity.turn_of(anchor).unwrap().index, 2);
+    assert_eq!(names(activity.edits_before(anchor, 1)), ["2", "1"]);
+    assert_eq!(names(activity.edits_after(anchor, "a.rs", 1)), ["3", "4"]);
+    let compacted: EventRef = "000000:000000000001".parse().unwrap();
+    assert!(
+        activity.edits_before(compacted, 9).is_empty()
+            && activity.edits_after(compacted, "a.rs", 9).is_empty()
+    );
+
+    let home = Home::new();
+    home.save(&session);
+    assert_eq!(
+        home.rows(&["edits", "s", "--before", &anchor.to_string(), "--lookback", "1"], "turn"),
+        ["2", "1"]
+    );
+    assert_eq!(
+        home.rows(&["show", &anchor.to_string(), "-C", "1"], "is_target"),
+        ["false", "true", "false"]
+    );
+}
+
+#[test]
+fn a_session_is_found_without_an_index_or_said_to_have_expired() {
+    let find = |id| SessionActivity::from_session(id, Some(SAMPLES.as_ref()));
+    let outcomes: Vec<_> = find("3f2a9c10-5b7e-4d21-9a40-6c1e8f07b2d3")
+        .unwrap()
+        .edits()
+        .map(|edit| edit.outcome)
+        .collect();
+    assert_eq!(outcomes, [Outcome::Ok, Outcome::Ok, Outcome::Failed]);
+    assert_eq!(find("8d41b6e2-0c93-4f58-b7aa-13e5d2c9f460").unwrap().edits().count(), 1);
+    assert!(
+        matches!(find("long-gone"), Err(SessionError::Expired(expired)) if expired.to_string().contains("30 days"))
+    );
+}
+
+#[test]
+fn exported_text_cannot_leave_its_fence() {
+    let home = Home::new();
+    home.save(&Claude::new("s").prompt("<img src=x>\n```\n![](http://localhost/x)"));
+    let page = home.run(&["export", "s"]).stdout;
+    assert!(
+        page.starts_with("# `<img src=x>`\n")
+            && page.ends_with("````text\n<img src=x>\n```\n![](http://localhost/x)\n````\n"),
+        "{page}"
+    );
+}

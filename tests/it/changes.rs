@@ -1,0 +1,121 @@
+//! Changes that the model test is too small to meet, and what they cost.
+
+use std::fs;
+
+use fastrand::Rng;
+use sidx_query::Search;
+
+use crate::{
+    fixture::{CLAUDE, Claude, Home, append, files_in},
+    model::grow,
+};
+
+fn holds(file: &std::path::Path, text: &str) -> bool {
+    fs::read(file).unwrap().windows(text.len()).any(|window| window == text.as_bytes())
+}
+
+#[test]
+fn an_append_is_seen_at_once_and_only_it_is_read() {
+    let home = Home::new();
+    let session = Claude::new("s").bash("make", &"compiling\n".repeat(150_000));
+    let path = home.save(&session);
+    // At rest, so that it is mapped.
+    fs::File::options()
+        .write(true)
+        .open(&path)
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH)
+        .unwrap();
+    home.json(&["build"]);
+    let added = session.prompt("afterthought").records.last().unwrap().to_string();
+    append(&path, &added);
+    assert_eq!(
+        home.json(&["search", "afterthought", "--no-refresh"])["coverage"]["complete"],
+        false
+    );
+    assert_eq!(home.ids(&["search", "afterthought", "--no-refresh"]), [""; 0]);
+    assert_eq!(home.ids(&["search", "afterthought"]), ["s"]);
+    assert_eq!(home.json(&["build"])["bytes_read"], added.len());
+}
+
+#[test]
+fn a_build_notices_a_change_deep_in_a_file_that_also_grew() {
+    let home = Home::new();
+    let padding = "compiling\n".repeat(80_000);
+    let session =
+        |word| Claude::new("s").bash("make", &padding).prompt(word).bash("make", &padding);
+    home.save(&session("alpha"));
+    home.json(&["build"]);
+    // Enough for a query to commit it.
+    home.save(&session("omega").bash("make", &padding));
+    home.json(&["list"]);
+    home.json(&["build"]);
+    assert_eq!(
+        (home.run(&["search", "alpha"]).status, home.run(&["search", "omega"]).status),
+        (1, 0)
+    );
+}
+
+#[test]
+fn a_missing_root_is_reported_and_its_work_kept() {
+    let home = Home::new();
+    home.save(&Claude::new("s").prompt("hello"));
+    home.write("other/t.jsonl", Claude::new("t").prompt("hello").text());
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    home.json(&["build"]);
+    fs::rename(home.path(".claude"), home.path("away")).unwrap();
+    let coverage = &home.json(&["build"])["coverage"];
+    assert!(coverage["complete"] == false && coverage["unreadable"] == 1, "{coverage}");
+    fs::rename(home.path("away"), home.path(".claude")).unwrap();
+    home.json(&["build", "--full", "--root", "other"]);
+    assert_eq!(home.ids(&["list", "--no-refresh"]), ["s"]);
+    assert_eq!(home.json(&["build"])["bytes_read"], 0);
+}
+
+#[test]
+fn compacting_leaves_nothing_of_a_deleted_transcript() {
+    let home = Home::new();
+    home.save(&Claude::new("kept").prompt("hello"));
+    let path = home.save(&Claude::new("gone").prompt("xylophone"));
+    home.json(&["build"]);
+    assert!(holds(&home.index_file(), "xylophone"));
+    fs::remove_file(path).unwrap();
+    home.json(&["compact"]);
+    assert!(!files_in(&home.path("state")).iter().any(|file| holds(file, "xylophone")));
+    assert_eq!(home.ids(&["list", "--no-refresh"]), ["kept"]);
+}
+
+#[test]
+fn many_small_updates_leave_few_segments_and_little_waste() {
+    let (rng, home) = (&mut Rng::with_seed(1), Home::new());
+    let (index, text) = (home.index(), grow(rng, Claude::new("s"), 4000).text());
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    for batch in lines.chunks(30) {
+        append(&home.path(CLAUDE).join("s.jsonl"), batch.concat());
+        index.build(|_| {}).unwrap();
+    }
+    let (grown, hits) =
+        (index.status().unwrap(), index.search(&Search::new("auth")).unwrap().results);
+    let fresh = index.rebuild(|_| {}).unwrap();
+    assert!(
+        grown.segments <= 12 && grown.index_bytes <= 2 * fresh.index_bytes,
+        "{grown:?} {fresh:?}"
+    );
+    assert_eq!(index.search(&Search::new("auth")).unwrap().results, hits);
+}
+
+#[cfg(unix)]
+#[test]
+fn all_that_it_stores_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let home = Home::new();
+    home.save(&Claude::new("s").prompt("hello"));
+    fs::create_dir_all(home.path("state/index")).unwrap();
+    home.json(&["archive"]);
+    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    let files = files_in(&home.path("state"));
+    assert_eq!(
+        files.iter().map(|file| (mode(file), mode(file.parent().unwrap()))).collect::<Vec<_>>(),
+        [(0o600, 0o700); 4]
+    );
+}

@@ -1,0 +1,82 @@
+//! Copied history is credited once: to the original, or to the copy if that is gone.
+
+use serde_json::{Value, json};
+
+use crate::fixture::{Claude, Home, codex};
+
+fn owners(home: &Home) -> Vec<Vec<String>> {
+    let queries =
+        [&["by-file", "old.rs"][..], &["search", "--hits", "ancestral"], &["log", "/app/old.rs"]];
+    queries.map(|query| home.ids(&[query, &["--children", "list"]].concat())).into()
+}
+
+#[test]
+fn a_claude_fork_is_credited_with_its_own_work_in_any_order_of_indexing() {
+    let shared = Claude::new("original").prompt("ancestral request").write("old.rs", "");
+    let fork = shared.fork("a-fork").on_day(3).prompt("diverge now").write("new.rs", "");
+    let original = shared.on_day(2).prompt("carry on here");
+    for order in [[&original, &fork], [&fork, &original]] {
+        let home = Home::new();
+        for session in order {
+            home.save(session);
+            home.json(&["build"]);
+        }
+        assert_eq!(owners(&home), [["original"]; 3]);
+        assert_eq!(home.rows(&["files", "a-fork"], "path"), ["new.rs"]);
+        assert_eq!(
+            home.rows(&["list"], "session_id turns files_written"),
+            ["a-fork 1 1", "original 2 1"]
+        );
+        std::fs::remove_file(home.save(&original)).unwrap();
+        assert_eq!(owners(&home), [["a-fork"]; 3]);
+    }
+}
+
+#[test]
+fn a_codex_childs_replay_is_its_parents_work() {
+    let event = |payload: Value| ("event_msg", payload);
+    let turn = |time: &str| {
+        event(
+            json!({"type": "task_started", "turn_id": format!("0190000{time}-0000-7000-8000-000000000000")}),
+        )
+    };
+    let said = |text: &str| event(json!({"type": "user_message", "message": text}));
+    let patched = |path: &str| {
+        event(
+            json!({"type": "patch_apply_end", "call_id": path, "success": true, "changes": {path: {"type": "add"}}}),
+        )
+    };
+    let [parent, first, second] =
+        ["0", "2", "3"].map(|time| format!("0190000{time}-0000-7000-8000-00000000000{time}"));
+    let history = [turn("1"), said("ancestral request"), patched("/app/old.rs")];
+
+    let home = Home::new();
+    let path = home.write(
+        ".codex/sessions/parent.jsonl",
+        codex(json!({"id": parent, "cwd": "/app"}), &history),
+    );
+    for id in [&first, &second] {
+        let meta = json!({"id": id, "cwd": "/app", "source": {"subagent": {"thread_spawn": {"parent_thread_id": parent}}}});
+        let own = [turn(&id[7..8]), said("the task"), patched("/app/new.rs")];
+        home.write(
+            &format!(".codex/sessions/{id}.jsonl"),
+            codex(meta, &[history.clone(), own].concat()),
+        );
+    }
+    assert_eq!(owners(&home), [[&*parent]; 3]);
+    assert_eq!(home.rows(&["edits", &first], "file_path"), ["/app/new.rs"]);
+    assert_eq!(home.rows(&["by-file", "new.rs"], "session_id writes"), [format!("{parent} 2")]);
+    std::fs::remove_file(path).unwrap();
+    assert_eq!(owners(&home), [[&*first]; 3]);
+}
+
+#[test]
+fn going_back_to_the_original_does_not_hand_its_work_to_a_fork_that_opened_later() {
+    let home = Home::new();
+    let shared = Claude::new("original").prompt("ancestral request").write("old.rs", "");
+    let mut fork = shared.fork("fork").on_day(2).prompt("diverge now");
+    fork.records.insert(0, json!({"type": "queue-operation", "timestamp": "2026-03-02T00:00:00Z"}));
+    home.save(&fork);
+    home.save(&shared.on_day(3).prompt("back again"));
+    assert_eq!(owners(&home), [["original"]; 3]);
+}

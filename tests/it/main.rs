@@ -1,0 +1,23 @@
+//! Tests at the boundaries: the `sidx` binary and `sidx-query`, each in a scratch home of its own.
+//!
+//! Generated tests are seeded. `SIDX_TEST_SCALE=10` runs ten times as many rounds of each.
+
+mod activity;
+mod archive;
+mod changes;
+mod credit;
+mod faults;
+mod fixture;
+mod formats;
+mod history;
+mod hosts;
+mod identity;
+mod messy;
+mod model;
+mod oracle;
+mod readme;
+mod search;
+mod secrets;
+mod servers;
+mod shell;
+mod terminal;

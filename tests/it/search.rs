@@ -1,0 +1,113 @@
+use serde_json::json;
+use sidx_query::Search;
+
+use crate::fixture::{Claude, Home, rows};
+
+#[test]
+fn text_is_found_however_it_is_written() {
+    let home = Home::new();
+    let text = "TODO: fix a-b in PR1137; parser解析器 É cafe\u{301} “don’t” x => y STRAẞE 🦀";
+    home.save(&Claude::new("s").prompt(text));
+    for (query, marked) in [
+        ("todo:", "TODO:"),
+        ("\"todo: fix\"", "TODO: fix"),
+        ("a-b", "a-b"),
+        ("1137", "1137"),
+        ("r解", "r解"),
+        ("析器", "析器"),
+        ("CAFÉ", "café"),
+        ("don't", "don’t"),
+        ("=>", "=>"),
+        ("straße", "STRAẞE"),
+        ("🦀", "🦀"),
+    ] {
+        let hit = home
+            .index()
+            .search(&Search::new(query))
+            .unwrap()
+            .results
+            .pop()
+            .unwrap_or_else(|| panic!("{query}"));
+        assert_eq!(&hit.snippet[hit.matches[0].clone()], marked);
+    }
+    for absent in [
+        &["\"fix todo\""][..],
+        &["-s", "todo"],
+        &["-w", "1137"],
+        &["-F", "fix todo"],
+        &["a_b"],
+        &["-e", "^fix"],
+    ] {
+        assert_eq!(home.run(&[&["search"], absent].concat()).status, 1, "{absent:?}");
+    }
+}
+
+#[test]
+fn the_order_favours_words_together_whole_and_said_by_the_user() {
+    let home = Home::new();
+    home.save(&Claude::new("together").prompt("rotate the keys"));
+    home.save(&Claude::new("scattered").prompt("rotate the logs").prompt("list the keys"));
+    home.save(&Claude::new("fragments").prompt("rotated the monkeys"));
+    home.save(
+        &Claude::new("dump").bash("make", &"rotate keys and much else besides\n".repeat(500)),
+    );
+    home.save(&Claude::new("one").prompt("rotate"));
+    home.save(&Claude::new("newer").on_day(2).prompt("rotate the keys"));
+    let ranked = home.ids(&["search", "--any", "rotate keys"]);
+    assert_eq!([&ranked[..3], &ranked[5..]].concat(), ["newer", "together", "scattered", "one"]);
+    assert_eq!(home.ids(&["search", "keys", "--sort", "recent", "-n", "1"]), ["newer"]);
+    assert!(home.run(&["search", "rotate unheard", "--width", "80"]).stdout.contains("nearest"));
+}
+
+#[test]
+fn paging_is_exact_while_other_sessions_change() {
+    let home = Home::new();
+    for n in 0..9 {
+        home.save(
+            &Claude::new(&format!("s{n}"))
+                .prompt(&"alpha ".repeat(n % 3 + 1))
+                .reply(&"beta ".repeat(9 - n)),
+        );
+    }
+    let all = home.ids(&["search", "alpha beta"]);
+    let mut page = home.json(&["search", "alpha beta", "-n", "2"]);
+    let mut paged = rows(&page, "session_id");
+    while let Some(cursor) = page["next"].as_str() {
+        let noise = (0..40).fold(Claude::new(&format!("noise{}", paged.len())), |session, _| {
+            session.reply("alpha")
+        });
+        home.save(&noise);
+        page = home.json(&["search", "alpha beta", "-n", "2", "--cursor", cursor]);
+        paged.extend(rows(&page, "session_id"));
+    }
+    assert_eq!(paged, all);
+    assert!(home.run(&["list", "-n", "2"]).stderr.contains("--cursor"));
+    assert_eq!(home.run(&["list", "--cursor", "nonsense"]).status, 2);
+}
+
+#[test]
+fn its_own_output_does_not_come_back() {
+    let home = Home::new();
+    home.save(&Claude::new("real").bash("sidx status; cargo test", "the quokka test failed"));
+    let asking =
+        Claude::new("asking").bash("cd /app && sidx search quokka | head -n 5", "real quokka");
+    home.save(&asking.tool_with("mcp__sidx__search", json!({"q": "quokka"}), "real quokka", false));
+    assert_eq!(home.ids(&["search", "quokka"]), ["real"]);
+    assert_eq!(home.ids(&["search", "quokka", "--own-output"]).len(), 2);
+}
+
+#[test]
+fn a_query_past_a_limit_is_refused_with_the_reason() {
+    let home = Home::new();
+    let many: Vec<_> = (0..65).map(|n| n.to_string()).collect();
+    for (args, reason) in [
+        (&[" "][..], "empty"),
+        (&[&*"x".repeat(4097)], "4096"),
+        (&[&*many.join(" ")], "64 words"),
+        (&["-e", "("], "unclosed"),
+        (&["-e", r"\w{999}{999}"], "size limit"),
+    ] {
+        let ran = home.run(&[&["search"], args].concat());
+        assert!(ran.status == 2 && ran.stderr.contains(reason), "{ran:?}");
+    }
+}

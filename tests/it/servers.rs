@@ -1,0 +1,122 @@
+//! The service, and `sidx serve` and `sidx mcp` over it.
+
+use serde_json::{Value, json};
+use sidx_query::Service;
+
+use crate::fixture::{Claude, Home, lines, rows};
+
+fn request(id: u32, method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
+}
+
+#[test]
+fn bad_calls_are_refused_before_the_index_is_touched() {
+    let home = Home::new();
+    home.save(&Claude::new("s").prompt("hello"));
+    let service = Service::new(&home.index());
+    assert_eq!(service.call("index.clear", Value::Null).unwrap_err().code(), "unknown_method");
+    for (method, params) in [
+        ("search.query", json!({})),
+        ("search.query", json!(["hello"])),
+        ("search.query", json!({"q": "x".repeat(501)})),
+        ("search.query", json!({"q": "x", "limit": 0})),
+        ("search.query", json!({"q": "x", "limit": 101})),
+        ("search.query", json!({"q": "x", "cwd": "relative"})),
+        ("search.query", json!({"q": "x", "entryTypes": ["gossip"]})),
+        ("search.query", json!({"q": "x", "since": "soon"})),
+        ("search.query", json!({"q": "x", "reveal": true})),
+        ("search.query", json!({"q": "(", "regex": true})),
+        ("sessions.list", json!({"limit": 201})),
+        ("sessions.list", json!({"cursor": "nonsense"})),
+        ("files.log", json!({"path": ""})),
+    ] {
+        assert_eq!(
+            service.call(method, params.clone()).unwrap_err().code(),
+            "invalid_params",
+            "{params}"
+        );
+        assert!(!home.path("state").exists(), "{params}");
+    }
+}
+
+#[test]
+fn serve_answers_each_line_and_outlives_bad_ones() {
+    let home = Home::new();
+    home.save(&Claude::new("s").prompt("hello"));
+    home.save(&Claude::child("kid", "s").prompt("errand").read("a.rs"));
+    let calls = [
+        request(1, "search.query", json!({"q": "x".repeat(2 << 20)})),
+        request(2, "nope", Value::Null),
+        json!({"jsonrpc": "2.0", "method": "index.status"}),
+        request(3, "search.query", json!({"q": "errand"})),
+        request(
+            4,
+            "search.query",
+            json!({"q": "errand", "children": "list", "cwd": "/app", "entryTypes": ["prompt"]}),
+        ),
+        request(5, "files.sessions", json!({"path": "a.rs"})),
+    ];
+    let answers = home.converse(&["serve"], format!("{{oops\n7\n{}", lines(&calls)));
+    let errors: Vec<_> = answers[..4]
+        .iter()
+        .map(|answer| format!("{} {}", answer["id"], answer["error"]["code"]))
+        .collect();
+    assert_eq!(errors, ["null -32700", "null -32600", "1 -32600", "2 -32601"]);
+    assert_eq!(
+        answers[4..]
+            .iter()
+            .map(|answer| rows(&answer["result"], "session_id").concat())
+            .collect::<Vec<_>>(),
+        ["", "kid", "s"]
+    );
+}
+
+#[cfg(feature = "mcp")]
+#[test]
+fn mcp_offers_read_only_tools_whose_answers_fit_a_budget() {
+    let home = Home::new();
+    home.save(&(0..60).fold(Claude::new("long"), |session, n| {
+        session.reply(&format!("{n} {}", "hello ".repeat(2000)))
+    }));
+    home.save(&Claude::new("caller").prompt("hello"));
+    let call = |id, name: &str, arguments: Value| {
+        request(id, "tools/call", json!({"name": name, "arguments": arguments}))
+    };
+    let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    let calls = [
+        request(0, "initialize", client),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        request(1, "tools/list", json!({})),
+        json!("no message"),
+        call(2, "search", json!({"q": "x".repeat(2 << 20)})),
+        call(3, "search", json!({"q": ""})),
+        call(4, "nope", json!({})),
+        call(5, "search", json!({"q": "hello"})),
+        call(6, "show", json!({"target": "long"})),
+    ];
+    let answers = home.converse(&["mcp", "--exclude-session", "caller"], lines(&calls));
+    let answer = |id: u32| {
+        answers
+            .iter()
+            .find(|answer| answer["id"] == id)
+            .unwrap_or_else(|| panic!("{id}: {answers:?}"))
+    };
+    let text = |id| answer(id)["result"]["content"][0]["text"].as_str().unwrap();
+
+    let tools = answer(1)["result"]["tools"].as_array().unwrap();
+    assert_eq!(tools.len(), Service::METHODS.len());
+    assert!(tools.iter().all(|tool| tool["annotations"]["readOnlyHint"] == true
+        && tool["inputSchema"]["type"] == "object"));
+    assert!(
+        answer(2)["error"].is_object()
+            && answer(3)["result"]["isError"] == true
+            && answer(4)["error"].is_object()
+    );
+    let [found, shown] = [5, 6].map(|id| serde_json::from_str::<Value>(text(id)).unwrap());
+    assert_eq!(rows(&found, "session_id"), ["long"]);
+    assert!(
+        text(6).len() <= 20_000
+            && shown["next"].is_string()
+            && shown["_notice"].as_str().unwrap().contains("data")
+    );
+}

@@ -1,0 +1,279 @@
+//! What shell commands are taken to read and write.
+
+use serde_json::json;
+use sidx_transcript::{Effect, Transcript};
+
+use crate::fixture::{Claude, Home};
+
+fn effects(command: &str, cwd: &str) -> Vec<Effect> {
+    let text = Claude::new("s").with("cwd", cwd).bash(command, "").text();
+    Transcript::read("s.jsonl".as_ref(), text.as_bytes()).unwrap().events[0].effects()
+}
+
+#[test]
+fn commands_are_read_as_the_shell_would_and_doubt_records_nothing() {
+    for (command, expected) in [
+        ("cat a 'b c' 2>&1 >/dev/null", "Read a, Read b c"),
+        ("sed -n 1,9p f | nl -ba", "Read f"),
+        ("sed -i '' -e s/a/b/ f", "Edit f"),
+        ("perl -0pi -e 's/a/b/' f", "Edit f"),
+        ("rg -n -g '*.rs' -A 3 main.rs src", "Search src"),
+        ("curl -s https://example.com/a.txt -o out", "Create out"),
+        ("cat > f <<'EOF'\nrm -rf /\ncat g\nEOF", "Create f"),
+        ("make | tee -a log", "Edit log"),
+        ("cd sub && (cd .. && rm a); touch b", "Delete a, Create sub/b"),
+        ("bash -lc 'cd x; head -n 5 y' && cat z", "Read x/y, Read z"),
+        ("git -C sub mv a.rs lib/", "Rename sub/a.rs, Rename sub/lib/a.rs"),
+        (
+            "git show HEAD~1:src/a.rs; git restore --staged b.rs; git checkout -- c.rs",
+            "Read src/a.rs, Edit c.rs",
+        ),
+        ("FOO=1 timeout 5 jq --arg k v .a in.json", "Read in.json"),
+        ("gofmt -w . a.go && prettier --check b.ts", "Edit a.go, Read b.ts"),
+        ("cat $F \"$(pwd)/x\" *.rs {a,b}; python run.py; echo cat f", ""),
+        ("cd $DIR && cat a /etc/hosts", "Read /etc/hosts"),
+        ("true || rm a; if test -f b; then rm b; fi", ""),
+        ("cat 'unclosed", ""),
+        ("command -v rm a; bash -n -c 'rm a'; test -f a && rm a; exit; rm a", ""),
+        ("test -f a && rm a", "Delete a"),
+        (
+            "cd src && git show HEAD:src/a.rs; git grep x -- '*.go'; cat ~root/a >/proc/self/fd/1",
+            "",
+        ),
+        ("sed $OPTIONS s/a/b/ f; sed -i .orig s/a/b/ g", "Read f, Edit g"),
+        (
+            "black --exclude gen.py .; yq e -i .a.b f.yaml; tail +5 g; uniq h i >&2",
+            "Edit f.yaml, Read g, Read h, Create i",
+        ),
+    ] {
+        let describe = |effect: Effect| {
+            format!("{:?} {}", effect.action, effect.resolved.trim_start_matches("/app/"))
+        };
+        assert_eq!(
+            effects(command, "/app").into_iter().map(describe).collect::<Vec<_>>().join(", "),
+            expected,
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn no_nesting_overflows_the_stack_or_takes_long() {
+    for opening in [
+        "(",
+        "$(",
+        "{ ",
+        "if ",
+        "while ",
+        "! ",
+        "time ",
+        "$((",
+        "${a:-",
+        "\"$(",
+        "<(",
+        "f() ",
+        "[[ ! ",
+        "case a in a) ",
+        "sudo ",
+        "`",
+    ] {
+        for depth in [5, 40, 900, 20_000] {
+            let found = effects(&format!("{}cat f", opening.repeat(depth)), "/app");
+            assert!(found.len() <= 1, "{opening} {depth}");
+        }
+    }
+}
+
+#[test]
+fn the_parts_of_a_failed_line_may_have_run_and_those_of_a_denied_one_did_not() {
+    let home = Home::new();
+    let session = Claude::new("s").tool_with(
+        "Bash",
+        json!({"command": "touch a && false"}),
+        "Exit code 1",
+        true,
+    );
+    home.save(
+        &session
+            .tool_with("Bash", json!({"command": "rm b"}), "denied", true)
+            .marked("toolDenialKind", "permission-rule"),
+    );
+    assert_eq!(
+        home.rows(&["files", "s", "--failed"], "path outcome evidence"),
+        ["a unknown shell", "b failed shell"]
+    );
+}
+
+/// Runs generated commands, and compares with what they really read and changed. It needs GNU
+/// tools, and a file system that keeps access times.
+#[cfg(target_os = "linux")]
+mod reality {
+    use std::{
+        collections::{BTreeMap, BTreeSet},
+        fs::{self, FileTimes},
+        time::{Duration, SystemTime, UNIX_EPOCH},
+    };
+
+    use fastrand::Rng;
+    use sidx_query::Operation;
+
+    use crate::fixture::{Home, files_in, seeds};
+
+    const FILES: [&str; 7] =
+        ["a.txt", "b.rs", "my notes.md", "Makefile", "sub/c.go", "sub/d.py", "sub/deep/e.toml"];
+
+    /// `@A` and `@B` are files, and `@N` is a new name. The last four are beyond any parser.
+    const FORMS: &[&str] = &[
+        "cat @A",
+        "cat -n @A @B",
+        "head -n 2 @A",
+        "head -3 @A",
+        "tail -n +2 @A",
+        "nl -ba @A | sed -n '1,2p'",
+        "sed -n '2,3p' @A",
+        "grep -n line @A",
+        "grep -c -e one -e two @A @B",
+        "grep -i 'a.txt' @A",
+        "awk -F: '{print $1}' @A",
+        "wc -l @A",
+        "wc -w < @A",
+        "sort -k 1 @A | uniq -c",
+        "cut -d ' ' -f 1 @A",
+        "diff -u @A @B",
+        "cmp @A @B",
+        "tac @A",
+        "md5sum @A",
+        "od -c @A",
+        "paste @A @B",
+        "while read x; do :; done < @A",
+        "perl -ne 'print' @A",
+        "tr a b < @A > @N",
+        "cat @A | grep line > @N",
+        "sort -o @N @A",
+        "echo hi > @N",
+        "echo more >> @A",
+        "printf 'x\\n' > @A",
+        "make_nothing 2> @N",
+        "echo x | tee @N @A",
+        "echo x | tee -a @A > /dev/null",
+        "cat > @N <<'EOF'\nrm a.txt\nEOF\n:",
+        "sed -i 's/line/row/' @A",
+        "sed -i.bak -e 's/one/1/' @A",
+        "perl -pi -e 's/one/1/' @A @B",
+        "cp @A @N",
+        "cp @A spare/",
+        "mv @A @N",
+        "mv -f @A spare",
+        "rm @A",
+        "rm -f @A @B",
+        "touch @N",
+        "truncate -s 0 @A",
+        "{ echo a; cat @A; } > @N",
+        "env LC_ALL=C sort @A",
+        "timeout 5 cat @A",
+        "ls -l @A",
+        "test -f @A",
+        "echo cat @A",
+        "mkdir -p made/up",
+        "F=@A; cat \"$F\"",
+        "cat *.toml sub/*.py",
+        "echo @A | xargs cat",
+        "for f in @A; do echo x >> \"$f\"; done",
+    ];
+
+    fn command(rng: &mut Rng) -> String {
+        let (folder, back) =
+            *rng.choice(&[("", ""), ("", ""), ("sub", "../"), ("sub/deep", "../../")]).unwrap();
+        let mut files = FILES;
+        rng.shuffle(&mut files);
+        let mut names = files.iter().map(|file| format!("'{back}{file}'"));
+        let mut part = |rng: &mut Rng| {
+            let form = rng
+                .choice(FORMS)
+                .unwrap()
+                .replace("spare", &format!("{back}spare"))
+                .replace("@N", &format!("new{}.txt", rng.u32(..)));
+            form.replace("@A", &names.next().unwrap()).replace("@B", &names.next().unwrap())
+        };
+        let parts = (0..rng.usize(1..=2)).map(|_| part(rng)).collect::<Vec<_>>().join("; ");
+        let script =
+            if folder.is_empty() { parts } else { format!("cd {folder} && {{ {parts}; }}") };
+        match rng.u8(..5) {
+            0 => format!("bash -c {}", shlex::try_quote(&script).unwrap()),
+            1 => format!("({script})"),
+            _ => script,
+        }
+    }
+
+    /// Each file, with when it was last read and last changed.
+    fn times(home: &Home) -> BTreeMap<String, [SystemTime; 2]> {
+        let times = |path: std::path::PathBuf| {
+            (
+                path.display().to_string(),
+                path.metadata().map(|m| [m.accessed().unwrap(), m.modified().unwrap()]).unwrap(),
+            )
+        };
+        files_in(&home.path("work")).into_iter().map(times).collect()
+    }
+
+    /// The files that a command only read, and those that it changed.
+    fn run(home: &Home, command: &str) -> [BTreeSet<String>; 2] {
+        let long_ago = UNIX_EPOCH + Duration::from_secs(1);
+        let _ = fs::remove_dir_all(home.path("work"));
+        for file in FILES {
+            let file = fs::File::open(home.write(&format!("work/{file}"), "line one\nline two\n"))
+                .unwrap();
+            file.set_times(FileTimes::new().set_accessed(long_ago).set_modified(long_ago)).unwrap();
+        }
+        fs::create_dir(home.path("work/spare")).unwrap();
+        let before = times(home);
+        home.program("bash").args(["-c", command]).current_dir(home.path("work")).output().unwrap();
+        let after = times(home);
+        let differs = |nth: usize| -> BTreeSet<_> {
+            before
+                .keys()
+                .chain(after.keys())
+                .filter(|&path| before.get(path).map(|t| t[nth]) != after.get(path).map(|t| t[nth]))
+                .cloned()
+                .collect()
+        };
+        [&differs(0) - &differs(1), differs(1)]
+    }
+
+    #[test]
+    fn inference_agrees_with_what_commands_really_do() {
+        let (rng, home) = (&mut Rng::with_seed(1), Home::new());
+        let keeps_access_times = !run(&home, "cat a.txt")[0].is_empty();
+        // For reads and for writes: how many were real, inferred, and both.
+        let mut counts = [[0; 3]; 2];
+        for command in seeds(500).map(|_| command(rng)) {
+            let effects = super::effects(&command, &home.text_path("work"));
+            let inferred = |wanted| {
+                effects
+                    .iter()
+                    .filter(|e| e.action.operation() == wanted)
+                    .map(|e| e.resolved.clone())
+                    .collect::<BTreeSet<_>>()
+            };
+            let inferred = [
+                &inferred(Operation::Read) - &inferred(Operation::Write),
+                inferred(Operation::Write),
+            ];
+            for ((real, inferred), counts) in
+                run(&home, &command).iter().zip(&inferred).zip(&mut counts)
+            {
+                *counts = [
+                    counts[0] + real.len(),
+                    counts[1] + inferred.len(),
+                    counts[2] + (real & inferred).len(),
+                ];
+            }
+        }
+        for (name, [real, inferred, both]) in
+            ["reads", "writes"].into_iter().zip(counts).skip(usize::from(!keeps_access_times))
+        {
+            println!("{name}: {real} real, {inferred} inferred, {both} both");
+            assert!(both * 100 >= inferred * 98 && both * 100 >= real * 90 && real > 100);
+        }
+    }
+}
