@@ -1,0 +1,52 @@
+//! `cargo xtask`: the workspace's chores.
+
+mod install;
+
+use std::{env, path::Path, process::Command};
+
+use anyhow::{Context, Result, bail, ensure};
+
+const USAGE: &str = "usage: cargo xtask <task>
+  ci        all that CI checks
+  install   check each way of installing, outside the checkout
+  corpus    make a home folder of transcripts; see `cargo xtask corpus --help`
+  bench     time sidx beside its peers; see `cargo xtask bench --help`";
+
+fn main() -> Result<()> {
+    let args: Vec<_> = env::args().skip(1).collect();
+    let top =
+        Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("xtask lies in the workspace")?;
+    match args.first().map(String::as_str) {
+        Some("ci") => run(Command::new("bash").arg(".ci/run").current_dir(top)),
+        Some("install") => install::check(top),
+        // These time the library too, so they are a package of their own that is built optimised.
+        Some("corpus" | "bench") => {
+            run(cargo(top).args([
+                "build",
+                "--quiet",
+                "--release",
+                "--package",
+                "sidx-cli",
+                "--package",
+                "sidx-bench",
+            ]))?;
+            let target = env::var_os("CARGO_TARGET_DIR").map_or(top.join("target"), Into::into);
+            run(Command::new(target.join("release/sidx-bench")).args(&args))
+        }
+        _ => bail!("{USAGE}"),
+    }
+}
+
+fn cargo(folder: &Path) -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    command.current_dir(folder);
+    command
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    ensure!(
+        command.status().with_context(|| format!("cannot start {command:?}"))?.success(),
+        "{command:?} failed"
+    );
+    Ok(())
+}
