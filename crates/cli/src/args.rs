@@ -3,7 +3,7 @@
 use std::{ops::RangeInclusive, path::PathBuf};
 
 use clap::{
-    Args, ColorChoice, Parser, Subcommand, ValueEnum,
+    Args, ColorChoice, FromArgMatches, Parser, Subcommand, ValueEnum,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use sidx_query::{Agent, Children, EventRef, Kind, Operation, Sort, Timestamp};
@@ -31,6 +31,23 @@ pub(crate) struct Cli {
     pub(crate) command: Option<Command>,
     #[command(flatten)]
     pub(crate) globals: Globals,
+}
+
+impl Cli {
+    /// Parses the process's arguments, or exits.
+    pub(crate) fn from_process() -> Self {
+        // clap copies every global option into every command, which takes a tenth of a query's
+        // time. So a command that is named first is parsed alone.
+        let commands = Command::augment_subcommands(clap::Command::new("sidx"));
+        let named = std::env::args_os().nth(1).and_then(|name| commands.find_subcommand(name));
+        let matches = named.and_then(|command| {
+            let root = Globals::augment_args(clap::Command::new("sidx"));
+            root.subcommand(command.clone()).try_get_matches().ok()
+        });
+        matches
+            .and_then(|matches| Self::from_arg_matches(&matches).ok())
+            .unwrap_or_else(Self::parse)
+    }
 }
 
 #[derive(Args)]
@@ -108,6 +125,7 @@ pub(crate) struct Globals {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Find where something was said
     #[command(after_help = "\

@@ -21,7 +21,8 @@ use crate::{
 const VISIT_COST: u64 = 8 << 10;
 
 /// Fewer paths than this are not worth waking other threads for.
-const PATHS_PER_TASK: usize = 256;
+const MIN_SHARED_PATHS: usize = 256;
+const PATHS_PER_TASK: usize = 32;
 
 /// How much is done to be sure that a file has only grown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,13 +116,14 @@ impl Survey {
                 .then(|| Some((node, checker.check(record, sides)?)))?
         };
         let nodes = 0..catalog.nodes().len();
-        let findings: Vec<_> = if nodes.len() < 2 * PATHS_PER_TASK {
+        let findings: Vec<_> = if nodes.len() < MIN_SHARED_PATHS {
             let mut sides = HashMap::default();
             nodes.filter_map(|node| check(&mut sides, node)).collect()
         } else {
             nodes
                 .into_par_iter()
                 .with_min_len(PATHS_PER_TASK)
+                .with_max_len(4 * PATHS_PER_TASK)
                 .map_init(HashMap::default, check)
                 .flatten_iter()
                 .collect()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sidx_projector::{Diligence, Options, Root, Survey, Unreachable};
 use sidx_store::{Catalog, Reader, Segment, Snapshot, Spill, Store};
 
-use super::{Freshness, Index, Progress, contained, lock};
+use super::{Freshness, Index, Progress, contained, lock, verify};
 use crate::{Error, Result, archive::DenyList, policy::Reach, sessions::Sessions, view::View};
 
 /// Work, in bytes parsed, that is cheaper to commit than to repeat in every query. A commit takes
@@ -27,6 +27,24 @@ pub(super) struct Known {
 
 /// What the sessions of one catalog depend on: the roots, the hidden nodes and the forgotten ids.
 type SessionsKey = (Vec<Root>, Vec<usize>, DenyList);
+
+impl Known {
+    /// The sessions of the catalog, which `reader` reads.
+    fn sessions(
+        &mut self,
+        reader: Reader<'_>,
+        reach: &Reach,
+        hidden: Vec<usize>,
+    ) -> Result<Arc<Sessions>> {
+        let key = (reach.roots.clone(), hidden, reach.forgotten.clone());
+        let sessions = match self.sessions.take() {
+            Some((known_key, sessions)) if known_key == key => sessions,
+            _ => Arc::new(Sessions::new(reader, reach, &key.1)?),
+        };
+        self.sessions = Some((key, sessions.clone()));
+        Ok(sessions)
+    }
+}
 
 /// What a query may do to the index.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,16 +156,11 @@ impl Attempt<'_> {
         let catalog = known.catalog.clone();
         let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
         if self.mode == Mode::Inspect {
-            reader.segments().try_for_each(|segment| segment.verify())?;
+            verify(reader)?;
         }
         let refreshed = checked.is_some();
         let (hidden, unreachable) = checked.unwrap_or_default();
-        let key = (self.reach.roots.clone(), hidden, self.reach.forgotten.clone());
-        let sessions = match known.sessions.take() {
-            Some((known_key, sessions)) if known_key == key => sessions,
-            _ => Arc::new(Sessions::new(reader, self.reach, &key.1)?),
-        };
-        known.sessions = Some((key, sessions.clone()));
+        let sessions = known.sessions(reader, self.reach, hidden)?;
         *lock(&self.index.shared.known) = known;
         let degraded = self.degraded.as_deref();
         run(&View {
@@ -171,8 +184,20 @@ impl Attempt<'_> {
                 return Ok(Refreshed { snapshot, known, checked: None });
             }
             let rewritten = lock(&index.shared.rewritten).clone();
-            let survey =
-                Survey::new(&known.catalog, self.reach.scope(), Diligence::Quick, &rewritten);
+            let (catalog, reach) = (known.catalog.clone(), self.reach);
+            let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
+            // Another thread takes a while to wake. Meanwhile this one expects that nothing changed.
+            let (grouped, survey) = rayon::join(
+                || {
+                    if known.sessions.is_none() {
+                        known.sessions(reader, reach, Vec::new()).map(drop)
+                    } else {
+                        Ok(())
+                    }
+                },
+                || Survey::new(&catalog, reach.scope(), Diligence::Quick, &rewritten),
+            );
+            grouped?;
             let is_urgent = snapshot.is_none() || !rewritten.is_empty();
             let is_large = |known: &Known, more| known.uncommitted + more >= WORTH_COMMITTING;
             if !survey.is_empty() {

@@ -4,6 +4,7 @@ use std::{cell::OnceCell, ops::Range};
 
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
+use regex_syntax::hir::{Class, Hir, HirKind};
 use sidx_store::text::{self, Case, Unfolder};
 
 use super::{Search, Syntax, need::Need};
@@ -24,8 +25,16 @@ pub(super) struct Word {
 }
 
 enum Matcher {
-    Literal { folded: Box<Finder<'static>>, case: Case, is_whole: bool },
-    Regex(Regex),
+    Literal {
+        folded: Box<Finder<'static>>,
+        case: Case,
+        is_whole: bool,
+    },
+    Regex {
+        regex: Regex,
+        /// Blanking a secret can make a match where there was none.
+        sees_blanks: bool,
+    },
 }
 
 /// Text to be matched, with its folding once some word has wanted that.
@@ -110,7 +119,9 @@ fn regex(search: &Search, is_guarded: bool) -> Result<Word> {
         .case_insensitive(!search.case_sensitive)
         .multi_line(true)
         .build();
-    let need = Need::of_regex(&parser.parse(&pattern).map_err(Error::invalid)?);
+    let hir = parser.parse(&pattern).map_err(Error::invalid)?;
+    let need = Need::of_regex(&hir);
+    let sees_blanks = search.whole_words || sees_blanks(&hir);
     let pattern = if search.whole_words {
         format!(r"\b{{start-half}}(?:{pattern})\b{{end-half}}").into()
     } else {
@@ -123,15 +134,28 @@ fn regex(search: &Search, is_guarded: bool) -> Result<Word> {
     Ok(Word {
         need,
         is_proved_by_terms: false,
-        matcher: Matcher::Regex(regex.map_err(Error::invalid)?),
+        matcher: Matcher::Regex { regex: regex.map_err(Error::invalid)?, sees_blanks },
         is_guarded,
     })
+}
+
+/// Whether a pattern can match a NUL, or looks at what is beside its match.
+fn sees_blanks(hir: &Hir) -> bool {
+    match hir.kind() {
+        HirKind::Look(_) => true,
+        HirKind::Literal(literal) => literal.0.contains(&0),
+        HirKind::Class(Class::Unicode(class)) => class.iter().any(|range| range.start() == '\0'),
+        HirKind::Class(Class::Bytes(class)) => class.iter().any(|range| range.start() == 0),
+        other => other.subs().iter().any(sees_blanks),
+    }
 }
 
 impl Word {
     pub(super) fn is_in(&self, haystack: &Haystack<'_>) -> bool {
         match &self.matcher {
-            Matcher::Regex(regex) if !self.is_guarded => regex.is_match(haystack.text),
+            Matcher::Regex { regex, .. } if !self.is_guarded => regex.is_match(haystack.text),
+            // Finding secrets is slower than matching, so that waits for a match where it can.
+            Matcher::Regex { regex, sees_blanks: false } if !regex.is_match(haystack.text) => false,
             _ => !self.find(haystack, 1).is_empty(),
         }
     }
@@ -141,7 +165,7 @@ impl Word {
         match &self.matcher {
             // Rejecting matches that touch a secret would not do: which match a pattern prefers
             // would still depend on the secret.
-            Matcher::Regex(regex) => {
+            Matcher::Regex { regex, .. } => {
                 let text = if self.is_guarded {
                     secrets::blank(haystack.text)
                 } else {

@@ -14,7 +14,7 @@ use crate::{
 
 /// A query reads few pages twice. With a small cache it reuses memory, which is cheaper than
 /// touching more.
-const CACHE_BYTES: usize = 256 << 10;
+const CACHE_BYTES: usize = 96 << 10;
 
 /// The index at one moment. While it lives no process can reuse its pages, so keep it briefly.
 pub struct Snapshot {
