@@ -1,5 +1,6 @@
 use std::{io, path::Path, sync::Arc};
 
+use rayon::prelude::*;
 use redb::{
     ReadOnlyDatabase, ReadOnlyTable, ReadableDatabase, ReadableTable, TableError, TableHandle,
 };
@@ -65,7 +66,11 @@ impl Snapshot {
             Some(segment) => Ok(segment.clone()),
             None => Segment::load(self, id, head).map(Arc::new),
         };
-        self.manifest.segments.iter().map(load).collect()
+        let segments = &self.manifest.segments;
+        // A handle that knows some mostly knows all, and then waking a thread is the only cost.
+        let min_len = if known.segments().is_empty() { 1 } else { segments.len().max(1) };
+        let loaded: Vec<_> = segments.par_iter().with_min_len(min_len).map(load).collect();
+        loaded.into_iter().collect()
     }
 
     /// Whether so much was removed that the file may be half as large again as what it holds.
