@@ -27,8 +27,14 @@ fn main() -> ExitCode {
     panic::set_hook(Box::new(|info| {
         drop(LAST_PANIC.lock().map(|mut last| *last = info.to_string()))
     }));
-    // Under the picker this thread only draws, so it cannot be one of a pool.
-    let _pool = cli.command.is_some().then(join_new_pool);
+    let n_threads =
+        std::thread::available_parallelism().map_or(1, usize::from).min(MAX_QUERY_THREADS);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(n_threads);
+    // Under the picker this thread only draws, so it cannot be one of the pool.
+    let pool = if cli.command.is_some() { pool.use_current_thread() } else { pool };
+    // This waits for the threads to start, which lets the kernel spread them over the cores before
+    // there is work. If it fails, rayon starts a pool of its own when one is needed.
+    let _ = pool.build_global();
 
     let outcome = panic::catch_unwind(|| commands::run(cli)).unwrap_or_else(|_| {
         let message = LAST_PANIC.lock().map(|last| last.clone()).unwrap_or_default();
@@ -49,12 +55,4 @@ fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
-}
-
-/// Makes this thread one of a pool. Unlike the global pool, this does not wait for the others to
-/// start. If it fails, rayon starts that one when it is needed.
-fn join_new_pool() -> Option<rayon::ThreadPool> {
-    let n_threads =
-        std::thread::available_parallelism().map_or(1, usize::from).min(MAX_QUERY_THREADS);
-    rayon::ThreadPoolBuilder::new().num_threads(n_threads).use_current_thread().build().ok()
 }
