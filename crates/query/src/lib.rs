@@ -88,3 +88,8 @@ pub mod activity {
         },
     };
 }
+
+/// The manual's example compiles.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;
