@@ -78,12 +78,11 @@ pub(crate) fn check(top: &Path) -> Result<()> {
     fs::copy(top.join("Cargo.lock"), host.join("Cargo.lock"))?;
     fs::copy(top.join("crates/query/examples/recall.rs"), host.join("src/main.rs"))?;
     run(&mut cargo_in(&host, &["build"]))?;
-    let lock = fs::read_to_string(host.join("Cargo.lock"))?;
+    let tree = cargo(&host).args(["tree", "--edges", "normal", "--prefix", "none"]).output()?;
+    ensure!(tree.status.success(), "cargo tree: {tree:?}");
     for unwanted in ["clap", "crossterm", "ratatui", "tokio"] {
-        ensure!(
-            !lock.contains(&format!("name = \"{unwanted}\"")),
-            "sidx-query pulls in {unwanted}"
-        );
+        let is_linked = String::from_utf8_lossy(&tree.stdout).contains(&format!("\n{unwanted} "));
+        ensure!(!is_linked, "sidx-query pulls in {unwanted}");
     }
     expect(
         Command::new(target.join("debug/host")).arg(top.join("samples")).arg("gateway"),
