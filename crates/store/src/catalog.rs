@@ -3,6 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use hashbrown::HashTable;
+use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Access, Archived, ArchivedRecord, Result, Segment, SegmentReader, Snapshot, State};
@@ -125,6 +126,11 @@ impl<'a> Reader<'a> {
     /// One segment.
     pub fn segment(self, number: usize) -> SegmentReader<'a> {
         SegmentReader { segment: &self.catalog.segments[number], snapshot: self.snapshot }
+    }
+
+    /// Checks every part of every segment against its checksum.
+    pub fn verify(self) -> Result<()> {
+        self.segments().par_bridge().try_for_each(SegmentReader::verify)
     }
 
     /// All segments, oldest first.

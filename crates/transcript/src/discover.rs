@@ -40,8 +40,7 @@ pub fn may_be_transcript(name: &[u8]) -> bool {
         let is_other = matches!(name, b"history.jsonl" | b"session_index.jsonl" | b"journal.jsonl");
         return !is_other && !name.ends_with(b".ledger.jsonl");
     }
-    (name.starts_with(b"session-") && name.ends_with(b".json"))
-        || memchr::memmem::find(name, b".jsonl.superseded-").is_some()
+    is_document_name(name) || memchr::memmem::find(name, b".jsonl.superseded-").is_some()
 }
 
 /// Whether a folder of this name is worth listing.
@@ -58,7 +57,12 @@ pub fn is_compressed(path: &Path) -> bool {
 pub fn is_document(path: &Path) -> bool {
     let path = path.as_os_str().as_encoded_bytes();
     let name = path.rsplit(|&byte| std::path::is_separator(byte.into())).next().unwrap_or(path);
-    name.starts_with(b"session-") && (name.ends_with(b".json") || name.ends_with(b".json.zst"))
+    is_document_name(name.strip_suffix(b".zst").unwrap_or(name))
+}
+
+/// `name` is without any `.zst`.
+fn is_document_name(name: &[u8]) -> bool {
+    name.starts_with(b"session-") && name.ends_with(b".json")
 }
 
 /// A file's name without the endings that agents and archives add.

@@ -14,9 +14,8 @@ use std::{
     },
 };
 
-use rayon::prelude::*;
 use sidx_projector::{Absence, Root};
-use sidx_store::{Reader, Store};
+use sidx_store::Store;
 
 pub(crate) use self::refresh::Mode;
 pub use self::{builder::IndexBuilder, update::Built, worker::Persisted};
@@ -208,9 +207,4 @@ pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
             .or(panic.downcast_ref::<&str>().copied());
         Err(Error::Internal(message.unwrap_or("a panic").to_owned()))
     })
-}
-
-/// Checks every part of every segment.
-fn verify(reader: Reader<'_>) -> Result<()> {
-    Ok(reader.segments().par_bridge().try_for_each(|segment| segment.verify())?)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sidx_projector::{Diligence, Options, Root, Survey, Unreachable};
 use sidx_store::{Catalog, Reader, Segment, Snapshot, Spill, Store};
 
-use super::{Freshness, Index, Progress, contained, lock, verify};
+use super::{Freshness, Index, Progress, contained, lock};
 use crate::{Error, Result, archive::DenyList, policy::Reach, sessions::Sessions, view::View};
 
 /// Work, in bytes parsed, that is cheaper to commit than to repeat in every query. A commit takes
@@ -156,7 +156,7 @@ impl Attempt<'_> {
         let catalog = known.catalog.clone();
         let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
         if self.mode == Mode::Inspect {
-            verify(reader)?;
+            reader.verify()?;
         }
         let refreshed = checked.is_some();
         let (hidden, unreachable) = checked.unwrap_or_default();

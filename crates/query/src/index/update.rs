@@ -9,7 +9,7 @@ use serde::Serialize;
 use sidx_projector::{Diligence, Survey, is_absence, path_of};
 use sidx_store::{Catalog, Lock, Reader, Segment, Snapshot, State, Store, Writer};
 
-use super::{Freshness, Index, Progress, contained, lock, verify};
+use super::{Freshness, Index, Progress, contained, lock};
 use crate::{Archived, Coverage, Error, Result, policy::Reach};
 
 /// What a build did, and what the index now holds.
@@ -52,7 +52,7 @@ impl Index {
     pub fn build(&self, mut progress: impl FnMut(Progress)) -> Result<Built> {
         self.write(&mut progress, &|lock, reach, progress| {
             let (snapshot, catalog) = self.stored(lock)?;
-            verify(Reader { catalog: &catalog, snapshot: snapshot.as_ref() })?;
+            Reader { catalog: &catalog, snapshot: snapshot.as_ref() }.verify()?;
             drop(snapshot);
             self.update(lock, reach, Diligence::Thorough, progress)
         })

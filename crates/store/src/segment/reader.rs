@@ -101,7 +101,7 @@ impl<'a> SegmentReader<'a> {
     }
 
     /// Checks every part against its checksum.
-    pub fn verify(self) -> Result<()> {
+    pub(crate) fn verify(self) -> Result<()> {
         let head = self.head();
         let files = head.records.iter().filter(|record| record.summary.is_some());
         let spans = files.flat_map(|record| [&record.extent.accesses, &record.extent.checkpoint]);
