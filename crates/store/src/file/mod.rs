@@ -20,7 +20,7 @@ use redb::{ConcurrencyMode, TableDefinition};
 pub use self::{snapshot::Snapshot, writer::Writer};
 use crate::{Error, Result, private};
 
-/// The format's major version. Each version has a file of its own, so releases can share a folder.
+/// The format's major version. Each has a file of its own, so no release reads another's.
 const VERSION: u32 = 1;
 
 /// Writers lock this file. Its presence also marks the folder's index files as ours.
