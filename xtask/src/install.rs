@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 
 use crate::{cargo, run};
 
-const LIBRARIES: [&str; 4] = ["sidx-transcript", "sidx-store", "sidx-projector", "sidx-query"];
+const LIBRARIES: [&str; 5] =
+    ["sidx-secrets", "sidx-transcript", "sidx-store", "sidx-projector", "sidx-query"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What the sample session that edited `src/main.rs` is called.

@@ -64,9 +64,10 @@ pub use list::{ListQuery, SessionInfo};
 pub use page::{Coverage, Page, Paging};
 pub use related::{RelatedQuery, RelatedSession};
 pub use search::{Hit, Search, Sort, Syntax};
-pub use secrets::mask;
+
 pub use service::{Method, Service, ServiceError};
 pub use session::{EditsQuery, ShowQuery, ShownEvent, ToolUseInfo, TurnInfo, TurnsQuery, Window};
+pub use sidx_secrets::mask;
 pub use sidx_transcript::{
     Action, Agent, EventRef, Evidence, Hunk, Kind, Operation, Outcome, Timestamp, paths,
 };

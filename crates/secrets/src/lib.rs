@@ -9,10 +9,11 @@ mod tokens;
 use std::{borrow::Cow, ops::Range};
 
 use memchr::memmem;
-use sidx_transcript::Json;
+
+pub use self::assignments::is_secret_member;
 
 /// What is shown in place of a secret.
-pub(crate) const MASK: &str = "[masked]";
+pub const MASK: &str = "[masked]";
 
 /// The longest private key that is masked whole. One of 16,384 bits takes 13 KB.
 const MAX_KEY_BYTES: usize = 32 << 10;
@@ -21,14 +22,14 @@ const MAX_KEY_BYTES: usize = 32 << 10;
 /// keys, JWTs, and passwords in URLs and in `KEY=value` lines. The number of lines stays the same.
 ///
 /// ```
-/// assert_eq!(sidx_query::mask("DB_PASSWORD=hunter2 make"), "DB_PASSWORD=[masked] make");
+/// assert_eq!(sidx_secrets::mask("DB_PASSWORD=hunter2 make"), "DB_PASSWORD=[masked] make");
 /// ```
 pub fn mask(text: &str) -> Cow<'_, str> {
     replace(text, |secret| vec![MASK; secret.split('\n').count()].join("\n"))
 }
 
 /// Replaces each byte of each secret with a NUL, so that offsets stay the same.
-pub(crate) fn blank(text: &str) -> Cow<'_, str> {
+pub fn blank(text: &str) -> Cow<'_, str> {
     replace(text, |secret| "\0".repeat(secret.len()))
 }
 
@@ -43,33 +44,6 @@ fn replace(text: &str, with: impl Fn(&str) -> String) -> Cow<'_, str> {
         at = secret.end;
     }
     Cow::Owned(masked + &text[at..])
-}
-
-pub(crate) fn mask_in_place(text: &mut Cow<'_, str>) {
-    if let Cow::Owned(masked) = mask(text) {
-        *text = Cow::Owned(masked);
-    }
-}
-
-/// Masks every string in `value`, and the whole of one whose key says that it is a secret.
-pub(crate) fn mask_json(value: &mut Json<'_>) {
-    match value {
-        Json::Text(text) => mask_in_place(text),
-        Json::Array(items) => items.iter_mut().for_each(mask_json),
-        Json::Object(members) => {
-            for (key, value) in members {
-                if value.as_str().is_some_and(|text| assignments::is_secret_member(key, text)) {
-                    *value = Json::Text(MASK.into());
-                }
-                mask_json(value);
-            }
-        }
-        Json::Raw(_) => {
-            *value = value.parsed().into_owned().into_owned();
-            mask_json(value);
-        }
-        _ => {}
-    }
 }
 
 /// The secrets that touch `lines`, which are whole lines of `text`, in order and apart.
@@ -102,18 +76,20 @@ fn find(text: &str, lines: Range<usize>) -> Vec<Range<usize>> {
 }
 
 /// The secrets of one text, found a few lines at a time as they are asked for.
-pub(crate) struct Nearby<'t> {
+pub struct Nearby<'t> {
     text: &'t str,
     lines: Range<usize>,
     secrets: Vec<Range<usize>>,
 }
 
 impl<'t> Nearby<'t> {
-    pub(crate) fn new(text: &'t str) -> Self {
+    /// Looks at nothing yet.
+    pub fn new(text: &'t str) -> Self {
         Self { text, lines: 0..0, secrets: Vec::new() }
     }
 
-    pub(crate) fn overlapping(&mut self, place: &Range<usize>) -> &[Range<usize>] {
+    /// The secrets that overlap `place`, in order.
+    pub fn overlapping(&mut self, place: &Range<usize>) -> &[Range<usize>] {
         if place.start < self.lines.start || place.end > self.lines.end {
             let start = self.text[..place.start].rfind('\n').map_or(0, |at| at + 1);
             self.lines = start

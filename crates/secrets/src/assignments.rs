@@ -112,7 +112,7 @@ fn is_secret(holds: Holds, style: Style, name: &[u8], value: &[u8]) -> bool {
 }
 
 /// Whether a member of a JSON object is a secret.
-pub(super) fn is_secret_member(key: &str, value: &str) -> bool {
+pub fn is_secret_member(key: &str, value: &str) -> bool {
     let key = key.as_bytes();
     key.eq_ignore_ascii_case(b"authorization")
         || holds(key).is_some_and(|holds| is_secret(holds, Style::Quoted, key, value.as_bytes()))
