@@ -39,21 +39,20 @@ fn an_append_is_seen_at_once_and_only_it_is_read() {
 }
 
 #[test]
-fn a_build_notices_a_change_deep_in_a_file_that_also_grew() {
+fn a_query_notices_a_change_deep_in_a_large_file_that_also_grew() {
     let home = Home::new();
-    let padding = "compiling\n".repeat(80_000);
-    let session =
-        |word| Claude::new("s").bash("make", &padding).prompt(word).bash("make", &padding);
+    let padding = "x".repeat(3 << 20);
+    let session = |word| {
+        Claude::new("s")
+            .prompt("start")
+            .marked("pad", &*padding)
+            .prompt(word)
+            .marked("tail", &*padding)
+    };
     home.save(&session("alpha"));
     home.json(&["build"]);
-    // Enough for a query to commit it.
-    home.save(&session("omega").bash("make", &padding));
-    home.json(&["list"]);
-    home.json(&["build"]);
-    assert_eq!(
-        (home.run(&["search", "alpha"]).status, home.run(&["search", "omega"]).status),
-        (1, 0)
-    );
+    home.save(&session("omega").reply("grown"));
+    assert_eq!(["alpha", "omega"].map(|word| home.run(&["search", word]).status), [1, 0]);
 }
 
 #[test]

@@ -150,7 +150,7 @@ fn a_file_that_is_not_ours_is_never_changed() {
         assert!(fs::read(home.index_file()).unwrap() == before);
         fs::remove_file(home.index_file()).unwrap();
     };
-    home.write("state/index/index-v1.redb", "someone's notes");
+    home.write("state/index/index-v2.redb", "someone's notes");
     check();
 
     // Another program's database, even in a folder that is ours.

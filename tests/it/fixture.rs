@@ -46,7 +46,7 @@ impl Home {
     }
 
     pub(crate) fn index_file(&self) -> PathBuf {
-        self.path("state/index/index-v1.redb")
+        self.path("state/index/index-v2.redb")
     }
 
     pub(crate) fn write(&self, relative: &str, bytes: impl AsRef<[u8]>) -> PathBuf {

@@ -21,8 +21,8 @@ pub use codes::{Class, Op, agent_of};
 pub use project::{Halt, Options, project};
 pub use scope::{Absence, Policy, Root, Scope, path_bytes, path_of};
 pub use stamp::change_time;
-pub use survey::{Diligence, Survey, Unreachable, is_absence};
+pub use survey::{Survey, Unreachable, is_absence};
 
 /// Raise this whenever the same bytes would project differently. Sources that an earlier version
 /// projected are then projected again.
-const VERSION: u16 = 1;
+const VERSION: u16 = 2;

@@ -11,7 +11,7 @@ use std::{
 use sidx_store::{Builder, Reader, Record, SEGMENT_WEIGHT, Segment, SpanEnd};
 use sidx_transcript::SideCache;
 
-use crate::{Diligence, Policy, Survey, source, survey::Job};
+use crate::{Policy, Survey, source, survey::Job};
 
 /// The memory that all workers may use together, whatever the number of cores. Each needs about a
 /// segment's weight, and besides that a few times the longest line that it meets.
@@ -52,7 +52,7 @@ impl From<sidx_store::Error> for Halt {
 pub(crate) struct Shared<'a> {
     pub(crate) reader: Reader<'a>,
     pub(crate) options: Options<'a>,
-    pub(crate) diligence: Diligence,
+
     pub(crate) bytes_read: AtomicU64,
     jobs: &'a [Job],
     next_job: AtomicUsize,
@@ -94,7 +94,7 @@ pub fn project(
     let shared = Shared {
         reader,
         options,
-        diligence: survey.diligence,
+
         bytes_read: AtomicU64::new(0),
         jobs: &survey.jobs,
         next_job: AtomicUsize::new(0),

@@ -1,7 +1,7 @@
 //! Projects one file, from its start or from its checkpoint.
 
 use std::{
-    fs::{self, File, Metadata},
+    fs::{self, File},
     io::{self, Seek, SeekFrom},
     path::Path,
     sync::atomic::Ordering::Relaxed,
@@ -14,12 +14,13 @@ use sidx_store::{
 use sidx_transcript::{Access, Buffered, Entry, Header, Input, Sink, Timestamp, discover};
 
 use crate::{
-    Class, Diligence, Halt, Op, VERSION,
+    Class, Halt, Op, VERSION,
     checkpoint::Checkpoint,
+    is_absence,
     mapped::Mapped,
     path_bytes,
     project::Worker,
-    stamp::{self, Clock, Marks},
+    stamp::{self, Clock},
     survey::Job,
 };
 
@@ -35,7 +36,7 @@ pub(crate) fn project(job: &Job, worker: &mut Worker<'_, '_>) -> Result<(), Halt
     let mut source = Source::new(path, clock);
     let meta = match fs::metadata(path) {
         Ok(meta) if meta.is_file() => meta,
-        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+        Err(error) if !is_absence(&error) => {
             source.fail(&error);
             source.close_span(&mut worker.builder);
             return Ok(());
@@ -59,10 +60,9 @@ pub(crate) fn project(job: &Job, worker: &mut Worker<'_, '_>) -> Result<(), Halt
         && let Some(span) = reader.spans(node).next_back()
         && let Some(checkpoint) = codec::decode(&span.checkpoint()?)
     {
-        is_unchanged =
-            source.resume(checkpoint, reader.catalog.latest(node), &meta, worker.shared.diligence);
+        is_unchanged = source.resume(checkpoint, reader.catalog.latest(node));
     }
-    source.checkpoint.prefix.inode = Marks::of(&meta).inode;
+
     if !is_unchanged {
         let maps =
             worker.shared.options.maps && clock.is_at_rest(&meta) && meta.len() >= MIN_MAPPED_BYTES;
@@ -83,7 +83,7 @@ pub(crate) fn project(job: &Job, worker: &mut Worker<'_, '_>) -> Result<(), Halt
 /// If the policy withholds the file, the little that is kept of it: enough to ask again.
 fn withheld(path: &Path, worker: &Worker<'_, '_>) -> Option<Summary> {
     let policy = worker.shared.options.policy;
-    let blank = Summary { projector: VERSION, verified: true, ..Summary::default() };
+    let blank = Summary { projector: VERSION, ..Summary::default() };
     if !policy.admits_file(path) {
         return Some(blank);
     }
@@ -101,7 +101,7 @@ struct Source<'a> {
     /// How the current span relates to the one before, and the number of its first entry.
     state: State,
     first_ordinal: u32,
-    verified: bool,
+
     error: Option<String>,
 }
 
@@ -114,37 +114,21 @@ impl<'a> Source<'a> {
             checkpoint: Checkpoint::default(),
             state: State::Started,
             first_ordinal: 0,
-            verified: true,
             error: None,
         }
     }
 
     /// Adopts `checkpoint` if it still holds. Returns whether there is nothing more to read.
-    fn resume(
-        &mut self,
-        checkpoint: Checkpoint,
-        record: &ArchivedRecord,
-        meta: &Metadata,
-        diligence: Diligence,
-    ) -> bool {
-        let Some(summary) = record.summary().filter(|summary| summary.error.is_none()) else {
-            return false;
+    fn resume(&mut self, checkpoint: Checkpoint, record: &ArchivedRecord) -> bool {
+        let is_unchanged = stamp::is_unchanged(record.stamp.get(), self.stamp);
+        let has_only_grown = || {
+            !discover::is_compressed(self.path)
+                && checkpoint.prefix.is_in(self.path).unwrap_or(false)
         };
-        let then = record.stamp.get();
-        let is_unchanged = stamp::is_unchanged(then, self.stamp)
-            && (summary.verified || diligence != Diligence::Thorough);
-        let may_have_only_grown = checkpoint.prefix.inode == Marks::of(meta).inode
-            && (self.stamp.size > then.size || stamp::looks_same(then, self.stamp));
-        let checks_all =
-            !may_have_only_grown || checkpoint.parser.offset() <= diligence.max_checked_bytes();
-        let is_intact = || {
-            let found =
-                File::open(self.path).and_then(|file| checkpoint.prefix.is_in(&file, checks_all));
-            !discover::is_compressed(self.path) && found.unwrap_or(false)
-        };
-        let holds = checkpoint.parser.can_resume() && (is_unchanged || is_intact());
+        let holds = record.summary().is_some_and(|summary| summary.error.is_none())
+            && checkpoint.parser.can_resume()
+            && (is_unchanged || has_only_grown());
         if holds {
-            self.verified = if is_unchanged { summary.verified } else { checks_all };
             (self.state, self.first_ordinal) = (State::Continued, checkpoint.digest.n_entries());
             self.checkpoint = checkpoint;
         }
@@ -222,7 +206,7 @@ impl<'a> Source<'a> {
         let summary = Summary {
             projector: VERSION,
             format: header.agent.map(|agent| agent as u8),
-            verified: self.verified,
+
             id: header.id.clone(),
             parent: header.parent.clone(),
             spawner: header.spawner.clone(),

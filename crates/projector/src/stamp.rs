@@ -17,7 +17,7 @@ pub(crate) struct Clock(i128);
 
 /// What changes when a file does: its identity, and its times in nanoseconds.
 pub(crate) struct Marks {
-    pub(crate) inode: u64,
+    inode: u64,
     pub(crate) modified: i128,
     changed: i128,
 }

@@ -24,28 +24,6 @@ const VISIT_COST: u64 = 8 << 10;
 const MIN_SHARED_PATHS: usize = 256;
 const PATHS_PER_TASK: usize = 32;
 
-/// How much is done to be sure that a file has only grown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Diligence {
-    /// For a query: check a file of over 4 MiB only at both ends of what was read before.
-    Quick,
-    /// For a query's commit: likewise, but only over 256 MiB.
-    Careful,
-    /// Check all that was read before, also where a quick survey did not.
-    Thorough,
-}
-
-impl Diligence {
-    /// Up to this length, all that was read before is checked.
-    pub(crate) fn max_checked_bytes(self) -> u64 {
-        match self {
-            Self::Quick => 4 << 20,
-            Self::Careful => 256 << 20,
-            Self::Thorough => u64::MAX,
-        }
-    }
-}
-
 /// A root, folder or file that is missing or unreadable. Its records are kept, but do not count.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unreachable {
@@ -61,7 +39,7 @@ pub struct Survey {
     pub unreachable: Vec<Unreachable>,
     /// The catalog's nodes that lie there, in order.
     pub hidden: Vec<usize>,
-    pub(crate) diligence: Diligence,
+
     /// The files to read, newest first.
     pub(crate) jobs: Vec<Job>,
     /// Records of folders and of what is gone. A folder's record vouches for its children, so
@@ -92,16 +70,10 @@ enum Finding {
 
 impl Survey {
     /// Surveys `scope`. The files in `rewritten` are read from their start, changed or not.
-    pub fn new(
-        catalog: &Catalog,
-        scope: Scope<'_>,
-        diligence: Diligence,
-        rewritten: &[PathBuf],
-    ) -> Self {
+    pub fn new(catalog: &Catalog, scope: Scope<'_>, rewritten: &[PathBuf]) -> Self {
         let survey = Self {
             unreachable: Vec::new(),
             hidden: Vec::new(),
-            diligence,
             jobs: Vec::new(),
             closing: Vec::new(),
         };
@@ -111,7 +83,7 @@ impl Survey {
         let scope = Scope { roots: &present, ..scope };
         let check = |sides: &mut HashMap<PathBuf, Stamp>, node| {
             let record = catalog.latest(node);
-            let checker = Checker { scope, diligence, rewritten, clock: walk.clock };
+            let checker = Checker { scope, rewritten, clock: walk.clock };
             (record.state != State::Gone && scope.covers(record))
                 .then(|| Some((node, checker.check(record, sides)?)))?
         };
@@ -167,7 +139,6 @@ pub fn is_absence(error: &io::Error) -> bool {
 
 struct Checker<'a> {
     scope: Scope<'a>,
-    diligence: Diligence,
     rewritten: &'a [PathBuf],
     clock: Clock,
 }
@@ -209,7 +180,7 @@ impl Checker<'_> {
                     is_valid &= !side.restarts;
                 }
             }
-            holds &= is_valid && (summary.verified || self.diligence != Diligence::Thorough);
+            holds &= is_valid;
             can_resume &= is_valid;
         }
         (!holds).then(|| Finding::Changed { meta: Box::new(meta), can_resume })

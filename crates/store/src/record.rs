@@ -54,8 +54,6 @@ pub struct Summary {
     pub projector: u16,
     /// A code for its format, or `None` if it is no transcript.
     pub format: Option<u8>,
-    /// Every byte before the place where reading resumed is known to be unchanged.
-    pub verified: bool,
     /// The session's id.
     pub id: String,
     /// The session that this one works for.

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use sidx_projector::{Diligence, Options, Root, Survey, Unreachable};
+use sidx_projector::{Options, Root, Survey, Unreachable};
 use sidx_store::{Catalog, Reader, Segment, Snapshot, Spill, Store};
 
 use super::{Freshness, Index, Progress, contained, lock};
@@ -195,7 +195,7 @@ impl Attempt<'_> {
                         Ok(())
                     }
                 },
-                || Survey::new(&catalog, reach.scope(), Diligence::Quick, &rewritten),
+                || Survey::new(&catalog, reach.scope(), &rewritten),
             );
             grouped?;
             let is_urgent = snapshot.is_none() || !rewritten.is_empty();
@@ -243,9 +243,7 @@ impl Attempt<'_> {
         let Some(store) = store else { return Ok(false) };
         let outcome = match store.try_lock() {
             Ok(None) => return Ok(false),
-            Ok(Some(lock)) => {
-                self.index.update(&lock, self.reach, Diligence::Careful, &mut |_| {}).map(drop)
-            }
+            Ok(Some(lock)) => self.index.update(&lock, self.reach, &mut |_| {}).map(drop),
             Err(error) => Err(error.into()),
         };
         lock(&self.index.shared.known).uncommitted = 0;

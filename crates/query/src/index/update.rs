@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde::Serialize;
-use sidx_projector::{Diligence, Survey, is_absence, path_of};
+use sidx_projector::{Survey, is_absence, path_of};
 use sidx_store::{Catalog, Lock, Reader, Segment, Snapshot, State, Store, Writer};
 
 use super::{Freshness, Index, Progress, contained, lock};
@@ -47,14 +47,14 @@ type Work<'a> = &'a dyn Fn(&Lock<'_>, &Reach, Report<'_>) -> Result<Updated>;
 impl Index {
     /// Brings the index up to date, and the archive if there is one.
     ///
-    /// Queries do the first on their own. This also checks the whole of each changed transcript
-    /// and every part of the index, and waits if another process is writing.
+    /// Queries do the first on their own. This also checks every part of the index, and waits if
+    /// another process is writing.
     pub fn build(&self, mut progress: impl FnMut(Progress)) -> Result<Built> {
         self.write(&mut progress, &|lock, reach, progress| {
             let (snapshot, catalog) = self.stored(lock)?;
             Reader { catalog: &catalog, snapshot: snapshot.as_ref() }.verify()?;
             drop(snapshot);
-            self.update(lock, reach, Diligence::Thorough, progress)
+            self.update(lock, reach, progress)
         })
     }
 
@@ -64,7 +64,7 @@ impl Index {
         self.write(&mut progress, &|lock, reach, progress| {
             let mut writer = self.draft_of_live(lock, reach, false)?;
             let reader = Reader { catalog: &Catalog::default(), snapshot: None };
-            let survey = Survey::new(reader.catalog, reach.scope(), Diligence::Thorough, &[]);
+            let survey = Survey::new(reader.catalog, reach.scope(), &[]);
             let bytes = self.project_into(&mut writer, &survey, reader, reach, progress)?;
             writer.close()?;
             Ok(Updated { files: survey.n_files(), bytes, is_new: true })
@@ -75,7 +75,7 @@ impl Index {
     /// deleted, rewritten, excluded or forgotten.
     pub fn compact(&self, mut progress: impl FnMut(Progress)) -> Result<Built> {
         self.write(&mut progress, &|lock, reach, progress| {
-            let updated = self.update(lock, reach, Diligence::Thorough, progress)?;
+            let updated = self.update(lock, reach, progress)?;
             self.draft_of_live(lock, reach, true)?.close()?;
             Ok(updated)
         })
@@ -163,12 +163,12 @@ impl Index {
         &self,
         lock: &Lock<'_>,
         reach: &Reach,
-        diligence: Diligence,
+
         progress: Report<'_>,
     ) -> Result<Updated> {
         let (snapshot, catalog) = self.stored(lock)?;
         let rewritten = super::lock(&self.shared.rewritten).clone();
-        let survey = Survey::new(&catalog, reach.scope(), diligence, &rewritten);
+        let survey = Survey::new(&catalog, reach.scope(), &rewritten);
         let mut updated = Updated { files: survey.n_files(), bytes: 0, is_new: snapshot.is_none() };
         if !survey.is_empty() || updated.is_new {
             let mut writer = lock.writer()?;

@@ -11,8 +11,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sidx_projector::Diligence;
-
 use super::{CancelToken, Index, builder::absolute, contained, lock};
 use crate::{Error, Result};
 
@@ -121,7 +119,7 @@ impl Index {
             // A failure here costs queries only time, and `status` reports its cause.
             let _ = contained(|| {
                 self.locked(&mut |_| {}, &|lock, reach, progress| {
-                    self.update(lock, reach, Diligence::Careful, progress)
+                    self.update(lock, reach, progress)
                 })
             });
             if wakes.recv().is_err() {

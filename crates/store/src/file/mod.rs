@@ -21,7 +21,7 @@ pub use self::{snapshot::Snapshot, writer::Writer};
 use crate::{Error, Result, private};
 
 /// The format's major version. Each has a file of its own, so no release reads another's.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// Writers lock this file. Its presence also marks the folder's index files as ours.
 const LOCK_FILE: &str = "sidx.lock";
