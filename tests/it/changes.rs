@@ -19,13 +19,6 @@ fn an_append_is_seen_at_once_and_only_it_is_read() {
     let home = Home::new();
     let session = Claude::new("s").bash("make", &"compiling\n".repeat(150_000));
     let path = home.save(&session);
-    // At rest, so that it is mapped.
-    fs::File::options()
-        .write(true)
-        .open(&path)
-        .unwrap()
-        .set_modified(std::time::UNIX_EPOCH)
-        .unwrap();
     home.json(&["build"]);
     let added = session.prompt("afterthought").records.last().unwrap().to_string();
     append(&path, &added);

@@ -35,6 +35,7 @@ pub(crate) struct App {
 impl App {
     pub(crate) fn new(
         globals: Globals,
+        maps: bool,
         on_progress: impl Fn(Progress) + Send + Sync + 'static,
     ) -> Result<Self> {
         let mut builder = globals
@@ -48,7 +49,7 @@ impl App {
             builder = builder.config(Config::load(file)?);
         }
         builder = if globals.no_index { builder.no_index() } else { builder };
-        builder = if globals.no_mmap { builder.no_mmap() } else { builder };
+        builder = if maps && !globals.no_mmap { builder.mmap() } else { builder };
         let index = builder.open()?.with_freshness(if globals.no_refresh {
             Freshness::Stored
         } else {

@@ -10,6 +10,7 @@
 
 mod checkpoint;
 mod codes;
+#[cfg(unix)]
 mod mapped;
 mod project;
 mod scope;

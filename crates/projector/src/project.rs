@@ -25,7 +25,7 @@ const BYTES_PER_WORKER: u64 = 8 << 20;
 pub struct Options<'a> {
     /// Which files are withheld.
     pub policy: &'a dyn Policy,
-    /// Whether transcripts at rest are memory-mapped, rather than read.
+    /// Whether large transcripts are memory-mapped, rather than read.
     pub maps: bool,
     /// Whether the segments are worth compressing.
     pub compresses: bool,

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Seek, SeekFrom},
+    io::{self, Read, Seek, SeekFrom},
     path::Path,
     sync::atomic::Ordering::Relaxed,
 };
@@ -11,14 +11,12 @@ use sidx_store::{
     self as store, ArchivedRecord, Builder, Record, SEGMENT_WEIGHT, Side, SpanEnd, Stamp, State,
     Summary, codec,
 };
-use sidx_transcript::{Access, Buffered, Entry, Header, Input, Sink, Timestamp, discover};
+use sidx_transcript::{Access, Entry, Header, Input, Sink, Timestamp, discover};
 
 use crate::{
     Class, Halt, Op, VERSION,
     checkpoint::Checkpoint,
-    is_absence,
-    mapped::Mapped,
-    path_bytes,
+    is_absence, path_bytes,
     project::Worker,
     stamp::{self, Clock},
     survey::Job,
@@ -29,6 +27,7 @@ use crate::{
 const OVERFILL: u64 = SEGMENT_WEIGHT / 2;
 
 /// Below this, setting up a map costs more than copying.
+#[cfg(unix)]
 const MIN_MAPPED_BYTES: u64 = 256 << 10;
 
 pub(crate) fn project(job: &Job, worker: &mut Worker<'_, '_>) -> Result<(), Halt> {
@@ -64,10 +63,8 @@ pub(crate) fn project(job: &Job, worker: &mut Worker<'_, '_>) -> Result<(), Halt
     }
 
     if !is_unchanged {
-        let maps =
-            worker.shared.options.maps && clock.is_at_rest(&meta) && meta.len() >= MIN_MAPPED_BYTES;
-        match source.open(maps) {
-            Ok(mut input) => source.read(&mut *input, worker)?,
+        match source.open(worker.shared.options.maps) {
+            Ok(reader) => source.read(reader, worker)?,
             Err(error) => source.fail(&error),
         }
     }
@@ -135,19 +132,24 @@ impl<'a> Source<'a> {
         holds && is_unchanged
     }
 
-    fn open(&self, maps: bool) -> io::Result<Box<dyn Input>> {
+    /// The rest of the file, from where the checkpoint stopped.
+    fn open(&self, #[cfg_attr(not(unix), expect(unused))] maps: bool) -> io::Result<Box<dyn Read>> {
         if discover::is_compressed(self.path) {
-            return Ok(Box::new(Buffered::new(sidx_transcript::open(self.path)?, 0)));
+            return sidx_transcript::open(self.path);
         }
         let mut file = File::open(self.path)?;
-        if maps {
-            return Ok(Box::new(Mapped::new(file)));
+        let offset = self.checkpoint.parser.offset();
+        // Windows would refuse the agent its own file while it is mapped.
+        #[cfg(unix)]
+        if maps && self.stamp.size.saturating_sub(offset) >= MIN_MAPPED_BYTES {
+            return Ok(Box::new(crate::mapped::Mapped::new(file, offset)));
         }
-        let offset = file.seek(SeekFrom::Start(self.checkpoint.parser.offset()))?;
-        Ok(Box::new(Buffered::new(file, offset)))
+        file.seek(SeekFrom::Start(offset))?;
+        Ok(Box::new(file))
     }
 
-    fn read(&mut self, input: &mut dyn Input, worker: &mut Worker<'_, '_>) -> Result<(), Halt> {
+    fn read(&mut self, reader: impl Read, worker: &mut Worker<'_, '_>) -> Result<(), Halt> {
+        let input = &mut Input::new(reader, self.checkpoint.parser.offset());
         loop {
             let Checkpoint { parser, digest, prefix } = &mut self.checkpoint;
             let mut sink = SpanSink(&mut worker.builder);

@@ -67,11 +67,6 @@ impl Clock {
         fs::metadata(path)
             .map_or(Stamp { settled: true, ..Stamp::default() }, |meta| self.stamp(&meta))
     }
-
-    /// Whether no agent has written to the file for so long that none is likely to now.
-    pub(crate) fn is_at_rest(self, meta: &Metadata) -> bool {
-        self.0 - Marks::of(meta).modified > 3_600_000 * MILLISECOND
-    }
 }
 
 /// A time that moves with every change to a file, unless the last one was too recent to be sure.

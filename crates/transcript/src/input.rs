@@ -7,28 +7,21 @@ use std::{
 use crate::discover;
 
 /// A transcript's bytes, seen through a window that only moves forward.
-pub trait Input {
-    /// The `len` bytes from `offset` on, or fewer at the end of the input.
-    fn window(&mut self, offset: u64, len: usize) -> io::Result<&[u8]>;
-}
-
-/// An [`Input`] over any reader.
-pub struct Buffered<R> {
+pub struct Input<R> {
     reader: R,
     buffer: Vec<u8>,
     /// The offset of the buffer's first byte.
     start: u64,
 }
 
-impl<R: Read> Buffered<R> {
+impl<R: Read> Input<R> {
     /// Wraps a reader whose next byte is the one at `offset`.
     pub fn new(reader: R, offset: u64) -> Self {
         Self { reader, buffer: Vec::new(), start: offset }
     }
-}
 
-impl<R: Read> Input for Buffered<R> {
-    fn window(&mut self, offset: u64, len: usize) -> io::Result<&[u8]> {
+    /// The `len` bytes from `offset` on, or fewer at the end of the input.
+    pub(crate) fn window(&mut self, offset: u64, len: usize) -> io::Result<&[u8]> {
         let gap = offset - self.start;
         let dropped = gap.min(self.buffer.len() as u64);
         self.buffer.drain(..dropped as usize);

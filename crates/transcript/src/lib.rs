@@ -46,7 +46,7 @@ pub use event::{
 };
 pub use harness::UserParts;
 pub use header::Header;
-pub use input::{Buffered, Input, open};
+pub use input::{Input, open};
 pub use json::Json;
 pub use output::Output;
 pub use parser::{MAX_LINE_BYTES, Parser, SkippedLine};

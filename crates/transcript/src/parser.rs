@@ -87,7 +87,7 @@ impl Parser {
     pub fn step<'i>(
         &mut self,
         path: &Path,
-        input: &'i mut (impl Input + ?Sized),
+        input: &'i mut Input<impl io::Read>,
         sink: &mut impl FnMut(Event<'_>, Position),
     ) -> io::Result<&'i [u8]> {
         if self.header().agent.is_none() && self.lines > MAX_PREAMBLE_LINES {

@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::{
-    Agent, Buffered, Event, Header, MAX_LINE_BYTES, Parser, Position, SideCache, discover,
+    Agent, Event, Header, Input, MAX_LINE_BYTES, Parser, Position, SideCache, discover,
     formats::Reader, input,
 };
 
@@ -57,7 +57,7 @@ fn parse(
     reader: impl Read,
     sink: &mut impl FnMut(Event<'_>, Position),
 ) -> io::Result<Parser> {
-    let (mut parser, mut input) = (Parser::default(), Buffered::new(reader, 0));
+    let (mut parser, mut input) = (Parser::default(), Input::new(reader, 0));
     while !parser.step(path, &mut input, sink)?.is_empty() {}
     parser.finish(path, &mut SideCache::default(), sink);
     Ok(parser)

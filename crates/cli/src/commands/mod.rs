@@ -34,8 +34,9 @@ pub(crate) fn run(Cli { command, globals }: Cli) -> Result<Found> {
         Some(Command::Man) => return man_page(),
         Some(command) => command,
     };
+    let maps = matches!(command, Command::Build { .. });
     // The process is about to end, and freeing what the index has read would only delay that.
-    let app = &*Box::leak(Box::new(App::new(globals, progress::reporter())?));
+    let app = &*Box::leak(Box::new(App::new(globals, maps, progress::reporter())?));
     match command {
         Command::Search(args) => search::run(app, args),
         Command::ByFile { text, operation, exact, follow } => {

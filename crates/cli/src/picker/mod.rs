@@ -33,7 +33,8 @@ const IDLE_POLL: Duration = Duration::from_millis(100);
 pub(crate) fn run(globals: Globals) -> Result<Found> {
     let (sender, messages) = mpsc::channel();
     let reporter = sender.clone();
-    let app = App::new(globals, move |progress| drop(reporter.send(Message::Progress(progress))))?;
+    let app =
+        App::new(globals, false, move |progress| drop(reporter.send(Message::Progress(progress))))?;
     ctrlc::set_handler(|| {
         restore();
         std::process::exit(130);

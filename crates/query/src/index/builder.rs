@@ -23,7 +23,7 @@ pub struct IndexBuilder {
     index: Option<PathBuf>,
     config: Option<Config>,
     scans: bool,
-    avoids_maps: bool,
+    maps: bool,
     on_progress: Option<Box<ProgressFn>>,
 }
 
@@ -60,12 +60,18 @@ impl IndexBuilder {
         self
     }
 
-    /// Reads transcripts rather than mapping them into memory.
+    /// Reads large transcripts through memory maps, on Unix.
     ///
-    /// Only files that have been at rest for an hour are ever mapped. If another process truncates
-    /// one in the milliseconds that it is, Unix kills this process and Windows fails the other.
+    /// The first map installs a handler for SIGBUS in the process, so that a transcript which is
+    /// truncated meanwhile only ends early. Other faults go on to the handler that was there.
+    pub fn mmap(mut self) -> Self {
+        self.maps = true;
+        self
+    }
+
+    /// Maps no transcript into memory, which is the default.
     pub fn no_mmap(mut self) -> Self {
-        self.avoids_maps = true;
+        self.maps = false;
         self
     }
 
@@ -106,7 +112,7 @@ impl IndexBuilder {
                 .map(|folder| Store::new(&folder)),
             data: folders.data.map(|folder| absolute(&folder)).transpose()?,
             rules: Arc::new(Rules::new(&config).map_err(Error::invalid)?),
-            maps: !self.avoids_maps,
+            maps: self.maps,
             on_progress: self.on_progress,
             is_closed: false.into(),
             roots: Mutex::new(roots),
