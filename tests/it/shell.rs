@@ -58,30 +58,56 @@ fn commands_are_read_as_the_shell_would_and_doubt_records_nothing() {
 }
 
 #[test]
-fn no_nesting_overflows_the_stack_or_takes_long() {
-    for opening in [
-        "(",
-        "$(",
-        "{ ",
-        "if ",
-        "while ",
-        "! ",
-        "time ",
-        "$((",
-        "${a:-",
-        "\"$(",
-        "<(",
-        "f() ",
-        "[[ ! ",
-        "case a in a) ",
-        "sudo ",
-        "`",
+fn no_nesting_overflows_the_stack() {
+    for (opening, closing) in [
+        ("( ", " )"),
+        ("$(", ")"),
+        ("{ ", "; }"),
+        ("if ", "; then :; fi"),
+        ("while ", "; do :; done"),
+        ("! ", ""),
+        ("time ", ""),
+        ("$((", "))"),
+        ("${a:-", "}"),
+        ("\"$(", ")\""),
+        ("<(", ")"),
+        ("f() ", ""),
+        ("[[ ! ", " ]]"),
+        ("case a in a) ", ";; esac"),
+        ("sudo ", ""),
+        ("a; ", ""),
+        ("a | ", ""),
+        ("{ a\na\na\n", "\n}"),
+        ("`", "`"),
     ] {
-        for depth in [5, 40, 900, 20_000] {
-            let found = effects(&format!("{}cat f", opening.repeat(depth)), "/app");
+        for (depth, closing) in
+            [5, 60, 900, 20_000].into_iter().flat_map(|n| [(n, closing), (n, "")])
+        {
+            let script = format!("{}cat f{}", opening.repeat(depth), closing.repeat(depth));
+            let found = effects(&script, "/app");
             assert!(found.len() <= 1, "{opening} {depth}");
         }
     }
+}
+
+#[test]
+fn a_large_here_document_is_written_and_a_command_past_the_bounds_is_reported() {
+    let body = "print(((x\n".repeat(20_000);
+    let found = effects(&format!("cat > a.py <<'E'\n{body}E\nrm b"), "/app");
+    assert_eq!(found.iter().map(|effect| &*effect.path).collect::<Vec<_>>(), ["a.py", "b"]);
+    assert!(found[0].change.hunks[0].new == body);
+
+    let home = Home::new();
+    home.save(&Claude::new("s").bash(&format!("{}rm a", "true && ".repeat(5000)), ""));
+    let status = home.json(&["status"]);
+    assert_eq!(status["coverage"]["complete"], false);
+    assert!(status["problems"][0]["reason"].as_str().unwrap().contains("too large"), "{status}");
+}
+
+#[test]
+fn a_chain_of_cds_gives_no_path_longer_than_a_system_allows() {
+    let found = effects(&"cd deeper; cat f; ".repeat(5000), "/app");
+    assert!((500..600).contains(&found.len()), "{}", found.len());
 }
 
 #[test]

@@ -227,6 +227,7 @@ impl<'a> Source<'a> {
             landmarks: digest.landmarks().to_vec(),
             sides: header.sides.iter().map(side).collect(),
             n_skipped,
+            n_unparsed_commands: digest.n_unparsed_commands(),
             skipped: skipped.iter().map(|skipped| (skipped.line, skipped.reason.clone())).collect(),
             error: self.error.clone().or_else(|| {
                 is_gibberish.then(|| "no line of it is a JSON record in UTF-8".to_owned())

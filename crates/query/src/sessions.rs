@@ -146,7 +146,8 @@ impl Sessions {
             });
             self.n_scanned +=
                 usize::from(!catalog.segments()[node.latest.segment as usize].is_stored());
-            self.n_skipped_lines += candidate.summary.n_skipped.to_native();
+            self.n_skipped_lines += candidate.summary.n_skipped.to_native()
+                + u64::from(candidate.summary.n_unparsed_commands.to_native());
             period = period
                 .into_iter()
                 .chain(candidate.period())

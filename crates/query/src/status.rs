@@ -147,6 +147,14 @@ fn problems(view: &View<'_>) -> Vec<Problem> {
         });
     }
     for source in 0..view.sessions.sources.len() {
+        let n_commands = view.source_summary(source).n_unparsed_commands.to_native();
+        problems.extend((n_commands > 0).then(|| Problem {
+            path: view.source_path(source),
+            line: None,
+            reason: format!(
+                "shell commands too large to parse, whose files are unknown: {n_commands}"
+            ),
+        }));
         problems.extend(view.source_summary(source).skipped.iter().map(|skipped| Problem {
             path: view.source_path(source),
             line: Some(skipped.0.into()),

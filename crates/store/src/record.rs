@@ -86,6 +86,8 @@ pub struct Summary {
     pub n_skipped: u64,
     /// The number of each of the first of those, and why it was skipped.
     pub skipped: Vec<(u64, String)>,
+    /// The number of shell commands that were too large to parse.
+    pub n_unparsed_commands: u32,
     /// Why the file could not be read to its end.
     pub error: Option<String>,
 }

@@ -124,6 +124,7 @@ pub struct Digest {
     open: Vec<OpenCall>,
     landmarks: Vec<u64>,
     since_landmark: u8,
+    n_unparsed_commands: u32,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -200,6 +201,11 @@ impl Digest {
         self.turn.map_or(0, |turn| turn + 1)
     }
 
+    /// The number of shell commands that were too large to parse.
+    pub fn n_unparsed_commands(&self) -> u32 {
+        self.n_unparsed_commands
+    }
+
     /// The title given by the first prompt that says something.
     pub fn title(&self) -> Option<&str> {
         self.title.as_ref().map(|(_, title)| &**title)
@@ -274,6 +280,7 @@ impl Digest {
         sink: &mut impl Sink,
     ) {
         let examined = call.examine();
+        self.n_unparsed_commands += u32::from(examined.is_past_bounds);
         let (text, echo) = (&call.input.flattened(), examined.queries_sidx);
         let entry = Entry { kind: Kind::ToolCall, text, tool: &call.name, echo, ..entry };
         let effects = examined.effects.into_iter().map(|effect| effect.with(Change::default()));

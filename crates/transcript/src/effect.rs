@@ -172,6 +172,8 @@ pub(crate) struct Examined {
     pub(crate) effects: Vec<Effect>,
     /// The call does nothing but query sidx, so its result is a copy of other history.
     pub(crate) queries_sidx: bool,
+    /// Its command is too large to parse, so the files that it touches are not known.
+    pub(crate) is_past_bounds: bool,
 }
 
 impl ToolCall<'_> {
@@ -201,11 +203,17 @@ impl ToolCall<'_> {
             }
             _ => Vec::new(),
         };
-        if let Some(script) = self.input["then_run"].filled() {
-            effects.extend(shell::examine(&CommandLine::Script(script), cwd).effects);
-        }
+        let then = self.input["then_run"]
+            .filled()
+            .map(|script| shell::examine(&CommandLine::Script(script), cwd))
+            .unwrap_or_default();
+        effects.extend(then.effects);
         let mut name_parts = self.name.split(['_', '-', '.']);
-        Examined { effects, queries_sidx: name_parts.any(|part| part == "sidx") }
+        Examined {
+            effects,
+            queries_sidx: name_parts.any(|part| part == "sidx"),
+            is_past_bounds: then.is_past_bounds,
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 //! after a `cd` to a place that is not known.
 
 mod arguments;
+mod heredoc;
 mod programs;
 mod syntax;
 
@@ -15,6 +16,9 @@ use crate::{Action, Change, CommandLine, Effect, Evidence, Hunk, effect::Examine
 
 /// How far `bash -c` and the like are followed into one another.
 const MAX_INDIRECTION: u8 = 8;
+
+/// No system has a longer path, so a chain of `cd`s that goes beyond this did not all succeed.
+const MAX_FOLDER_BYTES: usize = 4096;
 
 pub(crate) fn examine(command: &CommandLine<'_>, cwd: Option<&str>) -> Examined {
     let start = cwd.map(str::to_owned);
@@ -31,7 +35,11 @@ pub(crate) fn examine(command: &CommandLine<'_>, cwd: Option<&str>) -> Examined 
     shell.effects.retain(|e| {
         seen.insert((e.resolved.clone(), e.action as u8)) || !e.change.hunks.is_empty()
     });
-    Examined { effects: shell.effects, queries_sidx: shell.runs_sidx && !shell.runs_other }
+    Examined {
+        effects: shell.effects,
+        queries_sidx: shell.runs_sidx && !shell.runs_other,
+        is_past_bounds: shell.is_past_bounds,
+    }
 }
 
 /// The working directory.
@@ -58,13 +66,19 @@ struct Shell {
     runs_sidx: bool,
     /// Some other program adds output of its own.
     runs_other: bool,
+    is_past_bounds: bool,
+    /// The bodies of here-documents that were set aside from the current script.
+    bodies: Vec<String>,
 }
 
 impl Shell {
     fn script(&mut self, script: &str) {
-        syntax::parse(script, |nodes| {
-            self.sequence(nodes.iter().map(|node| (node, None)).collect())
+        let parsed = syntax::parse(script, |nodes, bodies| {
+            let outer = std::mem::replace(&mut self.bodies, bodies);
+            self.sequence(nodes.iter().map(|node| (node, None)).collect());
+            self.bodies = outer;
         });
+        self.is_past_bounds |= parsed.is_err();
     }
 
     /// Walks commands, each with the operator that follows it.
@@ -96,7 +110,8 @@ impl Shell {
         match &node.kind {
             NodeKind::Command { words, redirects, .. } => {
                 let words: Vec<Word> = words.iter().map(syntax::literal).collect();
-                let stdin = redirects.iter().find_map(syntax::here_text).or(stdin);
+                let stdin =
+                    redirects.iter().find_map(|it| syntax::here_text(it, &self.bodies)).or(stdin);
                 // The shell opens these before the command can change directory.
                 let place = self.place.clone();
                 let stdout = self.run(&words, stdin);
@@ -291,7 +306,9 @@ impl Shell {
 
     fn change_directory(&mut self, to: Option<&str>) {
         let resolved = self.effect(to, Action::Read).map(|effect| effect.resolved);
-        self.place = resolved.map_or(Place::Lost, |cwd| Place::Known(Some(cwd)));
+        self.place = resolved
+            .filter(|cwd| cwd.len() <= MAX_FOLDER_BYTES)
+            .map_or(Place::Lost, |cwd| Place::Known(Some(cwd)));
     }
 
     fn effect(&self, path: Option<&str>, action: Action) -> Option<Effect> {

@@ -1,8 +1,8 @@
 //! The shell parser, and the plain value of what it finds.
 
-use std::thread;
-
 use rable::ast::{Node, NodeKind};
+
+use super::heredoc;
 
 /// A word's value, or `None` if only running the shell would tell.
 pub(super) type Word = Option<String>;
@@ -12,44 +12,57 @@ pub(super) type Word = Option<String>;
 const MAX_SCRIPT_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 64;
 const MAX_SUBSTITUTION_NESTING: usize = 8;
+const MAX_STACK_BYTES: usize = 256 << 20;
 
-/// Keywords and operators nest too. A script with many is parsed on a stack of its own.
-const MAX_SHALLOW_OPENINGS: usize = 24;
-const MAX_OPENINGS: usize = 8000;
-const DEEP_STACK_BYTES: usize = 256 << 20;
+/// The stack that the parser and the walk may need for each bracket, keyword or operator, and for
+/// each further command of a list.
+const OPENING_BYTES: usize = 32 << 10;
+const SEPARATOR_BYTES: usize = 4 << 10;
 
-/// Calls `walk` with the commands of a script, unless it is malformed or past the bounds.
-pub(super) fn parse(script: &str, walk: impl FnOnce(&[Node]) + Send) {
-    if script.len() > MAX_SCRIPT_BYTES || is_too_deep(script) {
-        return;
-    }
-    let run = || {
+/// A script is too long or too deeply nested to parse, even without its here-documents.
+pub(super) struct PastBounds;
+
+/// Calls `walk` with the commands of a script; with none, if it is malformed. It also gets the
+/// bodies of any here-documents that were set aside.
+///
+/// # Panics
+///
+/// If there is no memory for the stack that the script needs. Going on would lose its accesses.
+pub(super) fn parse(
+    script: &str,
+    walk: impl FnOnce(&[Node], Vec<String>),
+) -> Result<(), PastBounds> {
+    let stripped;
+    let (script, bodies, stack_bytes) = match stack_needed(script) {
+        Some(stack_bytes) => (script, Vec::new(), stack_bytes),
+        None => {
+            stripped = heredoc::strip(script);
+            let stack_bytes = stack_needed(&stripped.script).ok_or(PastBounds)?;
+            (&*stripped.script, stripped.bodies, stack_bytes)
+        }
+    };
+
+    stacker::maybe_grow(stack_bytes, stack_bytes, || {
         // A command that trips the parser is one more that is not understood.
         let parsed = std::panic::catch_unwind(|| rable::parse(script, false));
-        walk(&parsed.ok().and_then(Result::ok).unwrap_or_default());
-    };
-    let is_keyword = |word: &&str| {
-        matches!(
-            *word,
-            "if" | "elif"
-                | "while"
-                | "until"
-                | "for"
-                | "select"
-                | "case"
-                | "time"
-                | "coproc"
-                | "function"
-        )
-    };
-    let n_keywords = script.split(|c: char| !c.is_ascii_lowercase()).filter(is_keyword).count();
-    match n_keywords + script.bytes().filter(|byte| b"!(&|".contains(byte)).count() {
-        ..=MAX_SHALLOW_OPENINGS => run(),
-        n if n <= MAX_OPENINGS => thread::scope(|scope| {
-            drop(thread::Builder::new().stack_size(DEEP_STACK_BYTES).spawn_scoped(scope, run))
-        }),
-        _ => {}
+        walk(&parsed.ok().and_then(Result::ok).unwrap_or_default(), bodies);
+    });
+    Ok(())
+}
+
+/// The stack that a script may need, unless it is past the bounds.
+fn stack_needed(script: &str) -> Option<usize> {
+    const KEYWORDS: [&str; 10] =
+        ["if", "elif", "while", "until", "for", "select", "case", "time", "coproc", "function"];
+    if script.len() > MAX_SCRIPT_BYTES || is_too_deep(script) {
+        return None;
     }
+    let words = script.split(|c: char| !c.is_ascii_lowercase());
+    let n_keywords = words.filter(|word| KEYWORDS.contains(word)).count();
+    let n_operators = script.bytes().filter(|byte| b"!({&|".contains(byte)).count();
+    let n_separators = memchr::memchr2_iter(b';', b'\n', script.as_bytes()).count();
+    let bytes = (8 + n_keywords + n_operators) * OPENING_BYTES + n_separators * SEPARATOR_BYTES;
+    (bytes <= MAX_STACK_BYTES).then_some(bytes)
 }
 
 fn is_too_deep(script: &str) -> bool {
@@ -94,12 +107,14 @@ pub(super) fn literal(node: &Node) -> Word {
 }
 
 /// The text that a here-document gives a command, unless the shell would expand something in it.
-pub(super) fn here_text(redirect: &Node) -> Option<String> {
+/// `bodies` are those that [`parse`] set aside.
+pub(super) fn here_text(redirect: &Node, bodies: &[String]) -> Option<String> {
     match &redirect.kind {
         NodeKind::HereDoc { content, quoted, .. } => {
+            let content = heredoc::restore(content, bodies);
             // Codex takes a patch as it stands, without a shell.
             let is_patch = content.starts_with("*** Begin Patch");
-            (*quoted || is_patch || !content.contains(['$', '`', '\\'])).then(|| content.clone())
+            (*quoted || is_patch || !content.contains(['$', '`', '\\'])).then(|| content.to_owned())
         }
         NodeKind::Redirect { op, target, .. } if op == "<<<" => Some(literal(target)? + "\n"),
         _ => None,
