@@ -111,3 +111,22 @@ fn all_that_it_stores_is_private() {
         [(0o600, 0o700); 4]
     );
 }
+
+#[test]
+fn a_side_file_that_cannot_be_read_is_reported() {
+    let home = Home::new();
+    let notice = "<persisted-output>\nsaved to: /x/s/tool-results/out.txt";
+    let packed = |text: &str| zstd::encode_all(text.as_bytes(), 0).unwrap();
+    home.write(
+        &format!("{CLAUDE}/s.jsonl.zst"),
+        packed(&Claude::new("s").bash("make", notice).text()),
+    );
+    let side = format!("{CLAUDE}/s/tool-results/out.txt.zst");
+    home.write(&side, "damaged");
+    let status = home.json(&["status"]);
+    assert!(status["problems"][0]["reason"].as_str().unwrap().contains("out.txt"), "{status}");
+    home.json(&["build"]);
+    home.write(&side, packed("zebra"));
+    assert_eq!(home.json(&["search", "zebra"])["coverage"]["complete"], true);
+    assert_eq!(home.ids(&["search", "zebra"]), ["s"]);
+}

@@ -11,7 +11,7 @@ use sidx_store::{
     self as store, ArchivedRecord, Builder, Record, SEGMENT_WEIGHT, Side, SpanEnd, Stamp, State,
     Summary, codec,
 };
-use sidx_transcript::{Access, Entry, Header, Input, Sink, Timestamp, discover};
+use sidx_transcript::{Access, Entry, Header, Input, Sink, Timestamp, UnreadSide, discover};
 
 use crate::{
     Class, Halt, Op, VERSION,
@@ -37,7 +37,7 @@ pub(crate) fn project(job: &Job, worker: &mut Worker<'_, '_>) -> Result<(), Halt
         Ok(meta) if meta.is_file() => meta,
         Err(error) if !is_absence(&error) => {
             source.fail(&error);
-            source.close_span(&mut worker.builder);
+            source.close_span(&mut worker.builder, Progress::AtEnd);
             return Ok(());
         }
         _ => {
@@ -73,7 +73,7 @@ pub(crate) fn project(job: &Job, worker: &mut Worker<'_, '_>) -> Result<(), Halt
     parser.finish(path, &mut worker.sides, &mut |event, position| {
         digest.add(&event, position, &mut sink)
     });
-    source.close_span(&mut worker.builder);
+    source.close_span(&mut worker.builder, Progress::AtEnd);
     Ok(())
 }
 
@@ -90,6 +90,13 @@ fn withheld(path: &Path, worker: &Worker<'_, '_>) -> Option<Summary> {
     (!is_admitted).then_some(Summary { id, parent, cwd, ..blank })
 }
 
+/// How far into its file a span ends.
+#[derive(Clone, Copy)]
+enum Progress {
+    Partway,
+    AtEnd,
+}
+
 struct Source<'a> {
     path: &'a Path,
     clock: Clock,
@@ -100,6 +107,7 @@ struct Source<'a> {
     first_ordinal: u32,
 
     error: Option<String>,
+    is_resumable: bool,
 }
 
 impl<'a> Source<'a> {
@@ -112,6 +120,7 @@ impl<'a> Source<'a> {
             state: State::Started,
             first_ordinal: 0,
             error: None,
+            is_resumable: true,
         }
     }
 
@@ -122,9 +131,7 @@ impl<'a> Source<'a> {
             !discover::is_compressed(self.path)
                 && checkpoint.prefix.is_in(self.path).unwrap_or(false)
         };
-        let holds = record.summary().is_some_and(|summary| summary.error.is_none())
-            && checkpoint.parser.can_resume()
-            && (is_unchanged || has_only_grown());
+        let holds = checkpoint.parser.can_resume() && (is_unchanged || has_only_grown());
         if holds {
             (self.state, self.first_ordinal) = (State::Continued, checkpoint.digest.n_entries());
             self.checkpoint = checkpoint;
@@ -168,24 +175,32 @@ impl<'a> Source<'a> {
             }
             worker.check_halt()?;
             if worker.builder.weight() >= SEGMENT_WEIGHT + OVERFILL {
-                let whole = self.stamp;
-                self.stamp =
-                    Stamp { size: self.checkpoint.parser.offset(), version: 0, settled: false };
-                self.close_span(&mut worker.builder);
-                self.stamp = whole;
+                self.close_span(&mut worker.builder, Progress::Partway);
                 worker.flush()?;
             }
         }
     }
 
+    /// Notes that the transcript, or a file that its events depend on, was not read to its end.
     fn fail(&mut self, error: &io::Error) {
-        // What the system refuses may work next time; what zstd refuses will not.
-        self.stamp.settled &= error.raw_os_error().is_none();
-        self.error = Some(error.to_string());
+        self.is_resumable = false;
+        self.report(error, error.to_string());
+    }
+
+    fn report(&mut self, error: &io::Error, reason: String) {
+        // What the system refuses may work next time; what zstd finds malformed will not. zstd
+        // tells a lack of memory only by its words.
+        let may_pass = error.raw_os_error().is_some() || error.to_string().contains("memory");
+        self.stamp.settled &= !may_pass;
+        self.error.get_or_insert(reason);
     }
 
     /// Adds the record, after what is provisional: calls without results, and the title.
-    fn close_span(&mut self, builder: &mut Builder) {
+    fn close_span(&mut self, builder: &mut Builder, progress: Progress) {
+        for UnreadSide { side, error } in self.checkpoint.parser.take_unread_sides() {
+            self.is_resumable &= !side.shapes_events;
+            self.report(&error, format!("{}: {error}", side.path(self.path).display()));
+        }
         let Checkpoint { parser, digest, .. } = &self.checkpoint;
         let header = parser.header();
         digest.unsettled().for_each(|access| builder.access(stored_access(access, true)));
@@ -233,8 +248,13 @@ impl<'a> Source<'a> {
                 is_gibberish.then(|| "no line of it is a JSON record in UTF-8".to_owned())
             }),
         };
-        let record = Record::new(&path_bytes(self.path), self.state, self.stamp, Some(summary));
-        let checkpoint = &codec::encode(&self.checkpoint);
+        let stamp = match progress {
+            Progress::AtEnd => self.stamp,
+            Progress::Partway => Stamp { size: parser.offset(), version: 0, settled: false },
+        };
+        let record = Record::new(&path_bytes(self.path), self.state, stamp, Some(summary));
+        let checkpoint =
+            &if self.is_resumable { codec::encode(&self.checkpoint) } else { Vec::new() };
         builder.record(
             record,
             SpanEnd {

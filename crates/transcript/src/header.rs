@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Agent, SideFile, Timestamp};
@@ -31,7 +33,7 @@ pub struct Header {
     /// The time of the latest record.
     pub ended_at: Option<Timestamp>,
     /// The other files that were consulted, whether or not they exist.
-    pub sides: Vec<SideFile>,
+    pub sides: BTreeSet<SideFile>,
 }
 
 impl Header {

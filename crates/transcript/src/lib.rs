@@ -50,6 +50,6 @@ pub use input::{Input, open};
 pub use json::Json;
 pub use output::Output;
 pub use parser::{MAX_LINE_BYTES, Parser, SkippedLine};
-pub use side::{SideCache, SideFile};
+pub use side::{SideCache, SideFile, UnreadSide};
 pub use time::Timestamp;
 pub use transcript::{Transcript, events_at};

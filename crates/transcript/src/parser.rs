@@ -5,7 +5,7 @@ use std::{borrow::Cow, io, path::Path};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use crate::{
-    Event, Header, Input, Json, Position, SideCache, discover,
+    Event, Header, Input, Json, Position, SideCache, UnreadSide, discover,
     formats::{Context, Reader, Shared},
 };
 
@@ -69,6 +69,11 @@ impl Parser {
     /// The number of lines skipped, and the first few of them.
     pub fn skipped(&self) -> (u64, &[SkippedLine]) {
         (self.n_skipped, &self.skipped)
+    }
+
+    /// The side files that could not be read since this was last asked.
+    pub fn take_unread_sides(&mut self) -> Vec<UnreadSide> {
+        std::mem::take(&mut self.shared.unread_sides)
     }
 
     /// Whether any line was a JSON object.

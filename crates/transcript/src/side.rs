@@ -1,9 +1,9 @@
 //! Files beside a transcript that hold part of its session.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     fs,
-    io::Read,
+    io::{self, Read},
     path::{Component, Path, PathBuf},
 };
 
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{MAX_LINE_BYTES, discover, input};
 
 /// A file that reading a transcript consulted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SideFile {
     /// Where it is, from the transcript's folder, so that it holds when both are moved.
     relative: String,
@@ -49,6 +49,15 @@ impl SideFile {
     }
 }
 
+/// A side file that is there, but could not be read.
+#[derive(Debug)]
+pub struct UnreadSide {
+    /// The file.
+    pub side: SideFile,
+    /// The cause.
+    pub error: io::Error,
+}
+
 /// Keeps a file of titles that many transcripts share, so that a run over them parses it once.
 #[derive(Default)]
 pub struct SideCache {
@@ -60,17 +69,15 @@ pub(crate) fn find(
     transcript: &Path,
     relative: &str,
     shapes_events: bool,
-    consulted: &mut Vec<SideFile>,
-) -> Option<PathBuf> {
+    consulted: &mut BTreeSet<SideFile>,
+) -> Option<SideFile> {
     // An archived transcript has its side files compressed like itself.
     let suffixes: &[_] = if discover::is_compressed(transcript) { &["", ".zst"] } else { &[""] };
     suffixes.iter().find_map(|suffix| {
         let side = SideFile { relative: format!("{relative}{suffix}"), shapes_events };
         let path = side.path(transcript);
-        if !consulted.contains(&side) {
-            consulted.push(side);
-        }
-        (path.is_file() && !leaves_by_link(&path, relative)).then_some(path)
+        consulted.insert(side.clone());
+        (path.is_file() && !leaves_by_link(&path, relative)).then_some(side)
     })
 }
 
@@ -82,12 +89,10 @@ fn leaves_by_link(path: &Path, relative: &str) -> bool {
 }
 
 /// The text of a side file, up to the limit on a line.
-pub(crate) fn read(path: &Path) -> Option<String> {
+pub(crate) fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
-    input::open(path).ok()?.take(MAX_LINE_BYTES as u64).read_to_end(&mut bytes).ok()?;
-    Some(
-        String::from_utf8_lossy(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes)).into_owned(),
-    )
+    input::open(path)?.take(MAX_LINE_BYTES as u64).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes)).into_owned())
 }
 
 /// The name of the file that `recorded` points to, if it lies directly in a folder whose path ends

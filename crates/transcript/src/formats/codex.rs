@@ -1,7 +1,7 @@
 //! Codex CLI: what the model saw (`response_item`), interleaved with what the user saw
 //! (`event_msg`, in a legacy and a paginated dialect). The oldest files have bare items.
 
-use std::{borrow::Cow, collections::HashMap, path::Path};
+use std::{borrow::Cow, collections::HashMap, io, path::Path};
 
 use serde::{Deserialize, Serialize};
 
@@ -81,10 +81,15 @@ impl Format for Codex {
         let is_root =
             |level| matches!(folder_name(cx.path, level), Some("sessions" | "archived_sessions"));
         let Some(levels) = (1..=4).find(|&level| is_root(level)) else { return };
-        let file = cx.find_side(&format!("{}session_index.jsonl", "../".repeat(levels)), false);
-        let titles =
-            file.map(|file| cache.titles.entry(file).or_insert_with_key(|f| read_titles(f)));
-        cx.header().side_title = titles.and_then(|titles| titles.get(&cx.header().id).cloned());
+        let (relative, id) =
+            (format!("{}session_index.jsonl", "../".repeat(levels)), cx.header().id.clone());
+        let title = cx.with_side(&relative, false, |file| {
+            if !cache.titles.contains_key(file) {
+                cache.titles.insert(file.to_owned(), read_titles(file)?);
+            }
+            Ok(cache.titles[file].get(&id).cloned())
+        });
+        cx.header().side_title = title.flatten();
     }
 }
 
@@ -326,10 +331,10 @@ fn read_output(output: Json<'_>) -> (Status, Cow<'_, str>) {
     }
 }
 
-fn read_titles(file: &Path) -> HashMap<String, String> {
+fn read_titles(file: &Path) -> io::Result<HashMap<String, String>> {
     let title = |line: &str| {
         let record = Json::parse(line)?;
         Some((record["id"].filled()?.to_owned(), record["thread_name"].filled()?.to_owned()))
     };
-    side::read(file).unwrap_or_default().lines().filter_map(title).collect()
+    Ok(side::read(file)?.lines().filter_map(title).collect())
 }

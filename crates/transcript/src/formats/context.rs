@@ -1,10 +1,6 @@
 //! What all formats share: naming events, the working directory, repeated records, side files.
 
-use std::{
-    borrow::Cow,
-    mem,
-    path::{Path, PathBuf},
-};
+use std::{borrow::Cow, io, mem, path::Path};
 
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
@@ -12,7 +8,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{
     Body, Event, EventId, Header, Json, Position, Status, Timestamp, ToolCall, ToolResult,
-    UserMessage, side,
+    UnreadSide, UserMessage, side,
 };
 
 /// A repeated record is noticed if its first copy is among the last this many, or up to twice
@@ -23,6 +19,8 @@ const REMEMBERED_RECORDS: usize = 8192;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Shared {
     pub(crate) header: Header,
+    #[serde(skip)]
+    pub(crate) unread_sides: Vec<UnreadSide>,
     cwd: Option<String>,
     /// Mixed into the ids of events that have no native one.
     salt: u64,
@@ -131,13 +129,20 @@ impl<'s, 'a> Context<'s, 'a> {
         }
     }
 
-    /// Finds a side file, given its path from the transcript's folder.
-    pub(super) fn find_side(&mut self, relative: &str, shapes_events: bool) -> Option<PathBuf> {
-        side::find(self.path, relative, shapes_events, &mut self.shared.header.sides)
+    /// Finds a side file, given its path from the transcript's folder, and reads it with `read`.
+    pub(super) fn with_side<T>(
+        &mut self,
+        relative: &str,
+        shapes_events: bool,
+        read: impl FnOnce(&Path) -> io::Result<T>,
+    ) -> Option<T> {
+        let side = side::find(self.path, relative, shapes_events, &mut self.shared.header.sides)?;
+        let outcome = read(&side.path(self.path));
+        outcome.map_err(|error| self.shared.unread_sides.push(UnreadSide { side, error })).ok()
     }
 
     pub(super) fn read_side(&mut self, relative: &str, shapes_events: bool) -> Option<String> {
-        side::read(&self.find_side(relative, shapes_events)?)
+        self.with_side(relative, shapes_events, side::read)
     }
 
     pub(super) fn user(&mut self, text: Cow<'a, str>) {
