@@ -12,6 +12,7 @@ mod formats;
 mod history;
 mod hosts;
 mod identity;
+mod keys;
 mod messy;
 mod model;
 mod oracle;

@@ -4,7 +4,9 @@ use std::{collections::HashMap, env, path::PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
-use sidx_query::{Config, Coverage, Filter, Freshness, Index, Page, Paging, Progress, paths};
+use sidx_query::{
+    Config, Coverage, Filter, Freshness, Index, Page, Paging, Progress, SessionKey, paths,
+};
 
 use crate::{
     args::Globals,
@@ -165,18 +167,18 @@ impl App {
         }
     }
 
-    /// A function that gives each of these ids as a table shows it, or whole for a pipe.
-    pub(crate) fn short_ids<'i, I>(
+    /// A function that gives each of these sessions a name that picks out only it: the start of its
+    /// id in a table, all of it in a pipe, and its key if another has the same id.
+    pub(crate) fn names<'k, K: Iterator<Item = &'k SessionKey>>(
         &self,
         out: &Out,
-        ids: I,
-    ) -> Result<impl Fn(&str) -> String + use<'i, I>>
-    where
-        I: Iterator<Item = &'i String>,
-    {
-        let ids: Vec<_> = ids.map(String::as_str).filter(|_| out.is_table()).collect();
-        let short = if ids.is_empty() { Vec::new() } else { self.index.abbreviate(&ids)? };
-        let short: HashMap<_, _> = ids.into_iter().zip(short).collect();
-        Ok(move |id: &str| short.get(id).map_or(id, String::as_str).to_owned())
+        keys: K,
+    ) -> Result<impl Fn(&SessionKey) -> String + use<'k, K>> {
+        let keys: Vec<_> = keys.collect();
+        let min_chars = if out.is_table() { 8 } else { usize::MAX };
+        let names =
+            if keys.is_empty() { Vec::new() } else { self.index.abbreviate(&keys, min_chars)? };
+        let names: HashMap<_, _> = keys.into_iter().zip(names).collect();
+        Ok(move |key: &SessionKey| names.get(key).map_or(key.as_str(), String::as_str).to_owned())
     }
 }

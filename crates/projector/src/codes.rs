@@ -3,6 +3,9 @@
 use sidx_store::{ArchivedSummary, Entry as StoredEntry};
 use sidx_transcript::{Access, Action, Agent, Entry, Evidence, Kind, Operation, Outcome};
 
+/// The event of a title's entry, which belongs to none.
+pub const TITLE_EVENT: u64 = 0;
+
 /// Who wrote a file, if it is a transcript.
 pub fn agent_of(summary: &ArchivedSummary) -> Option<Agent> {
     Agent::ALL.get(usize::from(*summary.format.as_ref()?)).copied()

@@ -18,7 +18,7 @@ mod source;
 mod stamp;
 mod survey;
 
-pub use codes::{Class, Op, agent_of};
+pub use codes::{Class, Op, TITLE_EVENT, agent_of};
 pub use project::{Halt, Options, project};
 pub use scope::{Absence, Policy, Root, Scope, path_bytes, path_of};
 pub use stamp::change_time;

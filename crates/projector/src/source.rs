@@ -14,7 +14,7 @@ use sidx_store::{
 use sidx_transcript::{Access, Entry, Header, Input, Sink, Timestamp, UnreadSide, discover};
 
 use crate::{
-    Class, Halt, Op, VERSION,
+    Class, Halt, Op, TITLE_EVENT, VERSION,
     checkpoint::Checkpoint,
     is_absence, path_bytes,
     project::Worker,
@@ -78,14 +78,14 @@ pub(crate) fn project(job: &Job, worker: &mut Worker<'_, '_>) -> Result<(), Halt
 }
 
 /// If the policy withholds the file, the little that is kept of it: enough to ask again.
-fn withheld(path: &Path, worker: &Worker<'_, '_>) -> Option<Summary> {
+fn withheld(path: &Path, worker: &mut Worker<'_, '_>) -> Option<Summary> {
     let policy = worker.shared.options.policy;
     let blank = Summary { projector: VERSION, ..Summary::default() };
     if !policy.admits_file(path) {
         return Some(blank);
     }
     let Header { id, parent, cwd, .. } =
-        policy.screens_sessions().then(|| Header::peek(path))?.ok()?;
+        policy.screens_sessions().then(|| Header::peek(path, &mut worker.sides))?.ok()?;
     let is_admitted = policy.admits_session(&id, parent.as_deref(), cwd.as_deref());
     (!is_admitted).then_some(Summary { id, parent, cwd, ..blank })
 }
@@ -210,7 +210,7 @@ impl<'a> Source<'a> {
                 Class::title(header.title().is_some()).0,
                 header.started_at.map(Timestamp::millis),
             );
-            builder.entry(store::Entry { text, class, event: 0, time, tool: "" });
+            builder.entry(store::Entry { text, class, event: TITLE_EVENT, time, tool: "" });
         }
         let (n_skipped, skipped) =
             if header.agent.is_some() { parser.skipped() } else { (0, &[][..]) };

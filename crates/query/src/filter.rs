@@ -4,7 +4,9 @@ use std::{borrow::Cow, cmp::Reverse, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Error, Result, Timestamp, config::slashed, file::Project, paths, view::View};
+use crate::{
+    Agent, Error, Result, Timestamp, config::slashed, file::Project, name, paths, view::View,
+};
 
 /// Which sessions a query looks at. A session passes if it meets every condition that is set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,7 +24,7 @@ pub struct Filter {
     pub since: Option<Timestamp>,
     /// It was active at or before this time; with `since`, between the two.
     pub until: Option<Timestamp>,
-    /// Neither it nor an ancestor has one of these ids, or one that starts so.
+    /// Neither it nor an ancestor has one of these keys or ids, or an id that starts so.
     pub exclude_sessions: Vec<String>,
     /// What becomes of sub-agents' sessions.
     pub children: Children,
@@ -101,10 +103,8 @@ impl Rows {
                 _ => session,
             };
             let is_named = |session| {
-                filter
-                    .exclude_sessions
-                    .iter()
-                    .any(|id| !id.is_empty() && view.id(session).starts_with(id))
+                let key = || table.key(view.reader.catalog, session);
+                filter.exclude_sessions.iter().any(|name| name::may_name(name, key()))
             };
             if table.ancestry(session).any(is_named) {
                 continue;

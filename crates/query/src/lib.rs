@@ -41,6 +41,7 @@ mod filter;
 mod history;
 mod index;
 mod list;
+mod name;
 mod page;
 mod policy;
 mod related;
@@ -69,7 +70,8 @@ pub use service::{Method, Service, ServiceError};
 pub use session::{EditsQuery, ShowQuery, ShownEvent, ToolUseInfo, TurnInfo, TurnsQuery, Window};
 pub use sidx_secrets::mask;
 pub use sidx_transcript::{
-    Action, Agent, EventRef, Evidence, Hunk, Kind, Operation, Outcome, Timestamp, paths,
+    Action, Agent, EventRef, Evidence, Hunk, InvalidKey, Kind, Operation, Outcome, SessionKey,
+    Timestamp, paths,
 };
 pub use stats::{Count, Stats, ToolStats};
 pub use status::{Problem, RootStatus, State, Status};

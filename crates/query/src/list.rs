@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use serde::{Serialize, Serializer};
 
 use crate::{
-    Agent, Filter, Index, Page, Paging, Result, Timestamp,
+    Agent, Filter, Index, Page, Paging, Result, SessionKey, Timestamp,
     filter::Rows,
     page::builder_methods,
     view::{View, timestamp},
@@ -34,6 +34,8 @@ builder_methods!(ListQuery, filter);
 pub struct SessionInfo {
     /// The agent's own id for it.
     pub session_id: String,
+    /// Names the session in any later query, even if another has the same id.
+    pub session_key: SessionKey,
     /// Who wrote it.
     pub agent: Agent,
     /// Its stored title, or else one from its first prompt that says something.
@@ -58,6 +60,8 @@ pub struct SessionInfo {
     pub is_archived: bool,
     /// For a sub-agent, the session that started it.
     pub parent_id: Option<String>,
+    /// The key of that session, unless it is gone.
+    pub parent_key: Option<SessionKey>,
 }
 
 /// serde refuses a path that is not UTF-8.
@@ -86,25 +90,28 @@ impl Index {
         })
     }
 
-    /// For each id, its shortest prefix of at least eight characters that no other session has.
-    pub fn abbreviate(&self, ids: &[&str]) -> Result<Vec<String>> {
+    /// For each session, the shortest start of its id that has at least `min_chars` characters and
+    /// names no other session. If another has the same id, it is the whole key.
+    pub fn abbreviate(&self, keys: &[&SessionKey], min_chars: usize) -> Result<Vec<String>> {
         self.with_freshness(crate::Freshness::Stored).query(|view| {
             let catalog = view.reader.catalog;
-            let shorten = |id: &&str| {
-                let is_unique = |prefix: &&str| {
-                    view.sessions.with_prefix(catalog, prefix) == view.sessions.with_id(catalog, id)
-                };
-                let mut prefixes = id.char_indices().skip(8).map(|(end, _)| &id[..end]);
+            let shorten = |key: &&SessionKey| {
+                let (id, same) = (key.id(), view.sessions.with_id(catalog, key.id()));
+                if same.len() > 1 {
+                    return key.to_string();
+                }
+                let mut prefixes = id.char_indices().skip(min_chars).map(|(end, _)| &id[..end]);
+                let is_unique = |prefix: &&str| view.sessions.with_prefix(catalog, prefix) == same;
                 prefixes.find(is_unique).unwrap_or(id).to_owned()
             };
-            Ok(ids.iter().map(shorten).collect())
+            Ok(keys.iter().map(shorten).collect())
         })
     }
 
-    /// Describes the session with this id or unique prefix.
-    pub fn session(&self, name: &str) -> Result<SessionInfo> {
+    /// Describes the session with this key, id or unique prefix.
+    pub fn session(&self, name: impl AsRef<str>) -> Result<SessionInfo> {
         self.query(|view| {
-            let session = view.resolve(name)?;
+            let session = view.resolve(name.as_ref())?;
             view.info(session, &view.with_descendants(session).skip(1).collect::<Vec<_>>())
         })
     }
@@ -123,6 +130,7 @@ impl View<'_> {
         };
         Ok(SessionInfo {
             session_id: self.id(session).to_owned(),
+            session_key: self.key(session),
             agent: own.agent,
             title: self.title(session),
             cwd: self.cwd(session).map(str::to_owned),
@@ -141,6 +149,7 @@ impl View<'_> {
             )?,
             is_archived: self.reach.original_of(&source_path).is_some(),
             source_path,
+            parent_key: own.parent.map(|parent| self.key(parent)),
             parent_id: own
                 .parent
                 .map(|parent| self.id(parent))

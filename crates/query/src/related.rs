@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use crate::{
-    Action, Agent, Filter, Index, Page, Paging, Result, Timestamp,
+    Action, Agent, Filter, Index, Page, Paging, Result, SessionKey, Timestamp,
     file::{Project, Touches, standing_in},
     filter::Rows,
     page::builder_methods,
@@ -45,6 +45,8 @@ builder_methods!(RelatedQuery, filter);
 pub struct RelatedSession {
     /// The agent's own id for it.
     pub session_id: String,
+    /// Names the session in any later query, even if another has the same id.
+    pub session_key: SessionKey,
     /// Who wrote it.
     pub agent: Agent,
     /// Its title.
@@ -96,6 +98,7 @@ impl Index {
             let (page, next) = query.paging.cut('r', keyed.collect())?;
             let results = page.into_iter().map(|(row, files, score)| RelatedSession {
                 session_id: view.id(row).to_owned(),
+                session_key: view.key(row),
                 agent: view.sessions[row].agent,
                 title: view.title(row),
                 cwd: view.cwd(row).map(str::to_owned),

@@ -7,7 +7,7 @@ use std::{ops::Range, path::Path};
 
 use sidx_projector::{agent_of, path_of};
 use sidx_store::{ArchivedSummary, Catalog, Reader, SpanId};
-use sidx_transcript::discover;
+use sidx_transcript::{KeyRef, discover};
 
 use crate::{Agent, Result, credit, policy::Reach};
 
@@ -29,6 +29,7 @@ pub(crate) struct Session {
     /// It works for another session, which may be gone.
     pub(crate) is_child: bool,
     pub(crate) parent: Option<usize>,
+    pub(crate) children: Vec<usize>,
     /// The ancestor that has no parent; itself, if it has none.
     pub(crate) top: usize,
     /// Its first and last time.
@@ -160,6 +161,7 @@ impl Sessions {
             sources,
             is_child: parent.is_some(),
             parent: None,
+            children: Vec::new(),
             top: session,
             period,
         });
@@ -168,17 +170,21 @@ impl Sessions {
     fn link_parents(&mut self, catalog: &Catalog) {
         for child in (0..self.len()).filter(|&session| self[session].is_child).collect::<Vec<_>>() {
             let summary = self.summary(catalog, child);
+            let is_kin = |&other: &usize| self[other].agent == self[child].agent;
             let is_sibling = |&other: &usize| self.summary(catalog, other).parent == summary.parent;
             let spawner = summary
                 .spawner
                 .as_deref()
-                .and_then(|id| self.with_id(catalog, id).find(is_sibling));
+                .and_then(|id| self.with_id(catalog, id).filter(is_kin).find(is_sibling));
             let parent =
-                spawner.or_else(|| self.with_id(catalog, summary.parent.as_deref()?).next());
+                spawner.or_else(|| self.with_id(catalog, summary.parent.as_deref()?).find(is_kin));
             // Links come from files, which could make a circle.
             let is_circular = parent
                 .is_some_and(|parent| self.ancestry(parent).any(|ancestor| ancestor == child));
-            self.sessions[child].parent = parent.filter(|_| !is_circular);
+            if let Some(parent) = parent.filter(|_| !is_circular) {
+                self.sessions[child].parent = Some(parent);
+                self.sessions[parent].children.push(child);
+            }
         }
         for session in 0..self.len() {
             self.sessions[session].top = self.ancestry(session).last().unwrap_or(session);
@@ -197,6 +203,11 @@ impl Sessions {
     /// The summary of a session's oldest source.
     pub(crate) fn summary<'c>(&self, catalog: &'c Catalog, session: usize) -> &'c ArchivedSummary {
         self.sources[self[session].sources.start].summary(catalog)
+    }
+
+    pub(crate) fn key<'c>(&self, catalog: &'c Catalog, session: usize) -> KeyRef<'c> {
+        let summary = self.summary(catalog, session);
+        KeyRef { id: &summary.id, agent: self[session].agent, parent: summary.parent.as_deref() }
     }
 
     /// The sessions whose ids start with `prefix`.

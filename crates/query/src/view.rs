@@ -2,16 +2,15 @@
 
 use std::{borrow::Cow, path::PathBuf};
 
-use sidx_projector::{Class, Unreachable, path_of};
+use sidx_projector::{Class, TITLE_EVENT, Unreachable, path_of};
 use sidx_store::{ArchivedAccess, ArchivedSummary, Reader, Span};
 use sidx_transcript::EventId;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
-    Coverage, Error, EventRef, Index, Page, Result, Timestamp, index::Secrecy, policy::Reach,
-    secrets, sessions::Sessions,
+    Coverage, EventRef, Index, Page, Result, SessionKey, Timestamp, index::Secrecy, name,
+    policy::Reach, secrets, sessions::Sessions,
 };
-
-const MAX_CANDIDATES: usize = 20;
 
 pub(crate) struct View<'a> {
     pub(crate) index: &'a Index,
@@ -106,61 +105,53 @@ impl<'a> View<'a> {
         Some(self.shown(title).into_owned())
     }
 
-    /// The id of the child that did some work shown under `row`.
-    pub(crate) fn via(&self, row: usize, source: usize) -> Option<String> {
+    pub(crate) fn key(&self, session: usize) -> SessionKey {
+        self.sessions.key(self.reader.catalog, session).into()
+    }
+
+    /// The key of the child that did some work shown under `row`.
+    pub(crate) fn via(&self, row: usize, source: usize) -> Option<SessionKey> {
         let session = self.session_of(source);
-        (session != row).then(|| self.id(session).to_owned())
+        (session != row).then(|| self.key(session))
     }
 
     pub(crate) fn event_ref(&self, source: usize, event: u64) -> EventRef {
-        EventRef::new(&self.source_summary(source).id, EventId::from_bits(event))
+        let session = self.session_of(source);
+        let event = if event == TITLE_EVENT {
+            self.title_event(session)
+        } else {
+            EventId::from_bits(event)
+        };
+        EventRef::new(self.id(session), event)
     }
 
-    /// The session that `name` picks out: an id, or a prefix of only one. Where sessions have the
-    /// same id, `agent/id` or `parent/id` tells them apart.
+    /// What stands in a ref for a session's title, which is no event. A ref has only a hash of the
+    /// id, so where sessions share one, this tells them apart.
+    pub(crate) fn title_event(&self, session: usize) -> EventId {
+        let is_shared = self.sessions.with_id(self.reader.catalog, self.id(session)).len() > 1;
+        EventId::from_bits(if is_shared {
+            xxh3_64(self.key(session).as_str().as_bytes())
+        } else {
+            TITLE_EVENT
+        })
+    }
+
+    /// The session that `name` picks out: a key, an id, or a prefix of only one.
     pub(crate) fn resolve(&self, name: &str) -> Result<usize> {
-        let catalog = self.reader.catalog;
-        let qualifier = |session| {
-            let parent = self.sessions.summary(catalog, session).parent.as_deref();
-            parent.unwrap_or(self.sessions[session].agent.name())
-        };
-        let lookup = |prefix| {
-            let exact = self.sessions.with_id(catalog, prefix);
-            if exact.is_empty() && !prefix.is_empty() {
-                self.sessions.with_prefix(catalog, prefix)
-            } else {
-                exact
-            }
-        };
-        let mut found: Vec<_> = lookup(name).collect();
-        if let (Some((outer, id)), true) = (name.rsplit_once('/'), found.is_empty()) {
-            found = lookup(id).filter(|&session| qualifier(session).starts_with(outer)).collect();
-        }
-        match found[..] {
-            [session] => Ok(session),
-            [] => Err(Error::UnknownSession(name.to_owned())),
-            _ => {
-                let describe =
-                    |&session: &usize| match self.sessions.with_id(catalog, self.id(session)).len()
-                    {
-                        1 => self.id(session).to_owned(),
-                        _ => format!("{}/{}", qualifier(session), self.id(session)),
-                    };
-                let candidates = found.iter().take(MAX_CANDIDATES).map(describe).collect();
-                Err(Error::AmbiguousSession { prefix: name.to_owned(), candidates })
-            }
-        }
+        let keys =
+            (0..self.sessions.len()).map(|session| self.sessions.key(self.reader.catalog, session));
+        Ok(name::resolve(name, keys)?.0)
     }
 
     /// A session, and then all that work for it, however indirectly.
-    pub(crate) fn with_descendants(&self, session: usize) -> impl Iterator<Item = usize> {
-        let table = self.sessions;
-        let descends = move |&other: &usize| {
-            other != session
-                && table[other].top == table[session].top
-                && table.ancestry(other).any(|a| a == session)
-        };
-        std::iter::once(session).chain((0..table.len()).filter(descends))
+    pub(crate) fn with_descendants(&self, session: usize) -> impl Iterator<Item = usize> + use<> {
+        let (mut family, mut next) = (vec![session], 0);
+        while let Some(&member) = family.get(next) {
+            family.extend(&self.sessions[member].children);
+            next += 1;
+        }
+        family[1..].sort_unstable();
+        family.into_iter()
     }
 
     /// Calls `each` with the accesses that are credited to a source.

@@ -66,6 +66,16 @@ impl Parser {
         &self.shared.header
     }
 
+    /// Whether the session is known, and no later record can make it another.
+    pub(crate) fn is_identified(&mut self) -> bool {
+        self.header().agent.is_some() && self.reader.has_final_id()
+    }
+
+    /// Whether so much was read with no sign of any format that the file is no transcript.
+    pub(crate) fn has_given_up(&self) -> bool {
+        self.header().agent.is_none() && self.lines > MAX_PREAMBLE_LINES
+    }
+
     /// The number of lines skipped, and the first few of them.
     pub fn skipped(&self) -> (u64, &[SkippedLine]) {
         (self.n_skipped, &self.skipped)
@@ -95,7 +105,7 @@ impl Parser {
         input: &'i mut Input<impl io::Read>,
         sink: &mut impl FnMut(Event<'_>, Position),
     ) -> io::Result<&'i [u8]> {
-        if self.header().agent.is_none() && self.lines > MAX_PREAMBLE_LINES {
+        if self.has_given_up() {
             return Ok(&[]);
         }
         let is_document = discover::is_document(path);
@@ -148,10 +158,14 @@ impl Parser {
             if !std::mem::take(&mut self.in_long_line) {
                 self.read_line(path, &window[start..end], sink);
             }
-            self.offset += (end + 1 - start) as u64;
-            self.lines += 1;
+            self.pass_line(end + 1 - start);
             start = end + 1;
         }
+    }
+
+    pub(crate) fn pass_line(&mut self, len: usize) {
+        self.offset += len as u64;
+        self.lines += 1;
     }
 
     pub(crate) fn read_line(

@@ -39,15 +39,18 @@ impl Transcript {
 
 impl Header {
     /// Reads just enough of the file at `path` to know whose session it is.
-    pub fn peek(path: &Path) -> io::Result<Self> {
-        let mut reader = BufReader::new(input::open(path)?.take(MAX_LINE_BYTES as u64));
+    pub fn peek(path: &Path, sides: &mut SideCache) -> io::Result<Self> {
+        let mut reader = BufReader::new(input::open(path)?);
         let line_end = if discover::is_document(path) { 0 } else { b'\n' };
         let (mut parser, mut line) = (Parser::default(), Vec::new());
-        while parser.header().agent.is_none() && reader.read_until(line_end, &mut line)? > 0 {
+        while !(parser.is_identified() || parser.has_given_up())
+            && reader.by_ref().take(MAX_LINE_BYTES as u64).read_until(line_end, &mut line)? > 0
+        {
             parser.read_line(path, &line, &mut |_, _| {});
+            parser.pass_line(line.len());
             line.clear();
         }
-        parser.finish(path, &mut SideCache::default(), &mut |_, _| {});
+        parser.finish(path, sides, &mut |_, _| {});
         Ok(parser.header().clone())
     }
 }

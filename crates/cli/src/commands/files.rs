@@ -24,8 +24,14 @@ pub(super) fn by_file(
     (query.folder, query.paging) = (Some(app.folder.clone()), app.paging(&query.paging));
     let found = app.index.by_file(&query)?;
     app.print(&found, |out| {
-        let short =
-            app.short_ids(out, found.page.results.iter().map(|session| &session.session_id))?;
+        let name = app.names(
+            out,
+            found
+                .page
+                .results
+                .iter()
+                .flat_map(|found| found.via_key.iter().chain([&found.session_key])),
+        )?;
         let columns = [
             Column::new("SESSION", ID),
             Column::new("AGENT", ACCENT),
@@ -38,13 +44,13 @@ pub(super) fn by_file(
         ];
         let row = |found: &FileSession| {
             [
-                Cell::of(short(&found.session_id)),
+                Cell::of(name(&found.session_key)),
                 Cell::of(found.agent),
                 Cell::Time(found.last_timestamp),
                 Cell::of(found.writes),
                 Cell::of(found.reads),
                 Cell::maybe(&found.title),
-                Cell::maybe(&found.via),
+                Cell::maybe(&found.via_key.as_ref().map(&name)),
                 Cell::Paths(found.paths.clone()),
             ]
         };

@@ -25,26 +25,34 @@ pub(super) fn log(
         &page,
         "no session made such an edit to that file; `sidx by-file` also finds similar paths",
         |out| {
+            let keys =
+                page.results.iter().flat_map(|edit| edit.via_key.iter().chain([&edit.session_key]));
+            let name = app.names(out, keys)?;
             if !out.is_table() && !patch {
-                page.results.iter().for_each(|edit| log_fields(out, edit));
+                page.results
+                    .iter()
+                    .for_each(|edit| log_fields(out, edit, &name(&edit.session_key)));
                 return Ok(());
             }
             out.use_pager();
-            let short = app.short_ids(out, page.results.iter().map(|edit| &edit.session_id))?;
+
             let has_other_paths =
                 page.results.windows(2).any(|pair| pair[0].resolved_path != pair[1].resolved_path);
             let same_turn = |a: &LogEntry, b: &LogEntry| {
-                (&a.session_id, &a.via, a.turn, &a.prompt)
-                    == (&b.session_id, &b.via, b.turn, &b.prompt)
+                (&a.session_key, &a.via_key, a.turn, &a.prompt)
+                    == (&b.session_key, &b.via_key, b.turn, &b.prompt)
             };
             for (nth, turn) in page.results.chunk_by(same_turn).enumerate() {
                 let first = &turn[0];
                 if nth > 0 {
                     out.end();
                 }
-                let via =
-                    first.via.as_ref().map(|child| format!(", via {child}")).unwrap_or_default();
-                out.put(ID, &short(&first.session_id)).put(ACCENT, &format!("  {}", first.agent));
+                let via = first
+                    .via_key
+                    .as_ref()
+                    .map(|child| format!(", via {}", name(child)))
+                    .unwrap_or_default();
+                out.put(ID, &name(&first.session_key)).put(ACCENT, &format!("  {}", first.agent));
                 out.put(PLAIN, &format!("  {}, turn {}{via}  ", ago(first.timestamp), first.turn));
                 counts(out, turn).end();
                 first.prompt.iter().for_each(|prompt| {
@@ -66,13 +74,13 @@ pub(super) fn log(
     )
 }
 
-fn log_fields(out: &mut Out, edit: &LogEntry) {
+fn log_fields(out: &mut Out, edit: &LogEntry, session: &str) {
     let time = edit.timestamp.map(|time| time.to_string()).unwrap_or_default();
     let (added, removed, event) =
         (edit.lines_added.to_string(), edit.lines_removed.to_string(), edit.r#ref.to_string());
     let [prompt, note] = [&edit.prompt, &edit.note].map(|text| text.as_deref().unwrap_or_default());
     out.fields([
-        &edit.session_id,
+        session,
         edit.agent.name(),
         &time,
         &event,
@@ -126,11 +134,11 @@ pub(super) fn blame(
     let page = app.index.blame(&query)?;
     app.answer(&page, "the file is empty", |out| {
         out.use_pager();
-        let short =
-            app.short_ids(out, page.results.iter().filter_map(|run| run.session_id.as_ref()))?;
+        let name =
+            app.names(out, page.results.iter().filter_map(|run| run.session_key.as_ref()))?;
         let digits = page.results.last().map_or(1, |run| run.end_line.to_string().len());
         for run in &page.results {
-            let session = run.session_id.as_deref().map_or("unknown".to_owned(), &short);
+            let session = run.session_key.as_ref().map_or("unknown".to_owned(), &name);
             if out.is_table() {
                 blame_run(out, run, &session, digits)
             } else {

@@ -1,6 +1,6 @@
 use std::{io, path::PathBuf, process::Command};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
 use sidx_query::Index;
 
@@ -32,12 +32,14 @@ pub(super) fn run(app: &App, id: &str, print: bool) -> Result<Found> {
 impl Resume {
     pub(crate) fn new(index: &Index, id: &str) -> Result<Self> {
         let mut session = index.session(id)?;
-        // Nobody resumes a sub-agent. The bound ends a chain of parents that is a circle.
-        for _ in 0..64 {
-            let Some(parent) = &session.parent_id else { break };
-            session = index.session(parent).with_context(|| {
-                format!("{id} is a sub-agent, which only its parent can go on with")
-            })?;
+        // Nobody resumes a sub-agent.
+        while let Some(parent) = &session.parent_key {
+            session = index.session(parent)?;
+        }
+        if let Some(parent) = &session.parent_id {
+            bail!(
+                "{id} is a sub-agent, which only its parent can go on with, and {parent} is gone"
+            );
         }
         let id = session.session_id;
         let is_plain = id.starts_with(|c: char| c.is_ascii_alphanumeric())

@@ -48,6 +48,7 @@ pub(super) fn run(app: &App, args: SearchArgs) -> Result<Found> {
 }
 
 fn print(app: &App, out: &mut Out, hits: &[Hit]) -> Result<()> {
+    let name = app.names(out, hits.iter().map(|hit| &hit.session_key))?;
     let Some(width) = out.width else {
         for hit in hits {
             let (time, event) = (
@@ -56,7 +57,7 @@ fn print(app: &App, out: &mut Out, hits: &[Hit]) -> Result<()> {
             );
             let title = hit.title.as_deref().unwrap_or_default();
             out.fields([
-                &hit.session_id,
+                &name(&hit.session_key),
                 hit.agent.name(),
                 &time,
                 hit.kind.name(),
@@ -67,7 +68,7 @@ fn print(app: &App, out: &mut Out, hits: &[Hit]) -> Result<()> {
         }
         return Ok(());
     };
-    let short = app.short_ids(out, hits.iter().map(|hit| &hit.session_id))?;
+
     let columns = [
         Column::new("SESSION", ID),
         Column::new("AGENT", ACCENT),
@@ -79,7 +80,7 @@ fn print(app: &App, out: &mut Out, hits: &[Hit]) -> Result<()> {
     let row = |hit: &Hit| {
         let folder = Cell::Path(hit.cwd.clone().unwrap_or_default());
         [
-            Cell::of(short(&hit.session_id)),
+            Cell::of(name(&hit.session_key)),
             Cell::of(hit.agent),
             Cell::Time(hit.timestamp),
             Cell::maybe(&hit.title),

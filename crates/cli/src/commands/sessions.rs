@@ -18,7 +18,7 @@ pub(super) fn list(app: &App) -> Result<Found> {
     query.paging = app.paging(&query.paging);
     let page = app.index.list(&query)?;
     app.answer(&page, "there are no such sessions; see `sidx status`", |out| {
-        let short = app.short_ids(out, page.results.iter().map(|session| &session.session_id))?;
+        let name = app.names(out, page.results.iter().map(|session| &session.session_key))?;
         let columns = [
             Column::new("SESSION", ID),
             Column::new("AGENT", ACCENT),
@@ -31,7 +31,7 @@ pub(super) fn list(app: &App) -> Result<Found> {
         ];
         let row = |session: &SessionInfo| {
             [
-                Cell::of(short(&session.session_id)),
+                Cell::of(name(&session.session_key)),
                 Cell::of(session.agent),
                 Cell::Time(session.ended_at),
                 Cell::of(session.turns),
@@ -51,7 +51,7 @@ pub(super) fn related(app: &App, id: &str) -> Result<Found> {
     (query.folder, query.paging) = (Some(app.folder.clone()), app.paging(&query.paging));
     let page = app.index.related(&query)?;
     app.answer(&page, "no other session touched the same files; see `sidx files`", |out| {
-        let short = app.short_ids(out, page.results.iter().map(|session| &session.session_id))?;
+        let name = app.names(out, page.results.iter().map(|session| &session.session_key))?;
         let columns = [
             Column::new("SESSION", ID),
             Column::new("AGENT", ACCENT),
@@ -62,7 +62,7 @@ pub(super) fn related(app: &App, id: &str) -> Result<Found> {
         let row = |other: &RelatedSession| {
             let shared = Cell::Paths(other.shared_files.clone());
             [
-                Cell::of(short(&other.session_id)),
+                Cell::of(name(&other.session_key)),
                 Cell::of(other.agent),
                 Cell::Time(other.ended_at),
                 Cell::maybe(&other.title),

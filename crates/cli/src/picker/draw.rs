@@ -104,12 +104,12 @@ fn list(frame: &mut Frame<'_>, area: Rect, state: &State) {
         let facts = format!(
             "  {}  {:>7}  {:>10}",
             text::cut_end(&project, width / 5),
-            item.agent,
+            item.key.agent(),
             ago(item.time)
         );
         let room = width.saturating_sub(text::width(&facts));
         let title =
-            text::cut_end(&text::one_line(item.title.as_deref().unwrap_or(&item.session_id)), room)
+            text::cut_end(&text::one_line(item.title.as_deref().unwrap_or(item.key.id())), room)
                 .into_owned();
         let padding = " ".repeat(room.saturating_sub(text::width(&title)));
         let mut lines = vec![Line::from(vec![title.bold(), padding.into(), facts.dim()])];
@@ -164,7 +164,7 @@ fn shown_path(state: &State, item: &Item, path: &str) -> String {
 fn preview(frame: &mut Frame<'_>, area: Rect, state: &State) {
     let Some(item) = state.items.get(state.selected) else { return };
     let width = usize::from(area.width);
-    let id = text::one_line(&item.session_id);
+    let id = text::one_line(item.key.id());
     let folder = text::one_line(&state.places.shorten(item.cwd.as_deref().unwrap_or_default()));
     let folder =
         format!("  {}", text::cut_start(&folder, width.saturating_sub(text::width(&id) + 2)));

@@ -12,8 +12,8 @@ use std::{
 };
 
 use sidx_query::{
-    Action, Agent, CancelToken, Coverage, Error, EventRef, FileQuery, Filter, Freshness, Index,
-    Kind, ListQuery, Operation, Page, Progress, Search, ShowQuery, Timestamp,
+    Action, CancelToken, Coverage, Error, EventRef, FileQuery, Filter, Freshness, Index, Kind,
+    ListQuery, Operation, Page, Progress, Search, SessionKey, ShowQuery, Timestamp,
 };
 
 use crate::app::App;
@@ -37,8 +37,7 @@ pub(super) struct Query {
 /// One session in the list.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Item {
-    pub(super) session_id: String,
-    pub(super) agent: Agent,
+    pub(super) key: SessionKey,
     pub(super) title: Option<String>,
     pub(super) cwd: Option<String>,
     pub(super) time: Option<Timestamp>,
@@ -150,8 +149,7 @@ fn items(
         ("", _) => {
             convert(index.list(&ListQuery::default().filter(filter).limit(MAX_ITEMS))?, |found| {
                 Item {
-                    session_id: found.session_id,
-                    agent: found.agent,
+                    key: found.session_key,
                     title: found.title,
                     cwd: found.cwd,
                     time: found.ended_at,
@@ -168,8 +166,7 @@ fn items(
                     matches: hit.matches,
                 };
                 Item {
-                    session_id: hit.session_id,
-                    agent: hit.agent,
+                    key: hit.session_key,
                     title: hit.title,
                     cwd: hit.cwd,
                     time: hit.timestamp,
@@ -182,14 +179,7 @@ fn items(
             query.folder = Some(folder.to_owned());
             convert(index.by_file(&query)?.page, |found| {
                 let (time, reason) = (found.last_timestamp, Reason::Paths(found.paths));
-                Item {
-                    session_id: found.session_id,
-                    agent: found.agent,
-                    title: found.title,
-                    cwd: found.cwd,
-                    time,
-                    reason,
-                }
+                Item { key: found.session_key, title: found.title, cwd: found.cwd, time, reason }
             })
         }
     })
@@ -197,7 +187,7 @@ fn items(
 
 /// `None` if it was cancelled. What cannot be read is left out.
 fn preview(index: &Index, of: Item) -> Option<Preview> {
-    let accesses = index.files(&of.session_id).map(|page| page.results).unwrap_or_default();
+    let accesses = index.files(&of.key).map(|page| page.results).unwrap_or_default();
     let anchor = match &of.reason {
         Reason::Match { event, .. } => Some(*event),
         Reason::Paths(paths) => accesses
@@ -208,7 +198,7 @@ fn preview(index: &Index, of: Item) -> Option<Preview> {
         Reason::Recent => None,
     };
     let mut query = anchor.map_or_else(
-        || ShowQuery::from(&of.session_id).limit(2 * CONTEXT_EVENTS + 1),
+        || ShowQuery::from(&of.key).limit(2 * CONTEXT_EVENTS + 1),
         |event| event.to_string().into(),
     );
     query.context = Some(CONTEXT_EVENTS);

@@ -95,14 +95,15 @@ fn interact(
             Some(Action::Show(Item { reason: Reason::Match { event, .. }, .. })) => {
                 return Ok(Leave::Show(event.to_string()));
             }
-            Some(Action::Show(item)) => return Ok(Leave::Show(item.session_id)),
-            Some(Action::Copy(Item { session_id: id, .. })) => {
+            Some(Action::Show(item)) => return Ok(Leave::Show(item.key.to_string())),
+            Some(Action::Copy(Item { key, .. })) => {
+                let id = fetcher.index().abbreviate(&[&key], usize::MAX)?.concat();
                 execute!(io::stdout(), CopyToClipboard::to_clipboard_from(&id))?;
                 (state.notice, is_dirty) = (Some(format!("Copied {id}")), true);
             }
             // A session that cannot be resumed is no reason to lose the search.
-            Some(Action::Resume(Item { session_id: id, .. })) => {
-                match Resume::new(&fetcher.index(), &id)
+            Some(Action::Resume(Item { key, .. })) => {
+                match Resume::new(&fetcher.index(), key.as_str())
                     .and_then(|resume| resume.check_folder().map(|()| resume))
                 {
                     Ok(resume) => return Ok(Leave::Resume(resume)),

@@ -101,15 +101,13 @@ impl State {
                     .items
                     .get(self.selected)
                     .filter(|_| self.selected > 0 && self.is_answered())
-                    .map(|item| item.session_id.clone());
+                    .map(|item| item.key.clone());
                 let (items, is_cut, is_complete) = answer.unwrap_or_else(|error| {
                     self.notice = Some(error);
                     Default::default()
                 });
-                self.selected = items
-                    .iter()
-                    .position(|item| Some(&item.session_id) == kept.as_ref())
-                    .unwrap_or(0);
+                self.selected =
+                    items.iter().position(|item| Some(&item.key) == kept.as_ref()).unwrap_or(0);
                 (self.items, self.is_cut, self.is_complete, self.answered) =
                     (items, is_cut, is_complete, Some(query));
                 self.select(0);

@@ -1,6 +1,6 @@
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::{Terminal, backend::TestBackend};
-use sidx_query::{Agent, Kind, Progress};
+use sidx_query::{Agent, Kind, Progress, SessionKey};
 
 use super::{
     draw,
@@ -16,8 +16,7 @@ fn item(id: &str, title: &str, snippet: &str) -> Item {
     let reason = Reason::Match { event, kind: Kind::Prompt, snippet: snippet.to_owned(), matches };
     let time = "2026-03-09T12:00:00Z".parse().ok();
     Item {
-        session_id: id.to_owned(),
-        agent: Agent::Claude,
+        key: SessionKey::new(Agent::Claude, None, id),
         title: Some(title.to_owned()),
         cwd: Some("/srv/shop".to_owned()),
         time,

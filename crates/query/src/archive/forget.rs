@@ -127,7 +127,8 @@ impl Index {
 /// Deletes every copy of every forgotten session, under any root, and returns how many files that was.
 fn purge(lock: &DataLock, archive: &Archive, list: &DenyList) -> Result<usize> {
     let is_forgotten = |copy: &PathBuf| {
-        Header::peek(copy).is_ok_and(|header| list.covers(&header.id, header.parent.as_deref()))
+        Header::peek(copy, &mut Default::default())
+            .is_ok_and(|header| list.covers(&header.id, header.parent.as_deref()))
     };
     let mut n_deleted = 0;
     for copy in discover::walk(archive.folder()).into_iter().filter(is_forgotten) {

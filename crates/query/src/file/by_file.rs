@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Closeness, Target, Touch};
 use crate::{
-    Agent, Filter, Index, Operation, Page, Paging, Result, Timestamp,
+    Agent, Filter, Index, Operation, Page, Paging, Result, SessionKey, Timestamp,
     filter::Rows,
     page::builder_methods,
     view::{View, timestamp},
@@ -72,6 +72,8 @@ pub struct FileSessions {
 pub struct FileSession {
     /// The agent's own id for it.
     pub session_id: String,
+    /// Names the session in any later query, even if another has the same id.
+    pub session_key: SessionKey,
     /// Who wrote it.
     pub agent: Agent,
     /// Its title.
@@ -88,6 +90,8 @@ pub struct FileSession {
     pub last_timestamp: Option<Timestamp>,
     /// If folded children did some of that, the one that did last.
     pub via: Option<String>,
+    /// The key of the child that `via` names.
+    pub via_key: Option<SessionKey>,
 }
 
 impl Index {
@@ -150,8 +154,12 @@ fn describe(view: &View<'_>, group: &[(usize, &Touch)], all_paths: &[String]) ->
     paths.dedup_by_key(|&mut (_, path)| path);
     let writes = touches().filter(|touch| touch.op.writes()).count();
     let of_children = touches().filter(|touch| view.session_of(touch.source) != row);
+    let via = of_children
+        .max_by_key(|touch| (touch.time, touch.source))
+        .and_then(|touch| view.via(row, touch.source));
     FileSession {
         session_id: view.id(row).to_owned(),
+        session_key: view.key(row),
         agent: view.sessions[row].agent,
         title: view.title(row),
         cwd: view.cwd(row).map(str::to_owned),
@@ -159,8 +167,7 @@ fn describe(view: &View<'_>, group: &[(usize, &Touch)], all_paths: &[String]) ->
         reads: group.len() - writes,
         writes,
         last_timestamp: timestamp(touches().filter_map(|touch| touch.time).max()),
-        via: of_children
-            .max_by_key(|touch| (touch.time, touch.source))
-            .and_then(|touch| view.via(row, touch.source)),
+        via: via.as_ref().map(|key| key.id().to_owned()),
+        via_key: via,
     }
 }

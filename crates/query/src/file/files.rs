@@ -4,7 +4,7 @@ use sidx_store::ArchivedAccess;
 
 use crate::{
     Action, Children, EventRef, Evidence, Index, Operation, Outcome, Page, Paging, Result,
-    Timestamp,
+    SessionKey, Timestamp,
     page::builder_methods,
     view::{View, timestamp},
 };
@@ -57,8 +57,12 @@ pub struct FileAccess {
     pub evidence: Evidence,
     /// The session that it shows under.
     pub session_id: String,
+    /// Names the session in any later query, even if another has the same id.
+    pub session_key: SessionKey,
     /// The folded child that made the call, if one did.
     pub via: Option<String>,
+    /// The key of the child that `via` names.
+    pub via_key: Option<SessionKey>,
     /// The turn of the call, in the session that made it.
     pub turn: usize,
     /// Names the call.
@@ -107,7 +111,7 @@ impl View<'_> {
         source: usize,
         turn_offset: isize,
     ) -> FileAccess {
-        let op = Op(access.op);
+        let (op, via) = (Op(access.op), self.via(row, source));
         FileAccess {
             path: self.shown(&access.path).into_owned(),
             resolved_path: self.shown(&access.resolved).into_owned(),
@@ -119,7 +123,9 @@ impl View<'_> {
             outcome: op.outcome(),
             evidence: op.evidence(),
             session_id: self.id(row).to_owned(),
-            via: self.via(row, source),
+            session_key: self.key(row),
+            via: via.as_ref().map(|key| key.id().to_owned()),
+            via_key: via,
             turn: (access.turn.to_native() as usize).saturating_add_signed(turn_offset),
             r#ref: self.event_ref(source, access.event.into()),
         }

@@ -5,8 +5,8 @@ use sidx_store::TextCache;
 
 use super::{log::Writes, rewind::Rewind};
 use crate::{
-    Agent, Error, EventRef, Evidence, Filter, Index, Outcome, Page, Paging, Result, Timestamp,
-    file::Target, page::builder_methods,
+    Agent, Error, EventRef, Evidence, Filter, Index, Outcome, Page, Paging, Result, SessionKey,
+    Timestamp, file::Target, page::builder_methods,
 };
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -48,10 +48,14 @@ pub struct BlameRun {
     pub lines: Vec<String>,
     /// The session that the edit shows under.
     pub session_id: Option<String>,
+    /// Names the session in any later query, even if another has the same id.
+    pub session_key: Option<SessionKey>,
     /// Who wrote that.
     pub agent: Option<Agent>,
     /// The folded child that made the edit, if one did.
     pub via: Option<String>,
+    /// The key of the child that `via` names.
+    pub via_key: Option<SessionKey>,
     /// The tool.
     pub tool_name: Option<String>,
     /// Names the call.
@@ -121,6 +125,8 @@ impl Index {
                     session_id: Some(edit.access.session_id.clone()),
                     agent: Some(edit.agent(view)),
                     via: edit.access.via.clone(),
+                    via_key: edit.access.via_key.clone(),
+                    session_key: Some(edit.access.session_key.clone()),
                     tool_name: Some(edit.access.tool_name.clone()),
                     r#ref: Some(edit.access.r#ref),
                     timestamp: edit.access.timestamp,

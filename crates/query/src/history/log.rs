@@ -9,7 +9,7 @@ use sidx_transcript::{Change, Position};
 use super::{DiffLine, diff, reason};
 use crate::{
     Action, Agent, Error, EventRef, Evidence, FileAccess, Filter, Hunk, Index, Operation, Outcome,
-    Page, Paging, Result, Timestamp,
+    Page, Paging, Result, SessionKey, Timestamp,
     file::{Closeness, Target, Touch, Touches},
     filter::{RowKey, Rows},
     index::Secrecy,
@@ -52,12 +52,16 @@ builder_methods!(LogQuery, filter);
 pub struct LogEntry {
     /// The session that it shows under.
     pub session_id: String,
+    /// Names the session in any later query, even if another has the same id.
+    pub session_key: SessionKey,
     /// Who wrote that.
     pub agent: Agent,
     /// Its title.
     pub title: Option<String>,
     /// The folded child that made the edit, if one did.
     pub via: Option<String>,
+    /// The key of the child that `via` names.
+    pub via_key: Option<SessionKey>,
     /// The path as recorded.
     pub file_path: String,
     /// The path made absolute, where a working directory is known.
@@ -270,9 +274,11 @@ impl Loaded {
         let access = self.access;
         Ok(LogEntry {
             session_id: access.session_id,
+            session_key: access.session_key,
             agent,
             title: view.title(self.row),
             via: access.via,
+            via_key: access.via_key,
             file_path: access.path,
             resolved_path: access.resolved_path,
             action: access.action,

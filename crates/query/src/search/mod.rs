@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use self::{candidates::Candidates, confirm::Texts, rank::Ranking};
 use crate::{
-    Agent, EventRef, Filter, Index, Kind, Page, Paging, Result, Timestamp,
+    Agent, EventRef, Filter, Index, Kind, Page, Paging, Result, SessionKey, Timestamp,
     file::Target,
     filter::Rows,
     page::{self, builder_methods},
@@ -123,6 +123,8 @@ builder_methods!(Search, filter);
 pub struct Hit {
     /// The agent's own id for the session.
     pub session_id: String,
+    /// Names the session in any later query, even if another has the same id.
+    pub session_key: SessionKey,
     /// Who wrote it.
     pub agent: Agent,
     /// Its title.
@@ -139,6 +141,8 @@ pub struct Hit {
     pub r#ref: EventRef,
     /// The folded child that it is in, if it is in one.
     pub via: Option<String>,
+    /// The key of the child that `via` names.
+    pub via_key: Option<SessionKey>,
     /// The text around the match. It may have line ends and control characters.
     pub snippet: String,
     /// Where the matches are in the snippet, in UTF-8 bytes.
@@ -188,8 +192,10 @@ impl Index {
                 let block = texts.block(span.span.id.segment, row.place)?;
                 let (snippet, matches) =
                     snippet::cut(block.get(row.place.slot())?, &words, self.secrecy);
+                let via = view.via(span.row, span.source);
                 Ok(Hit {
                     session_id: view.id(span.row).to_owned(),
+                    session_key: view.key(span.row),
                     agent: view.sessions[span.row].agent,
                     title: view.title(span.row),
                     cwd: view.cwd(span.row).map(str::to_owned),
@@ -197,7 +203,8 @@ impl Index {
                     tool_name: Some(row.tool).filter(|tool| !tool.is_empty()).map(str::to_owned),
                     timestamp: timestamp(row.time),
                     r#ref: view.event_ref(span.source, row.event),
-                    via: view.via(span.row, span.source),
+                    via: via.as_ref().map(|key| key.id().to_owned()),
+                    via_key: via,
                     snippet,
                     matches,
                     score: found.score,

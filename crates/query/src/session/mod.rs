@@ -114,9 +114,9 @@ pub struct ToolUseInfo {
 
 impl Index {
     /// Lifts the session with this id or unique prefix into turns, tool uses and edits.
-    pub fn activity(&self, session: &str) -> Result<SessionActivity> {
+    pub fn activity(&self, session: impl AsRef<str>) -> Result<SessionActivity> {
         self.query(|view| {
-            let mut activity = view.activity(view.resolve(session)?)?;
+            let mut activity = view.activity(view.resolve(session.as_ref())?)?;
             if self.secrecy != Secrecy::Revealed {
                 activity.turns.iter_mut().for_each(|turn| view.mask_turn(turn));
             }

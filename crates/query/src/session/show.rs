@@ -2,14 +2,15 @@
 
 use foldhash::HashMap;
 use serde::Serialize;
+use sidx_projector::TITLE_EVENT;
 use sidx_transcript::{
     Body, Call, CommandLine, Event, ToolCall,
     activity::{Edit, SessionActivity, ToolUse},
 };
 
 use crate::{
-    Error, EventRef, Index, Kind, Outcome, Page, Paging, Result, Timestamp, page::builder_methods,
-    view::View,
+    Error, EventRef, Index, Kind, Outcome, Page, Paging, Result, SessionKey, Timestamp,
+    page::builder_methods, view::View,
 };
 
 /// How many events are shown on each side of a ref, unless the query says.
@@ -41,6 +42,8 @@ builder_methods!(ShowQuery);
 pub struct ShownEvent {
     /// The session that it is in.
     pub session_id: String,
+    /// Names the session in any later query, even if another has the same id.
+    pub session_key: SessionKey,
     /// Names it.
     pub r#ref: EventRef,
     /// It is the one that was asked for.
@@ -77,9 +80,12 @@ impl Index {
         let query = query.into();
         let anchor = query.target.parse::<EventRef>().ok();
         self.query(|view| {
-            let activity = match anchor {
+            let (session, activity) = match anchor {
                 Some(anchor) => view.activity_with(anchor)?,
-                None => view.activity(view.resolve(&query.target)?)?,
+                None => {
+                    let session = view.resolve(&query.target)?;
+                    (session, view.activity(session)?)
+                }
             };
             let is_target =
                 |event: &Event<'_>| anchor.is_some_and(|anchor| anchor.event() == event.id);
@@ -93,6 +99,7 @@ impl Index {
             let (pieces, next) = query.paging.cut_list('w', pieces)?;
             let describe = |Piece { event, turn, tool_use, kind, text }| ShownEvent {
                 session_id: activity.session_id.clone(),
+                session_key: view.key(session),
                 r#ref: EventRef::new(&activity.session_id, event.id),
                 is_target: is_target(event),
                 kind,
@@ -114,14 +121,16 @@ impl Index {
 }
 
 impl View<'_> {
-    fn activity_with(&self, anchor: EventRef) -> Result<SessionActivity> {
+    fn activity_with(&self, anchor: EventRef) -> Result<(usize, SessionActivity)> {
         for session in
             (0..self.sessions.len()).filter(|&session| anchor.may_be_in(self.id(session)))
         {
             let activity = self.activity(session)?;
             // A title's ref names no event, and opens the session at its start.
-            if anchor.event().bits() == 0 || activity.turn_of(anchor).is_some() {
-                return Ok(activity);
+            if [TITLE_EVENT, self.title_event(session).bits()].contains(&anchor.event().bits())
+                || activity.turn_of(anchor).is_some()
+            {
+                return Ok((session, activity));
             }
         }
         Err(Error::UnknownRef(anchor))

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::SessionActivity;
-use crate::{Event, Header, Transcript, discover};
+use crate::{Event, Header, SideCache, Transcript, discover};
 
 /// No transcript of a session is left on disk.
 #[derive(Debug, thiserror::Error)]
@@ -50,9 +50,10 @@ impl SessionActivity {
         // Nearly every agent has the id in the path, which spares opening the other files.
         let (likely, others): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|path| path.to_string_lossy().contains(session_id));
-        let of_session = |paths: Vec<PathBuf>| -> Vec<_> {
+        let sides = &mut SideCache::default();
+        let mut of_session = |paths: Vec<PathBuf>| -> Vec<_> {
             let start = |path: PathBuf| {
-                let header = Header::peek(&path).ok()?;
+                let header = Header::peek(&path, sides).ok()?;
                 (header.agent.is_some() && header.id == session_id)
                     .then_some((header.started_at, path))
             };

@@ -18,6 +18,19 @@ pub(crate) struct Claude {
     /// Each `summary` whose `leafUuid` has not been seen in this file: the leaf, then the text.
     summaries: VecDeque<(String, String)>,
     has_messages: bool,
+    id_source: IdSource,
+}
+
+/// Where the session's id came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+enum IdSource {
+    /// The file's name, for want of any message that has an id.
+    #[default]
+    FileName,
+    /// The latest message. Those so far may be copies from the session that was resumed.
+    LatestMessage,
+    /// A message that agrees with the file's name, or the first of a sub-agent.
+    Settled,
 }
 
 /// Where a title came from, weakest first.
@@ -60,6 +73,10 @@ impl Format for Claude {
         cx.emit(Body::Other);
     }
 
+    fn has_final_id(&self) -> bool {
+        self.id_source == IdSource::Settled
+    }
+
     fn finish(&mut self, cx: &mut Context<'_, '_>, _: &mut SideCache) {
         if cx.header().parent.is_some() {
             let name = format!("{}.meta.json", discover::stem(cx.path));
@@ -90,9 +107,12 @@ impl Claude {
                 if let Some(id) = record["agentId"].filled().filter(|_| cx.sidechain).or(named) {
                     cx.header().id = id.to_owned();
                     cx.header().parent = session.map(str::to_owned);
+                    self.id_source = IdSource::Settled;
                 }
             }
-            // Older releases resume into a new file, whose copies keep the old session's id.
+            if let Some(session) = session {
+                self.note_session(session, cx);
+            }
             let is_child = cx.header().parent.is_some();
             cx.header().note_origin(fork["sessionId"].filled().or(session.filter(|_| !is_child)));
         }
@@ -100,6 +120,20 @@ impl Claude {
             let (_, summary) = self.summaries.remove(at).unwrap_or_default();
             self.title(TitleSource::Summary, &summary, cx);
         }
+    }
+
+    /// Older releases resume into a new file, whose copies keep the old session's id. So the file's
+    /// own id is the last one in it.
+    fn note_session(&mut self, session: &str, cx: &mut Context<'_, '_>) {
+        if self.id_source == IdSource::Settled {
+            return;
+        }
+        let earlier = std::mem::replace(&mut cx.header().id, session.to_owned());
+        cx.header().origins.retain(|origin| origin != session);
+        cx.header()
+            .note_origin(Some(&*earlier).filter(|_| self.id_source == IdSource::LatestMessage));
+        let is_named = discover::stem(cx.path) == session;
+        self.id_source = if is_named { IdSource::Settled } else { IdSource::LatestMessage };
     }
 
     fn read_summary(&mut self, leaf: &str, summary: &str, cx: &mut Context<'_, '_>) {

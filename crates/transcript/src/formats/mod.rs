@@ -28,6 +28,11 @@ trait Format {
     /// Gives the record's events to `cx`, and notes there what it says of the session.
     fn read<'a>(&mut self, record: Json<'a>, cx: &mut Context<'_, 'a>);
 
+    /// Whether no later record can change the session's id.
+    fn has_final_id(&self) -> bool {
+        true
+    }
+
     /// Runs at the present end of the file, which may be more than once.
     fn finish(&mut self, _cx: &mut Context<'_, '_>, _cache: &mut SideCache) {}
 }
@@ -97,6 +102,10 @@ impl Reader {
             Self::Copilot(format) => format,
             Self::Droid(format) => format,
         }
+    }
+
+    pub(crate) fn has_final_id(&mut self) -> bool {
+        self.format().has_final_id()
     }
 
     pub(crate) fn can_resume(&self) -> bool {
