@@ -60,6 +60,16 @@ impl Home {
         self.write(&format!("{CLAUDE}/{}", session.file_name()), session.text())
     }
 
+    /// Whether any file that sidx keeps holds `text`, once it is decompressed if it is a copy.
+    pub(crate) fn stores(&self, text: &str) -> bool {
+        files_in(&self.path("state")).iter().any(|file| {
+            let bytes = fs::read(file).unwrap();
+            let mut plain = Vec::new();
+            let _ = zstd::stream::copy_decode(&*bytes, &mut plain);
+            [bytes, plain].iter().any(|bytes| String::from_utf8_lossy(bytes).contains(text))
+        })
+    }
+
     pub(crate) fn variables(&self) -> Vec<(&'static str, String)> {
         let places = [
             ("HOME", ""),

@@ -6,6 +6,7 @@ mod activity;
 mod archive;
 mod changes;
 mod credit;
+mod excludes;
 mod faults;
 mod fixture;
 mod formats;

@@ -4,9 +4,7 @@ use std::{collections::HashMap, env, path::PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
-use sidx_query::{
-    Config, Coverage, Filter, Freshness, Index, Page, Paging, Progress, SessionKey, paths,
-};
+use sidx_query::{Coverage, Filter, Freshness, Index, Page, Paging, Progress, SessionKey, paths};
 
 use crate::{
     args::Globals,
@@ -48,7 +46,7 @@ impl App {
             builder = builder.index_dir(folder);
         }
         if let Some(file) = &globals.config {
-            builder = builder.config(Config::load(file)?);
+            builder = builder.config_file(file);
         }
         builder = if globals.no_index { builder.no_index() } else { builder };
         builder = if maps && !globals.no_mmap { builder.mmap() } else { builder };

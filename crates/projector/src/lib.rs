@@ -10,17 +10,22 @@
 
 mod checkpoint;
 mod codes;
+mod content;
 #[cfg(unix)]
 mod mapped;
 mod project;
 mod scope;
+mod screen;
 mod source;
 mod stamp;
 mod survey;
+mod twin;
 
 pub use codes::{Class, Op, TITLE_EVENT, agent_of};
+pub use content::{Seal, begins_with};
 pub use project::{Halt, Options, project};
-pub use scope::{Absence, Policy, Root, Scope, path_bytes, path_of};
+pub use scope::{Absence, Policy, Root, Scope, Screens, path_bytes, path_of};
+pub use screen::Screening;
 pub use stamp::change_time;
 pub use survey::{Survey, Unreachable, is_absence};
 

@@ -1,6 +1,7 @@
 //! Runs a survey's jobs on rayon workers, each filling segments of its own.
 
 use std::{
+    path::Path,
     sync::{
         atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
         mpsc,
@@ -8,10 +9,17 @@ use std::{
     time::Duration,
 };
 
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 use sidx_store::{Builder, Reader, Record, SEGMENT_WEIGHT, Segment, SpanEnd};
-use sidx_transcript::SideCache;
+use sidx_transcript::{Header, SideCache};
 
-use crate::{Policy, Survey, source, survey::Job};
+use crate::{
+    Scope, Screens, Survey, path_of,
+    screen::{Identity, Screen},
+    source,
+    survey::Job,
+};
 
 /// The memory that all workers may use together, whatever the number of cores. Each needs about a
 /// segment's weight, and besides that a few times the longest line that it meets.
@@ -23,8 +31,8 @@ const BYTES_PER_WORKER: u64 = 8 << 20;
 /// How a projection runs.
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
-    /// Which files are withheld.
-    pub policy: &'a dyn Policy,
+    /// The scope that was surveyed.
+    pub scope: Scope<'a>,
     /// Whether large transcripts are memory-mapped, rather than read.
     pub maps: bool,
     /// Whether the segments are worth compressing.
@@ -53,6 +61,10 @@ pub(crate) struct Shared<'a> {
     pub(crate) reader: Reader<'a>,
     pub(crate) options: Options<'a>,
 
+    /// `None` if the policy bars nothing.
+    pub(crate) screen: Option<Screen<'a>>,
+    /// What was read of files before any was indexed, to make the screen.
+    pub(crate) headers: &'a HashMap<&'a Path, Header>,
     pub(crate) bytes_read: AtomicU64,
     jobs: &'a [Job],
     next_job: AtomicUsize,
@@ -91,16 +103,24 @@ pub fn project(
     sink: &mut dyn FnMut(Vec<Segment>) -> sidx_store::Result<()>,
     progress: &mut dyn FnMut(u64),
 ) -> Result<u64, Halt> {
+    let (pool, is_screened) = (pool(survey), options.scope.policy.screens() != Screens::Nothing);
+    let headers = if is_screened {
+        identify_all(survey, reader, options, pool.as_ref())?
+    } else {
+        HashMap::default()
+    };
     let shared = Shared {
         reader,
         options,
+        screen: is_screened.then(|| screen(survey, reader, options.scope, &headers)),
+        headers: &headers,
 
         bytes_read: AtomicU64::new(0),
         jobs: &survey.jobs,
         next_job: AtomicUsize::new(0),
         has_failed: AtomicBool::new(false),
     };
-    let last = match pool(survey) {
+    let last = match pool {
         None => {
             let builder = work(&shared, &mut |segment| Ok(sink(vec![segment])?))?;
             vec![close(builder, &survey.closing)]
@@ -109,6 +129,51 @@ pub fn project(
     };
     sink(last)?;
     Ok(shared.bytes_read.into_inner())
+}
+
+/// Reads what names the session of each file. A parent can bar its sub-agents, so this comes before
+/// any text is indexed. Copies of live files are left for later, since most need not be read at all.
+fn identify_all<'s>(
+    survey: &'s Survey,
+    reader: Reader<'_>,
+    options: Options<'_>,
+    pool: Option<&rayon::ThreadPool>,
+) -> Result<HashMap<&'s Path, Header>, Halt> {
+    let jobs: Vec<_> = survey.jobs.iter().filter(|job| job.twin.is_none()).collect();
+    let identify = |jobs: &[&'s Job]| {
+        let sides = &mut SideCache::default();
+        jobs.iter()
+            .map(|job| Ok((&*job.path, source::identify(job, reader, options, sides)?)))
+            .collect::<Result<Vec<_>, Halt>>()
+    };
+    let headers = match pool {
+        None => vec![identify(&jobs)?],
+        Some(pool) => {
+            let per_task = jobs.len() / (8 * pool.current_num_threads()) + 1;
+            pool.install(|| jobs.par_chunks(per_task).map(identify).collect::<Result<_, _>>())?
+        }
+    };
+    Ok(headers.into_iter().flatten().collect())
+}
+
+/// The screen that the catalog will have once the survey's findings are in it.
+fn screen<'a>(
+    survey: &Survey,
+    reader: Reader<'a>,
+    scope: Scope<'a>,
+    headers: &'a HashMap<&Path, Header>,
+) -> Screen<'a> {
+    let closed: HashSet<_> = survey.closing.iter().map(|record| &*record.path).collect();
+    let unchanged = (0..reader.catalog.nodes().len())
+        .map(|node| reader.catalog.latest(node))
+        .filter(|record| {
+            scope.covers(record)
+                && !closed.contains(&*record.path)
+                && !headers.contains_key(&*path_of(record))
+        });
+    let known = unchanged.filter_map(|record| Identity::of_record(record, scope.policy));
+    let new = headers.iter().map(|(path, header)| Identity::of_header(path, header, scope.policy));
+    Screen::new(scope.policy, &known.chain(new).collect::<Vec<_>>())
 }
 
 /// Threads of its own, so that a long build starves neither queries nor the host's rayon pool.

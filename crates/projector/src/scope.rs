@@ -2,12 +2,13 @@
 
 use std::{
     borrow::Cow,
+    fs::Metadata,
     path::{Path, PathBuf, is_separator},
 };
 
 use bstr::{ByteSlice, ByteVec};
 use sidx_store::ArchivedRecord;
-use sidx_transcript::discover;
+use sidx_transcript::{Agent, KeyRef, discover};
 
 /// A path as records keep it.
 pub fn path_bytes(path: &Path) -> Cow<'_, [u8]> {
@@ -39,16 +40,36 @@ pub enum Absence {
     Harmless,
 }
 
-/// Withholds some of the files under the roots.
+/// Says what must not be indexed, of all that is under the roots.
 pub trait Policy: Sync {
-    /// Whether the file at `path` may be read.
-    fn admits_file(&self, path: &Path) -> bool;
+    /// How much of a transcript must be read to tell whether it is barred.
+    fn screens(&self) -> Screens;
 
-    /// Whether [`Policy::admits_session`] can refuse. If not, no file need be opened to ask it.
-    fn screens_sessions(&self) -> bool;
+    /// Whether the transcript at `path` is excluded.
+    fn excludes_file(&self, path: &Path) -> bool;
 
-    /// Whether the session with this id, parent and folder may be indexed.
-    fn admits_session(&self, id: &str, parent: Option<&str>, cwd: Option<&str>) -> bool;
+    /// Whether sessions that have been in this folder, as they recorded it, are excluded.
+    fn excludes_folder(&self, folder: &str) -> bool;
+
+    /// Whether the session of the transcript at `path` is forgotten.
+    fn is_forgotten(&self, key: KeyRef<'_>, path: &Path) -> bool;
+
+    /// The agent that wrote the transcript at `path`, which is in the format of `format`.
+    fn agent_of(&self, format: Agent, path: &Path) -> Agent;
+
+    /// The live file that the one at `path` is a compressed copy of, if that is under a root.
+    fn twin_of(&self, path: &Path) -> Option<(PathBuf, Metadata)>;
+}
+
+/// What a [`Policy`] goes by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Screens {
+    /// It bars nothing.
+    Nothing,
+    /// Which session a file is of. Its first lines tell that.
+    Keys,
+    /// Also every folder that the session has been in. Only the whole file tells that.
+    Folders,
 }
 
 /// Roots, and a policy for what is under them.
@@ -81,13 +102,5 @@ impl Scope<'_> {
     /// Whether a record is of something under a root.
     pub fn covers(&self, record: &ArchivedRecord) -> bool {
         self.roots.iter().any(|root| root.covers(&record.path, record.summary.is_none()))
-    }
-
-    /// Whether the policy admits the session of a file that has a record.
-    pub fn admits_session(&self, record: &ArchivedRecord) -> bool {
-        let summary = record.summary().filter(|_| self.policy.screens_sessions());
-        summary.is_none_or(|s| {
-            self.policy.admits_session(&s.id, s.parent.as_deref(), s.cwd.as_deref())
-        })
     }
 }

@@ -8,18 +8,22 @@ use std::{
 };
 
 use sidx_store::{
-    self as store, ArchivedRecord, Builder, Record, SEGMENT_WEIGHT, Side, SpanEnd, Stamp, State,
-    Summary, codec,
+    self as store, Builder, Reader, Record, SEGMENT_WEIGHT, Side, SpanEnd, Stamp, State, Summary,
+    codec,
 };
-use sidx_transcript::{Access, Entry, Header, Input, Sink, Timestamp, UnreadSide, discover};
+use sidx_transcript::{
+    Access, Entry, Header, Input, SideCache, Sink, Timestamp, UnreadSide, discover,
+};
 
 use crate::{
-    Class, Halt, Op, TITLE_EVENT, VERSION,
+    Class, Halt, Op, Options, Screens, TITLE_EVENT, VERSION,
     checkpoint::Checkpoint,
     is_absence, path_bytes,
-    project::Worker,
+    project::{Shared, Worker},
+    screen::{self, Identity},
     stamp::{self, Clock},
     survey::Job,
+    twin,
 };
 
 /// A segment takes a file whole, so that its new rows replace the old in one commit, unless that
@@ -30,64 +34,108 @@ const OVERFILL: u64 = SEGMENT_WEIGHT / 2;
 #[cfg(unix)]
 const MIN_MAPPED_BYTES: u64 = 256 << 10;
 
+/// Projects a file, and then its copies.
 pub(crate) fn project(job: &Job, worker: &mut Worker<'_, '_>) -> Result<(), Halt> {
-    let (path, clock) = (&*job.path, Clock::now());
-    let mut source = Source::new(path, clock);
-    let meta = match fs::metadata(path) {
-        Ok(meta) if meta.is_file() => meta,
-        Err(error) if !is_absence(&error) => {
-            source.fail(&error);
-            source.close_span(&mut worker.builder, Progress::AtEnd);
-            return Ok(());
-        }
-        _ => {
-            let gone = Record::new(&path_bytes(path), State::Gone, Stamp::default(), None);
-            worker.builder.record(gone, SpanEnd::default());
-            return Ok(());
-        }
-    };
-    source.stamp = clock.stamp(&meta);
-    if let Some(summary) = withheld(path, worker) {
-        let record = Record::new(&path_bytes(path), State::Withheld, source.stamp, Some(summary));
-        worker.builder.record(record, SpanEnd::default());
-        return Ok(());
-    }
-
-    let reader = worker.shared.reader;
-    let mut is_unchanged = false;
-    if let Some(node) = job.resumes
-        && let Some(span) = reader.spans(node).next_back()
-        && let Some(checkpoint) = codec::decode(&span.checkpoint()?)
-    {
-        is_unchanged = source.resume(checkpoint, reader.catalog.latest(node));
-    }
-
-    if !is_unchanged {
-        match source.open(worker.shared.options.maps) {
-            Ok(reader) => source.read(reader, worker)?,
-            Err(error) => source.fail(&error),
-        }
-    }
-    let Checkpoint { parser, digest, .. } = &mut source.checkpoint;
-    let mut sink = SpanSink(&mut worker.builder);
-    parser.finish(path, &mut worker.sides, &mut |event, position| {
-        digest.add(&event, position, &mut sink)
-    });
-    source.close_span(&mut worker.builder, Progress::AtEnd);
-    Ok(())
+    let record = project_file(job, None, worker)?;
+    job.copies.iter().try_for_each(|copy| project_file(copy, Some(&record), worker).map(drop))
 }
 
-/// If the policy withholds the file, the little that is kept of it: enough to ask again.
-fn withheld(path: &Path, worker: &mut Worker<'_, '_>) -> Option<Summary> {
-    let policy = worker.shared.options.policy;
-    let blank = Summary { projector: VERSION, ..Summary::default() };
-    if !policy.admits_file(path) {
-        return Some(blank);
+/// Adds the file's record, and returns it. `twin` is that of its live twin, if it was just made.
+fn project_file(
+    job: &Job,
+    twin: Option<&Record>,
+    worker: &mut Worker<'_, '_>,
+) -> Result<Record, Halt> {
+    let mut source = Source::new(&job.path);
+    let record = match fs::metadata(&job.path) {
+        Ok(meta) if meta.is_file() => {
+            source.stamp = source.clock.stamp(&meta);
+            match unindexed(job, twin, &source, worker)? {
+                Some(record) => record,
+                None => return source.project(job, worker),
+            }
+        }
+        Err(error) if !is_absence(&error) => {
+            source.fail(&error);
+            return Ok(source.close_span(&mut worker.builder, Progress::AtEnd));
+        }
+        _ => Record::new(&path_bytes(&job.path), State::Gone, Stamp::default(), None),
+    };
+    worker.builder.record(record.clone(), SpanEnd::default());
+    Ok(record)
+}
+
+/// The record of a file that is not to be indexed, since it is shadowed or barred.
+fn unindexed(
+    job: &Job,
+    twin: Option<&Record>,
+    source: &Source<'_>,
+    worker: &mut Worker<'_, '_>,
+) -> Result<Option<Record>, Halt> {
+    let Shared { reader, options, screen, headers, .. } = worker.shared;
+    let record =
+        |state, summary| Record::new(&path_bytes(&job.path), state, source.stamp, Some(summary));
+    if let Some((path, _)) = &job.twin {
+        let stored = || Some(reader.catalog.latest(reader.catalog.find(&path_bytes(path))?).get());
+        if let Some(Record {
+            state: State::Started | State::Continued,
+            stamp,
+            summary: Some(summary),
+            ..
+        }) = twin.cloned().or_else(stored)
+            && twin::shadows(path, &summary, &job.path, &mut worker.sides)
+        {
+            let stamps = Summary {
+                projector: VERSION,
+                twin: Some(stamp),
+                sides: summary.sides,
+                ..Summary::default()
+            };
+            return Ok(Some(record(State::Shadowed, stamps)));
+        }
     }
-    let Header { id, parent, cwd, .. } =
-        policy.screens_sessions().then(|| Header::peek(path, &mut worker.sides))?.ok()?;
-    let is_admitted = policy.admits_session(&id, parent.as_deref(), cwd.as_deref());
-    (!is_admitted).then_some(Summary { id, parent, cwd, ..blank })
+    let Some(screen) = screen else { return Ok(None) };
+    let header = match headers.get(&*job.path) {
+        Some(header) => header,
+        None => &identify(job, *reader, *options, &mut worker.sides)?,
+    };
+    let is_barred = screen.bars(&Identity::of_header(&job.path, header, options.scope.policy));
+    Ok(is_barred.then(|| record(State::Withheld, screen::naming_of(header))))
+}
+
+/// Reads as much of a file as the policy needs to judge it, keeping none of its text. If it cannot
+/// be read, the header says only what was.
+pub(crate) fn identify(
+    job: &Job,
+    reader: Reader<'_>,
+    options: Options<'_>,
+    sides: &mut SideCache,
+) -> Result<Header, Halt> {
+    let (mut source, policy) = (Source::new(&job.path), options.scope.policy);
+    source.stamp = source.clock.stamp_path(&job.path);
+    let is_unchanged = source.resume(job, reader)?;
+    if source.state == State::Started {
+        let header = Header::peek(&job.path, sides).unwrap_or_default();
+        if policy.screens() == Screens::Keys
+            || Identity::of_header(&job.path, &header, policy).bars_session(policy)
+        {
+            return Ok(header);
+        }
+    }
+    if !is_unchanged && let Ok(input) = &mut source.open(false) {
+        while source
+            .checkpoint
+            .parser
+            .step(&job.path, input, &mut |_, _| {})
+            .is_ok_and(|read| !read.is_empty())
+        {
+            if (options.is_cancelled)() {
+                return Err(Halt::Cancelled);
+            }
+        }
+    }
+    source.checkpoint.parser.finish(&job.path, sides, &mut |_, _| {});
+    Ok(source.checkpoint.parser.header().clone())
 }
 
 /// How far into its file a span ends.
@@ -101,6 +149,8 @@ struct Source<'a> {
     path: &'a Path,
     clock: Clock,
     stamp: Stamp,
+    /// The stamp of the live file that this is a copy of.
+    twin: Option<Stamp>,
     checkpoint: Checkpoint,
     /// How the current span relates to the one before, and the number of its first entry.
     state: State,
@@ -111,10 +161,11 @@ struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn new(path: &'a Path, clock: Clock) -> Self {
+    fn new(path: &'a Path) -> Self {
         Self {
             path,
-            clock,
+            clock: Clock::now(),
+            twin: None,
             stamp: Stamp::default(),
             checkpoint: Checkpoint::default(),
             state: State::Started,
@@ -124,8 +175,30 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Adopts `checkpoint` if it still holds. Returns whether there is nothing more to read.
-    fn resume(&mut self, checkpoint: Checkpoint, record: &ArchivedRecord) -> bool {
+    fn project(mut self, job: &Job, worker: &mut Worker<'_, '_>) -> Result<Record, Halt> {
+        self.twin = job.twin.as_ref().map(|&(_, stamp)| stamp);
+        if !self.resume(job, worker.shared.reader)? {
+            match self.open(worker.shared.options.maps) {
+                Ok(input) => self.read(input, worker)?,
+                Err(error) => self.fail(&error),
+            }
+        }
+        let Checkpoint { parser, digest, .. } = &mut self.checkpoint;
+        let mut sink = SpanSink(&mut worker.builder);
+        parser.finish(self.path, &mut worker.sides, &mut |event, position| {
+            digest.add(&event, position, &mut sink)
+        });
+        Ok(self.close_span(&mut worker.builder, Progress::AtEnd))
+    }
+
+    /// Adopts the file's checkpoint if it still holds. Returns whether there is nothing more to read.
+    fn resume(&mut self, job: &Job, reader: Reader<'_>) -> Result<bool, Halt> {
+        let Some(node) = job.resumes else { return Ok(false) };
+        let (record, span) = (reader.catalog.latest(node), reader.spans(node).next_back());
+        let saved = span.map(|span| span.checkpoint()).transpose()?;
+        let Some(checkpoint) = saved.and_then(|saved| codec::decode::<Checkpoint>(&saved)) else {
+            return Ok(false);
+        };
         let is_unchanged = stamp::is_unchanged(record.stamp.get(), self.stamp);
         let has_only_grown = || {
             !discover::is_compressed(self.path)
@@ -136,31 +209,37 @@ impl<'a> Source<'a> {
             (self.state, self.first_ordinal) = (State::Continued, checkpoint.digest.n_entries());
             self.checkpoint = checkpoint;
         }
-        holds && is_unchanged
+        Ok(holds && is_unchanged)
     }
 
     /// The rest of the file, from where the checkpoint stopped.
-    fn open(&self, #[cfg_attr(not(unix), expect(unused))] maps: bool) -> io::Result<Box<dyn Read>> {
+    fn open(
+        &self,
+        #[cfg_attr(not(unix), expect(unused))] maps: bool,
+    ) -> io::Result<Input<Box<dyn Read>>> {
         if discover::is_compressed(self.path) {
-            return sidx_transcript::open(self.path);
+            return Ok(Input::new(sidx_transcript::open(self.path)?, 0));
         }
         let mut file = File::open(self.path)?;
         let offset = self.checkpoint.parser.offset();
         // Windows would refuse the agent its own file while it is mapped.
         #[cfg(unix)]
         if maps && self.stamp.size.saturating_sub(offset) >= MIN_MAPPED_BYTES {
-            return Ok(Box::new(crate::mapped::Mapped::new(file, offset)));
+            return Ok(Input::new(Box::new(crate::mapped::Mapped::new(file, offset)), offset));
         }
         file.seek(SeekFrom::Start(offset))?;
-        Ok(Box::new(file))
+        Ok(Input::new(Box::new(file), offset))
     }
 
-    fn read(&mut self, reader: impl Read, worker: &mut Worker<'_, '_>) -> Result<(), Halt> {
-        let input = &mut Input::new(reader, self.checkpoint.parser.offset());
+    fn read(
+        &mut self,
+        mut input: Input<impl Read>,
+        worker: &mut Worker<'_, '_>,
+    ) -> Result<(), Halt> {
         loop {
             let Checkpoint { parser, digest, prefix } = &mut self.checkpoint;
             let mut sink = SpanSink(&mut worker.builder);
-            match parser.step(self.path, input, &mut |event, position| {
+            match parser.step(self.path, &mut input, &mut |event, position| {
                 digest.add(&event, position, &mut sink)
             }) {
                 Ok([]) => return Ok(()),
@@ -196,7 +275,7 @@ impl<'a> Source<'a> {
     }
 
     /// Adds the record, after what is provisional: calls without results, and the title.
-    fn close_span(&mut self, builder: &mut Builder, progress: Progress) {
+    fn close_span(&mut self, builder: &mut Builder, progress: Progress) -> Record {
         for UnreadSide { side, error } in self.checkpoint.parser.take_unread_sides() {
             self.is_resumable &= !side.shapes_events;
             self.report(&error, format!("{}: {error}", side.path(self.path).display()));
@@ -221,14 +300,9 @@ impl<'a> Source<'a> {
             restarts: side.shapes_events,
         };
         let summary = Summary {
-            projector: VERSION,
-            format: header.agent.map(|agent| agent as u8),
-
-            id: header.id.clone(),
-            parent: header.parent.clone(),
-            spawner: header.spawner.clone(),
+            twin: self.twin,
             origins: header.origins.clone(),
-            cwd: header.cwd.clone(),
+
             branches: header.branches.clone(),
             title: title.map(str::to_owned),
             title_is_stored: header.title().is_some(),
@@ -247,6 +321,7 @@ impl<'a> Source<'a> {
             error: self.error.clone().or_else(|| {
                 is_gibberish.then(|| "no line of it is a JSON record in UTF-8".to_owned())
             }),
+            ..screen::naming_of(header)
         };
         let stamp = match progress {
             Progress::AtEnd => self.stamp,
@@ -256,7 +331,7 @@ impl<'a> Source<'a> {
         let checkpoint =
             &if self.is_resumable { codec::encode(&self.checkpoint) } else { Vec::new() };
         builder.record(
-            record,
+            record.clone(),
             SpanEnd {
                 first_ordinal: self.first_ordinal,
                 n_provisional: title.is_some().into(),
@@ -264,6 +339,7 @@ impl<'a> Source<'a> {
             },
         );
         (self.state, self.first_ordinal) = (State::Continued, digest.n_entries());
+        record
     }
 }
 

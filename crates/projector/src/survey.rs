@@ -13,7 +13,7 @@ use sidx_store::{ArchivedRecord, Catalog, Record, Stamp, State};
 use sidx_transcript::{SideFile, discover};
 
 use crate::{
-    Absence, Root, Scope, VERSION, path_bytes, path_of,
+    Absence, Policy, Root, Scope, Screening, VERSION, path_bytes, path_of,
     stamp::{self, Clock, Marks},
 };
 
@@ -54,6 +54,10 @@ pub(crate) struct Job {
     /// About how many bytes there are to read.
     pub(crate) bytes: u64,
     modified: i128,
+    /// The live file that this is a compressed copy of, with its stamp.
+    pub(crate) twin: Option<(PathBuf, Stamp)>,
+    /// The jobs of which this is the twin. They depend on what this one finds, so they follow it.
+    pub(crate) copies: Vec<Job>,
 }
 
 /// What has become of a known path.
@@ -70,14 +74,25 @@ enum Finding {
 
 impl Survey {
     /// Surveys `scope`. The files in `rewritten` are read from their start, changed or not.
-    pub fn new(catalog: &Catalog, scope: Scope<'_>, rewritten: &[PathBuf]) -> Self {
+    pub fn new(
+        catalog: &Catalog,
+        scope: Scope<'_>,
+        screening: &Screening,
+        rewritten: &[PathBuf],
+    ) -> Self {
         let survey = Self {
             unreachable: Vec::new(),
             hidden: Vec::new(),
             jobs: Vec::new(),
             closing: Vec::new(),
         };
-        let mut walk = Walk { survey, catalog, clock: Clock::now(), visited: HashSet::default() };
+        let mut walk = Walk {
+            survey,
+            catalog,
+            policy: scope.policy,
+            clock: Clock::now(),
+            visited: HashSet::default(),
+        };
         let (present, missing) = walk.visit_roots(scope.roots);
 
         let scope = Scope { roots: &present, ..scope };
@@ -85,7 +100,7 @@ impl Survey {
             let record = catalog.latest(node);
             let checker = Checker { scope, rewritten, clock: walk.clock };
             (record.state != State::Gone && scope.covers(record))
-                .then(|| Some((node, checker.check(record, sides)?)))?
+                .then(|| Some((node, checker.check(record, screening.bars(node), sides)?)))?
         };
         let nodes = 0..catalog.nodes().len();
         let findings: Vec<_> = if nodes.len() < MIN_SHARED_PATHS {
@@ -104,6 +119,7 @@ impl Survey {
         missing.into_iter().for_each(|(root, error)| walk.hide(root, &error, scope));
 
         let mut survey = walk.survey;
+        survey.jobs = with_copies_attached(survey.jobs);
         survey.jobs.sort_unstable_by(|a, b| (b.modified, &a.path).cmp(&(a.modified, &b.path)));
         survey.hidden.sort_unstable();
         survey.unreachable.sort_by(|a, b| a.path.cmp(&b.path));
@@ -118,7 +134,7 @@ impl Survey {
 
     /// The number of files to read.
     pub fn n_files(&self) -> usize {
-        self.jobs.len()
+        self.jobs.iter().map(|job| 1 + job.copies.len()).sum()
     }
 
     /// About how many bytes there are to read.
@@ -128,8 +144,24 @@ impl Survey {
 
     /// About how much work it is to catch up, in bytes parsed.
     pub fn cost(&self) -> u64 {
-        self.n_bytes() + VISIT_COST * (self.jobs.len() + self.closing.len()) as u64
+        self.n_bytes() + VISIT_COST * (self.n_files() + self.closing.len()) as u64
     }
+}
+
+fn with_copies_attached(jobs: Vec<Job>) -> Vec<Job> {
+    let (copies, mut jobs): (Vec<_>, Vec<_>) = jobs.into_iter().partition(|job| job.twin.is_some());
+    let places: HashMap<_, _> = if copies.is_empty() {
+        HashMap::default()
+    } else {
+        jobs.iter().enumerate().map(|(place, job)| (job.path.clone(), place)).collect()
+    };
+    for copy in copies {
+        match copy.twin.as_ref().and_then(|(twin, _)| places.get(twin)) {
+            Some(&place) => jobs[place].copies.push(copy),
+            None => jobs.push(copy),
+        }
+    }
+    jobs
 }
 
 /// Whether the error says that there is nothing at a path.
@@ -148,6 +180,7 @@ impl Checker<'_> {
     fn check(
         &self,
         record: &ArchivedRecord,
+        is_barred: bool,
         sides: &mut HashMap<PathBuf, Stamp>,
     ) -> Option<Finding> {
         let path = path_of(record);
@@ -166,13 +199,22 @@ impl Checker<'_> {
         let mut holds = stamp::is_unchanged(record.stamp.get(), self.clock.stamp(&meta));
         let mut can_resume = record.is_source();
         if let Some(summary) = record.summary() {
-            let is_admitted =
-                self.scope.policy.admits_file(&path) && self.scope.admits_session(record);
+            let twin = self.scope.policy.twin_of(&path).filter(|_| record.state != State::Withheld);
+            holds &= match (summary.twin.as_ref(), &twin) {
+                (Some(then), Some((_, now))) => {
+                    stamp::is_unchanged(then.get(), self.clock.stamp(now))
+                }
+                (then, now) => then.is_none() && now.is_none(),
+            };
+            let owner_of_sides = twin
+                .as_ref()
+                .filter(|_| record.state == State::Shadowed)
+                .map_or(&*path, |(twin, _)| twin);
             let mut is_valid = summary.projector == VERSION
-                && is_admitted == record.is_source()
+                && (is_barred || record.state != State::Withheld)
                 && !self.rewritten.iter().any(|rewritten| *rewritten == *path);
             for side in summary.sides.iter() {
-                let side_path = SideFile::locate(&path, &side.relative);
+                let side_path = SideFile::locate(owner_of_sides, &side.relative);
                 let now =
                     *sides.entry(side_path).or_insert_with_key(|path| self.clock.stamp_path(path));
                 if !stamp::is_unchanged(side.stamp.get(), now) {
@@ -190,6 +232,7 @@ impl Checker<'_> {
 struct Walk<'a> {
     survey: Survey,
     catalog: &'a Catalog,
+    policy: &'a dyn Policy,
     clock: Clock,
     /// New paths, which overlapping roots could come to twice.
     visited: HashSet<PathBuf>,
@@ -274,13 +317,7 @@ impl Walk<'_> {
                 let only_grew = can_resume
                     && (meta.len() > then.size || stamp::looks_same(then, self.clock.stamp(&meta)));
                 let bytes = meta.len() - if only_grew { then.size } else { 0 };
-                let modified = Marks::of(&meta).modified;
-                self.survey.jobs.push(Job {
-                    path,
-                    resumes: can_resume.then_some(node),
-                    bytes,
-                    modified,
-                });
+                self.add_job(path, can_resume.then_some(node), bytes, Marks::of(&meta).modified);
             }
         }
     }
@@ -297,9 +334,14 @@ impl Walk<'_> {
             meta => {
                 let (bytes, modified) =
                     meta.map_or((0, 0), |meta| (meta.len(), Marks::of(&meta).modified));
-                self.survey.jobs.push(Job { path, resumes: None, bytes, modified });
+                self.add_job(path, None, bytes, modified);
             }
         }
+    }
+
+    fn add_job(&mut self, path: PathBuf, resumes: Option<usize>, bytes: u64, modified: i128) {
+        let twin = self.policy.twin_of(&path).map(|(twin, meta)| (twin, self.clock.stamp(&meta)));
+        self.survey.jobs.push(Job { path, resumes, bytes, modified, twin, copies: Vec::new() });
     }
 
     fn list(&mut self, folder: PathBuf, meta: &Metadata) {

@@ -5,7 +5,7 @@ use std::{borrow::Cow, cmp::Reverse, path::PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Agent, Error, Result, Timestamp, config::slashed, file::Project, name, paths, view::View,
+    Agent, Error, Result, Timestamp, file::Project, local::slashed, name, paths, view::View,
 };
 
 /// Which sessions a query looks at. A session passes if it meets every condition that is set.
@@ -170,8 +170,7 @@ impl<'a> Test<'a> {
         let Self { view, filter, .. } = self;
         let cwds = || view.summaries(session).filter_map(|summary| summary.cwd.as_deref());
         let is_under = |folder: &String| {
-            let mut spellings =
-                cwds().flat_map(|cwd| [slashed(cwd), view.reach.rules.localize(cwd)]);
+            let mut spellings = cwds().flat_map(|cwd| [slashed(cwd), view.reach.localize(cwd)]);
             spellings.any(|cwd| paths::strip_folder(&cwd, folder).is_some())
         };
         let is_in =

@@ -41,6 +41,7 @@ mod filter;
 mod history;
 mod index;
 mod list;
+mod local;
 mod name;
 mod page;
 mod policy;

@@ -5,7 +5,7 @@
 
 use std::{ops::Range, path::Path};
 
-use sidx_projector::{agent_of, path_of};
+use sidx_projector::{Policy, agent_of, path_of};
 use sidx_store::{ArchivedSummary, Catalog, Reader, SpanId};
 use sidx_transcript::{KeyRef, discover};
 
@@ -94,11 +94,7 @@ impl Sessions {
         let mut candidates = Vec::with_capacity(catalog.nodes().len());
         for node in 0..catalog.nodes().len() {
             let record = catalog.latest(node);
-            let counts = || {
-                scope.covers(record)
-                    && hidden.binary_search(&node).is_err()
-                    && scope.admits_session(record)
-            };
+            let counts = || scope.covers(record) && hidden.binary_search(&node).is_err();
             let Some(summary) = record.summary().filter(|_| record.is_source() && counts()) else {
                 continue;
             };
@@ -106,8 +102,7 @@ impl Sessions {
                 table.unreadable.push(node);
             }
             if let Some(format) = agent_of(summary) {
-                let agent =
-                    if format == Agent::Pi { reach.pi_or_step(&path_of(record)) } else { format };
+                let agent = reach.agent_of(format, &path_of(record));
                 let lead = u128::from_be_bytes(std::array::from_fn(|at| {
                     summary.id.as_bytes().get(at).map_or(0, |&b| b)
                 }));

@@ -94,6 +94,15 @@ impl Catalog {
         &self.segments[span.segment as usize].records()[span.record as usize]
     }
 
+    /// Every record, live or not, oldest first.
+    pub fn records(&self) -> impl Iterator<Item = (SpanId, &ArchivedRecord)> {
+        (0..).zip(&self.segments).flat_map(|(segment, holder)| {
+            (0..)
+                .zip(holder.records())
+                .map(move |(record, archived)| (SpanId { segment, record }, archived))
+        })
+    }
+
     /// The latest record of the node at this index.
     pub fn latest(&self, node: usize) -> &ArchivedRecord {
         self.record(self.nodes[node].latest)

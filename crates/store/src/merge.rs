@@ -88,7 +88,7 @@ pub fn merge(
     let (mut builder, mut texts) = (Builder::new(true), TextCache::default());
     for spans in files {
         let (first, last) = (spans[0], spans[spans.len() - 1]);
-        let Ok(mut record) = rkyv::deserialize::<crate::Record, Panic>(last.record);
+        let mut record = last.record.get();
         let Ok(state) = rkyv::deserialize::<State, Panic>(&first.record.state);
         record.state = state;
         let mut checkpoint = Vec::new();

@@ -28,8 +28,10 @@ pub enum State {
     Gone,
     /// A folder, all of whose children have records.
     Folder,
-    /// A file that is not to be indexed.
+    /// A file whose text must not be indexed. Its summary has only what names its session.
     Withheld,
+    /// A compressed copy, all of which a live file has. Its summary has the stamps of that one.
+    Shadowed,
     /// A file, read from its start. The entries of earlier records are out of date.
     Started,
     /// A file, read on from where the previous record stopped.
@@ -64,6 +66,8 @@ pub struct Summary {
     pub origins: Vec<String>,
     /// The session's folder.
     pub cwd: Option<String>,
+    /// The other folders that it has been in.
+    pub other_folders: Vec<String>,
     /// Its branches.
     pub branches: Vec<String>,
     /// Its title.
@@ -82,6 +86,8 @@ pub struct Summary {
     pub landmarks: Vec<u64>,
     /// The other files that were consulted.
     pub sides: Vec<Side>,
+    /// For a compressed copy, how the live file looked when the two were compared.
+    pub twin: Option<Stamp>,
     /// The number of lines skipped.
     pub n_skipped: u64,
     /// The number of each of the first of those, and why it was skipped.
@@ -164,6 +170,12 @@ impl ArchivedRecord {
     /// The summary of a file.
     pub fn summary(&self) -> Option<&ArchivedSummary> {
         self.summary.as_deref()
+    }
+
+    /// The record as a plain value.
+    pub fn get(&self) -> Record {
+        let Ok(record) = rkyv::deserialize::<_, rkyv::rancor::Panic>(self);
+        record
     }
 
     /// Whether this is a file that has been read.

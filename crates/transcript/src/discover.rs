@@ -53,6 +53,11 @@ pub fn is_compressed(path: &Path) -> bool {
     path.as_os_str().as_encoded_bytes().ends_with(b".zst")
 }
 
+/// The name that the file has once it is compressed.
+pub fn compressed(path: &Path) -> PathBuf {
+    if is_compressed(path) { path.to_owned() } else { path.with_added_extension("zst") }
+}
+
 /// Whether the file is one JSON document rather than a record a line, going by its name.
 pub fn is_document(path: &Path) -> bool {
     let path = path.as_os_str().as_encoded_bytes();

@@ -20,6 +20,8 @@ pub struct Header {
     pub origins: Vec<String>,
     /// The folder that the session started in, or was moved to.
     pub cwd: Option<String>,
+    /// Every folder that it has been in.
+    pub folders: BTreeSet<String>,
     /// Every git branch that it was on, in order.
     pub branches: Vec<String>,
     /// The title stored in the transcript.

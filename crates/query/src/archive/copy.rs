@@ -116,7 +116,7 @@ fn update(
     }
     lock.replace(copy, |out| {
         if !is_transcript && forget::lists_sessions(file) {
-            zstd::stream::copy_encode(&*forgotten.scrub(file)?, &mut *out, ZSTD_LEVEL)?;
+            zstd::stream::copy_encode(&*forget::scrub(forgotten, file)?, &mut *out, ZSTD_LEVEL)?;
         } else if discover::is_compressed(file) {
             io::copy(&mut File::open(file)?, out)?;
         } else {

@@ -9,6 +9,7 @@
 //! ```
 
 mod copy;
+mod denylist;
 mod forget;
 mod restore;
 
@@ -21,7 +22,7 @@ use std::{
 use sidx_store::private;
 use sidx_transcript::discover;
 
-pub(crate) use self::forget::DenyList;
+pub(crate) use self::denylist::DenyList;
 pub use self::{copy::Archived, forget::Forgotten, restore::Restored};
 use crate::{Error, Result};
 
@@ -104,6 +105,10 @@ impl DataLock {
             fs::remove_file(entry.path()).map_err(Error::io(&entry.path()))?;
         }
         Ok(lock)
+    }
+
+    fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// Writes a file whole and then renames it, so that a kill leaves the old one or the new.

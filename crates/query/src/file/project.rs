@@ -10,7 +10,7 @@ use std::{
 };
 
 use crate::{
-    config::slashed,
+    local::slashed,
     paths::{home_of, resolve, strip_folder},
     view::View,
 };
@@ -84,7 +84,7 @@ impl Project {
 
     /// Where in the project a path that `session` recorded is.
     pub(crate) fn locate(&self, view: &View<'_>, session: usize, recorded: &str) -> Option<String> {
-        let path = view.reach.rules.localize(recorded);
+        let path = view.reach.localize(recorded);
         // Another user's repository of the same name is another repository.
         let is_ours = || home_of(&path) == home_of(&self.parent) && !self.name.is_empty();
         let after =
@@ -96,7 +96,7 @@ impl Project {
             // Without its dot, such a folder holds worktrees only if the session sat in one.
             let sat_there = || {
                 view.cwd(session).is_some_and(|cwd| {
-                    self.relative(&view.reach.rules.localize(cwd))
+                    self.relative(&view.reach.localize(cwd))
                         .is_some_and(|cwd| cwd.starts_with("worktrees/"))
                 })
             };
@@ -123,7 +123,7 @@ impl Project {
         let (second, deeper) = inside.split_once('/').unwrap_or((inside, ""));
         // If the session sat two levels down, in a folder that the repository lacks, both are the name.
         let sat_deeper = || {
-            let cwd = view.reach.rules.localize(view.cwd(session).unwrap_or_default());
+            let cwd = view.reach.localize(view.cwd(session).unwrap_or_default());
             strip_folder(&cwd, &path[..path.len() - deeper.len()]).is_some()
                 && !self.root.join(second).exists()
         };
@@ -155,7 +155,7 @@ impl Project {
 
 /// A path with any worktree inside its repository taken out, for grouping with no repository at hand.
 pub(crate) fn without_worktree(view: &View<'_>, session: usize, recorded: &str) -> String {
-    let path = view.reach.rules.localize(recorded);
+    let path = view.reach.localize(recorded);
     let split = |(at, _): (usize, &str)| {
         let (repository, rest) = path.split_at(at + 1);
         Some((repository, INNER_HOLDERS.iter().find_map(|(holder, _)| strip_folder(rest, holder))?))

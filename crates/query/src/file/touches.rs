@@ -12,8 +12,8 @@ use sidx_store::{SpanId, fold_path};
 use super::Project;
 use crate::{
     Action, Error, Outcome, Result,
-    config::{expand_home, slashed},
     index::Secrecy,
+    local::{expand_home, slashed},
     paths,
     view::View,
 };
@@ -101,7 +101,7 @@ impl Target {
                 Some(relative) => {
                     self.project.locate(view, session, recorded).as_ref() == Some(relative)
                 }
-                None => view.reach.rules.localize(recorded) == file.absolute,
+                None => view.reach.localize(recorded) == file.absolute,
             }
     }
 
@@ -195,7 +195,7 @@ impl Target {
                     continue;
                 };
                 let relative = self.project.locate(view, view.session_of(source), &old_name);
-                let old = Identity { absolute: view.reach.rules.localize(&old_name), relative };
+                let old = Identity { absolute: view.reach.localize(&old_name), relative };
                 // What had that name after the move is another file.
                 let (until, first) = (time.unwrap_or(i64::MAX), touches.list.len());
                 self.gather_same(view, touches, &old, until, closeness)?;

@@ -1,5 +1,5 @@
 use std::{
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::{Arc, Mutex},
 };
 
@@ -9,8 +9,9 @@ use sidx_transcript::discover;
 
 use super::{Index, Progress, ProgressFn, Secrecy, Shared};
 use crate::{
-    Agent, Config, Error, Result,
-    config::{Folders, Rules, expand_home},
+    Agent, Config, Result,
+    config::{ConfigSource, Folders},
+    local::absolute,
     policy::Roots,
 };
 
@@ -22,6 +23,7 @@ pub struct IndexBuilder {
     state: Option<PathBuf>,
     index: Option<PathBuf>,
     config: Option<Config>,
+    config_file: Option<PathBuf>,
     scans: bool,
     maps: bool,
     on_progress: Option<Box<ProgressFn>>,
@@ -48,7 +50,15 @@ impl IndexBuilder {
         self
     }
 
-    /// Uses this configuration, and reads no file for it.
+    /// Reads the configuration from this file, which must exist. Like the usual one, it is read again
+    /// whenever it changes.
+    pub fn config_file(mut self, file: impl Into<PathBuf>) -> Self {
+        self.config_file = Some(file.into());
+        self
+    }
+
+    /// Uses this configuration in place of a file. A handle that shares the user's index still leaves
+    /// out what the user's file excludes, or it would write that text there.
     pub fn config(mut self, config: Config) -> Self {
         self.config = Some(config);
         self
@@ -85,17 +95,17 @@ impl IndexBuilder {
     /// a bad configuration or path can.
     pub fn open(self) -> Result<Index> {
         let folders = self.state.as_deref().map_or_else(Folders::of_user, Folders::under);
-        let config = match (self.config, &folders.config_file) {
-            (None, Some(file)) => Config::load_if_present(file)?,
-            (given, _) => given.unwrap_or_default(),
-        };
+        let shares_index = self.state.is_none() && self.index.is_none();
+        let usual_file = folders.config_file.filter(|_| self.config.is_none() || shares_index);
+        let is_required = self.config_file.is_some();
+        let file = self.config_file.or(usual_file).map(|file| absolute(&file)).transpose()?;
+        let config = ConfigSource::new(file, is_required, self.config);
+        config.now()?;
         let root = |path: &Path, absence| Ok(Root { path: absolute(path)?, absence });
         let defaults = discover::default_roots();
         let of_step = defaults.iter().filter(|(agent, _)| *agent == Agent::Step);
         let list: Result<_> = if self.roots.is_empty() {
-            let configured =
-                config.roots.iter().map(|path| root(expand_home(path).as_ref(), Absence::Problem));
-            defaults.iter().map(|(_, path)| root(path, Absence::Usual)).chain(configured).collect()
+            defaults.iter().map(|(_, path)| root(path, Absence::Usual)).collect()
         } else {
             self.roots.iter().map(|path| root(path, Absence::Problem)).collect()
         };
@@ -111,7 +121,7 @@ impl IndexBuilder {
                 .transpose()?
                 .map(|folder| Store::new(&folder)),
             data: folders.data.map(|folder| absolute(&folder)).transpose()?,
-            rules: Arc::new(Rules::new(&config).map_err(Error::invalid)?),
+            config,
             maps: self.maps,
             on_progress: self.on_progress,
             is_closed: false.into(),
@@ -127,12 +137,4 @@ impl IndexBuilder {
             secrecy: Secrecy::Masked,
         })
     }
-}
-
-/// One spelling for each path, since records are found by their paths' bytes. Links are left as
-/// they are, so that a root keeps its name while it is unmounted.
-pub(super) fn absolute(path: &Path) -> Result<PathBuf> {
-    let path: PathBuf = std::path::absolute(path).map_err(Error::io(path))?.components().collect();
-    let goes_up = path.components().any(|component| component == Component::ParentDir);
-    Ok(goes_up.then(|| path.canonicalize().ok()).flatten().unwrap_or(path))
 }

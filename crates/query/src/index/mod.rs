@@ -21,7 +21,8 @@ pub(crate) use self::refresh::Mode;
 pub use self::{builder::IndexBuilder, update::Built, worker::Persisted};
 use crate::{
     Error, Result,
-    config::Rules,
+    config::ConfigSource,
+    local::absolute,
     policy::{Reach, Roots},
 };
 
@@ -56,7 +57,7 @@ struct Shared {
     /// `None` if transcripts are always scanned.
     store: Option<Store>,
     data: Option<PathBuf>,
-    rules: Arc<Rules>,
+    config: ConfigSource,
     maps: bool,
     on_progress: Option<Box<ProgressFn>>,
     is_closed: AtomicBool,
@@ -133,12 +134,17 @@ impl Index {
 
     /// The folders and files that are read, whether or not they exist, without the archive.
     pub fn roots(&self) -> Vec<PathBuf> {
-        lock(&self.shared.roots).list.iter().map(|root| root.path.clone()).collect()
+        let settings = self.shared.config.now().unwrap_or_default();
+        lock(&self.shared.roots)
+            .with_configured(&settings)
+            .into_iter()
+            .map(|root| root.path)
+            .collect()
     }
 
     /// Reads this folder or file too, from the next query on.
     pub fn add_root(&self, path: impl AsRef<Path>) -> Result<()> {
-        let root = Root { path: builder::absolute(path.as_ref())?, absence: Absence::Problem };
+        let root = Root { path: absolute(path.as_ref())?, absence: Absence::Problem };
         let mut roots = lock(&self.shared.roots);
         if roots.list.iter().all(|known| known.path != root.path) {
             roots.list.push(root);
@@ -150,7 +156,7 @@ impl Index {
 
     /// A recorded path as it is on this machine, through the configured aliases.
     pub fn local_path(&self, recorded: &str) -> PathBuf {
-        self.shared.rules.localize(recorded).into()
+        self.shared.config.now().unwrap_or_default().rules.localize(recorded).into()
     }
 
     pub(crate) fn store(&self) -> Option<&Store> {
@@ -166,7 +172,7 @@ impl Index {
 
     pub(crate) fn reach(&self) -> Result<Reach> {
         let roots = lock(&self.shared.roots).clone();
-        Reach::now(roots, self.shared.data.as_deref(), self.shared.rules.clone())
+        Reach::now(roots, self.shared.data.as_deref(), self.shared.config.now()?)
     }
 
     fn is_cancelled(&self) -> bool {

@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use sidx_projector::{Options, Root, Survey, Unreachable};
+use sidx_projector::{Options, Root, Screening, Survey, Unreachable};
 use sidx_store::{Catalog, Reader, Segment, Snapshot, Spill, Store};
 
 use super::{Freshness, Index, Progress, contained, lock};
-use crate::{Error, Result, archive::DenyList, policy::Reach, sessions::Sessions, view::View};
+use crate::{Error, Result, policy::Reach, sessions::Sessions, view::View};
 
 /// Work, in bytes parsed, that is cheaper to commit than to repeat in every query. A commit takes
 /// a dozen `fsync`s.
@@ -25,8 +25,8 @@ pub(super) struct Known {
     sessions: Option<(SessionsKey, Arc<Sessions>)>,
 }
 
-/// What the sessions of one catalog depend on: the roots, the hidden nodes and the forgotten ids.
-type SessionsKey = (Vec<Root>, Vec<usize>, DenyList);
+/// What the sessions of one catalog depend on: the roots, and the nodes that are hidden.
+type SessionsKey = (Vec<Root>, Vec<usize>);
 
 impl Known {
     /// The sessions of the catalog, which `reader` reads.
@@ -36,7 +36,7 @@ impl Known {
         reach: &Reach,
         hidden: Vec<usize>,
     ) -> Result<Arc<Sessions>> {
-        let key = (reach.roots.clone(), hidden, reach.forgotten.clone());
+        let key = (reach.roots.clone(), hidden);
         let sessions = match self.sessions.take() {
             Some((known_key, sessions)) if known_key == key => sessions,
             _ => Arc::new(Sessions::new(reader, reach, &key.1)?),
@@ -102,13 +102,13 @@ impl Index {
         &self,
         survey: &Survey,
         reader: Reader<'_>,
-        policy: &Reach,
+        reach: &Reach,
         compresses: bool,
         sink: &mut dyn FnMut(Vec<Segment>) -> sidx_store::Result<()>,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<u64> {
         let options = Options {
-            policy,
+            scope: reach.scope(),
             maps: self.shared.maps,
             compresses,
             is_cancelled: &|| self.is_cancelled(),
@@ -146,20 +146,21 @@ struct Attempt<'a> {
 struct Refreshed {
     snapshot: Option<Snapshot>,
     known: Known,
-    /// The hidden nodes and their causes, unless nothing was checked.
-    checked: Option<(Vec<usize>, Vec<Unreachable>)>,
+    /// The nodes that are barred or out of reach, in order.
+    hidden: Vec<usize>,
+    /// `None` if nothing was checked.
+    unreachable: Option<Vec<Unreachable>>,
 }
 
 impl Attempt<'_> {
     fn run(&mut self, run: &mut dyn FnMut(&View<'_>) -> Result<()>) -> Result<()> {
-        let Refreshed { snapshot, mut known, checked } = self.refresh()?;
+        let Refreshed { snapshot, mut known, hidden, unreachable } = self.refresh()?;
         let catalog = known.catalog.clone();
         let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
         if self.mode == Mode::Inspect {
             reader.verify()?;
         }
-        let refreshed = checked.is_some();
-        let (hidden, unreachable) = checked.unwrap_or_default();
+        let (refreshed, unreachable) = (unreachable.is_some(), unreachable.unwrap_or_default());
         let sessions = known.sessions(reader, self.reach, hidden)?;
         *lock(&self.index.shared.known) = known;
         let degraded = self.degraded.as_deref();
@@ -175,27 +176,31 @@ impl Attempt<'_> {
     }
 
     fn refresh(&mut self) -> Result<Refreshed> {
-        let index = self.index;
+        let (index, reach) = (self.index, self.reach);
         let mut writable = self.store.filter(|_| self.mode == Mode::Maintain);
+        let mut may_readmit = true;
         loop {
             let snapshot = self.store.map(Store::snapshot).transpose()?.flatten();
             let mut known = self.known_for(snapshot.as_ref())?;
+            let catalog = known.catalog.clone();
+            let mut screening = Screening::of(&catalog, reach.scope());
             if index.freshness == Freshness::Stored && self.store.is_some() {
-                return Ok(Refreshed { snapshot, known, checked: None });
+                return Ok(Refreshed {
+                    snapshot,
+                    known,
+                    hidden: screening.barred,
+                    unreachable: None,
+                });
             }
             let rewritten = lock(&index.shared.rewritten).clone();
-            let (catalog, reach) = (known.catalog.clone(), self.reach);
             let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
             // Another thread takes a while to wake. Meanwhile this one expects that nothing changed.
             let (grouped, survey) = rayon::join(
-                || {
-                    if known.sessions.is_none() {
-                        known.sessions(reader, reach, Vec::new()).map(drop)
-                    } else {
-                        Ok(())
-                    }
+                || match known.sessions {
+                    None => known.sessions(reader, reach, screening.barred.clone()).map(drop),
+                    Some(_) => Ok(()),
                 },
-                || Survey::new(&catalog, reach.scope(), &rewritten),
+                || Survey::new(&catalog, reach.scope(), &screening, &rewritten),
             );
             grouped?;
             let is_urgent = snapshot.is_none() || !rewritten.is_empty();
@@ -207,18 +212,37 @@ impl Attempt<'_> {
                     continue;
                 }
                 self.extend(&mut known, &survey, snapshot.as_ref())?;
-                // A file that seemed only to have grown may have had to be read from its start.
-                if is_large(&known, 0) && self.try_commit(writable.take())? {
-                    continue;
-                }
+                screening = Screening::of(&known.catalog, reach.scope());
+            }
+            // A file that seemed only to have grown may have had to be read from its start.
+            let has_grown_large = !survey.is_empty() && is_large(&known, 0);
+            let is_tainted = screening
+                .tainted
+                .iter()
+                .any(|&segment| known.catalog.segments()[segment].is_stored());
+            if (has_grown_large || is_tainted) && self.try_commit(writable.take())? {
+                continue;
+            }
+            // What was just read may lift the bar on other files, such as a session's sub-agents.
+            if screening.has_readmitted && std::mem::take(&mut may_readmit) {
+                *lock(&index.shared.known) = known;
+                continue;
             }
             if self.store.is_none() {
                 lock(&index.shared.rewritten).retain(|path| !rewritten.contains(path));
             }
+            // Merging segments in memory may have numbered the nodes anew.
+            let out_of_reach = survey
+                .hidden
+                .iter()
+                .filter_map(|&node| known.catalog.find(&catalog.latest(node).path));
+            let mut hidden: Vec<_> = out_of_reach.chain(screening.barred).collect();
+            hidden.sort_unstable();
             return Ok(Refreshed {
                 snapshot,
                 known,
-                checked: Some((survey.hidden, survey.unreachable)),
+                hidden,
+                unreachable: Some(survey.unreachable),
             });
         }
     }

@@ -1,12 +1,13 @@
 //! Everything that writes the index.
 
 use std::{
+    sync::Arc,
     thread,
     time::{Duration, Instant},
 };
 
 use serde::Serialize;
-use sidx_projector::{Survey, is_absence, path_of};
+use sidx_projector::{Policy, Screening, Screens, Survey, is_absence, path_of};
 use sidx_store::{Catalog, Lock, Reader, Segment, Snapshot, State, Store, Writer};
 
 use super::{Freshness, Index, Progress, contained, lock};
@@ -41,6 +42,15 @@ pub(super) struct Updated {
     is_new: bool,
 }
 
+/// When the index is written anew.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scrub {
+    /// If it has a record of barred text.
+    IfTainted,
+    /// Even if not, since free pages may hold text that no record tells of.
+    Always,
+}
+
 type Report<'a> = &'a mut dyn FnMut(Progress);
 type Work<'a> = &'a dyn Fn(&Lock<'_>, &Reach, Report<'_>) -> Result<Updated>;
 
@@ -64,9 +74,10 @@ impl Index {
         self.write(&mut progress, &|lock, reach, progress| {
             let mut writer = self.draft_of_live(lock, reach, false)?;
             let reader = Reader { catalog: &Catalog::default(), snapshot: None };
-            let survey = Survey::new(reader.catalog, reach.scope(), &[]);
+            let survey = Survey::new(reader.catalog, reach.scope(), &Screening::default(), &[]);
             let bytes = self.project_into(&mut writer, &survey, reader, reach, progress)?;
             writer.close()?;
+            self.scrub(lock, reach, Scrub::IfTainted)?;
             Ok(Updated { files: survey.n_files(), bytes, is_new: true })
         })
     }
@@ -168,13 +179,20 @@ impl Index {
     ) -> Result<Updated> {
         let (snapshot, catalog) = self.stored(lock)?;
         let rewritten = super::lock(&self.shared.rewritten).clone();
-        let survey = Survey::new(&catalog, reach.scope(), &rewritten);
+        let screening = Screening::of(&catalog, reach.scope());
+        let survey = Survey::new(&catalog, reach.scope(), &screening, &rewritten);
         let mut updated = Updated { files: survey.n_files(), bytes: 0, is_new: snapshot.is_none() };
-        if !survey.is_empty() || updated.is_new {
+        if !survey.is_empty() || updated.is_new || !screening.tainted.is_empty() {
             let mut writer = lock.writer()?;
             let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
             updated.bytes = self.project_into(&mut writer, &survey, reader, reach, progress)?;
             drop(snapshot);
+            // A merge would leave barred text in freed pages, with no record left to say so.
+            if reach.screens() != Screens::Nothing {
+                writer.close()?;
+                self.scrub(lock, reach, Scrub::IfTainted)?;
+                writer = lock.writer()?;
+            }
             if updated.is_new {
                 writer.close()?;
             } else {
@@ -198,6 +216,28 @@ impl Index {
             writer.commit()
         };
         self.project(survey, reader, reach, true, &mut sink, progress)
+    }
+
+    /// Writes the index anew without the text of barred transcripts. Deleting that in place would
+    /// leave it in the file's free pages.
+    pub(super) fn scrub(&self, lock: &Lock<'_>, reach: &Reach, when: Scrub) -> Result<()> {
+        let (snapshot, mut catalog) = self.stored(lock)?;
+        let screening = Screening::of(&catalog, reach.scope());
+        if snapshot.is_none() || (when != Scrub::Always && screening.tainted.is_empty()) {
+            return Ok(());
+        }
+        catalog.push(Arc::new(screening.retraction(&catalog)));
+        let (reader, mut writer) =
+            (Reader { catalog: &catalog, snapshot: snapshot.as_ref() }, lock.draft()?);
+        for (number, segment) in reader.segments().enumerate() {
+            self.check_cancel()?;
+            if screening.tainted.contains(&number) {
+                writer.push(&sidx_store::merge(reader, number..number + 1, |_| true)?)?;
+            } else {
+                writer.copy(segment)?;
+            }
+        }
+        Ok(writer.close()?)
     }
 
     /// Merges segments in tiers, and moves them to a new file if that has left this one bloated.
@@ -240,7 +280,6 @@ impl Index {
             let record = catalog.latest(node);
             record.state != State::Gone
                 && (includes_reach || !scope.covers(record))
-                && (!record.is_source() || scope.admits_session(record))
                 && !(includes_reach
                     && path_of(record).symlink_metadata().is_err_and(|error| is_absence(&error)))
         };

@@ -11,8 +11,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{CancelToken, Index, builder::absolute, contained, lock};
-use crate::{Error, Result};
+use super::{CancelToken, Index, contained, lock};
+use crate::{Error, Result, local::absolute};
 
 /// The worker starts once hints have paused for this long, or have kept coming for the longer time.
 const QUIET: Duration = Duration::from_millis(250);

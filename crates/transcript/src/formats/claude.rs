@@ -66,6 +66,7 @@ impl Format for Claude {
             "relocated" => {
                 if let Some(cwd) = record["relocatedCwd"].filled() {
                     cx.header().cwd = Some(cwd.to_owned());
+                    cx.header().folders.insert(cwd.to_owned());
                 }
             }
             _ => {}

@@ -125,6 +125,7 @@ impl<'s, 'a> Context<'s, 'a> {
             && self.shared.cwd.as_deref() != Some(cwd)
         {
             self.shared.cwd = Some(cwd.to_owned());
+            self.header().folders.insert(cwd.to_owned());
             self.header().cwd.get_or_insert_with(|| cwd.to_owned());
         }
     }

@@ -1,0 +1,194 @@
+//! Decides which transcripts are barred: excluded, forgotten, or the work of a sub-agent whose
+//! parent is.
+//!
+//! The verdict on one file depends on others, so it is never stored. It is reached anew from what
+//! names each session, which even a withheld file's record keeps.
+
+use std::{borrow::Cow, path::Path};
+
+use foldhash::{HashMap, HashSet};
+use sidx_store::{ArchivedRecord, Builder, Catalog, Record, Segment, SpanEnd, State, Summary};
+use sidx_transcript::{Agent, Header, KeyRef};
+
+use crate::{Policy, Scope, Screens, VERSION, path_of};
+
+/// All that screening needs to know of a file.
+pub(crate) struct Identity<'a> {
+    path: Cow<'a, Path>,
+    /// `None` if it is no transcript.
+    key: Option<KeyRef<'a>>,
+    spawner: Option<&'a str>,
+    folders: Vec<&'a str>,
+}
+
+impl<'a> Identity<'a> {
+    pub(crate) fn of_header(path: &'a Path, header: &'a Header, policy: &dyn Policy) -> Self {
+        let agent = header.agent.map(|format| policy.agent_of(format, path));
+        Self {
+            path: path.into(),
+            key: agent.map(|agent| KeyRef {
+                id: &header.id,
+                agent,
+                parent: header.parent.as_deref(),
+            }),
+            spawner: header.spawner.as_deref(),
+            folders: header.folders.iter().map(String::as_str).collect(),
+        }
+    }
+
+    pub(crate) fn of_record(record: &'a ArchivedRecord, policy: &dyn Policy) -> Option<Self> {
+        let (summary, path) = (record.summary()?, path_of(record));
+        let agent = crate::agent_of(summary).map(|format| policy.agent_of(format, &path));
+        let others = summary.other_folders.iter().map(|folder| folder.as_str());
+        Some(Self {
+            path,
+            key: agent.map(|agent| KeyRef {
+                id: &summary.id,
+                agent,
+                parent: summary.parent.as_deref(),
+            }),
+            spawner: summary.spawner.as_deref(),
+            folders: summary.cwd.as_deref().into_iter().chain(others).collect(),
+        })
+    }
+
+    /// Whether its session is barred for what this file alone says of it.
+    pub(crate) fn bars_session(&self, policy: &dyn Policy) -> bool {
+        self.key.is_some_and(|key| policy.is_forgotten(key, &self.path))
+            || self.folders.iter().any(|folder| policy.excludes_folder(folder))
+    }
+
+    /// The sessions that it works for: its parent, and the sibling that started it.
+    fn elders(&self) -> impl Iterator<Item = Elder<'a>> + use<'a> {
+        let parent = self.key.and_then(|key| Some(Elder::Parent(key.agent, key.parent?)));
+        let spawner =
+            self.key.zip(self.spawner).map(|(key, id)| Elder::Spawner(KeyRef { id, ..key }));
+        parent.into_iter().chain(spawner)
+    }
+}
+
+/// How a sub-agent names a session that it works for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Elder<'a> {
+    Parent(Agent, &'a str),
+    Spawner(KeyRef<'a>),
+}
+
+impl<'a> Elder<'a> {
+    fn names_of(key: KeyRef<'a>) -> [Self; 2] {
+        [Self::Parent(key.agent, key.id), Self::Spawner(key)]
+    }
+}
+
+/// The barred sessions among some files.
+pub(crate) struct Screen<'a> {
+    policy: &'a dyn Policy,
+    barred: HashSet<Elder<'a>>,
+}
+
+impl<'a> Screen<'a> {
+    pub(crate) fn new(policy: &'a dyn Policy, files: &[Identity<'a>]) -> Self {
+        let mut queue = Vec::new();
+        let mut children: HashMap<Elder<'a>, Vec<KeyRef<'a>>> = HashMap::default();
+        // Excluding a folder of backups must not hide the sessions that are also elsewhere.
+        let mut has_admitted_file: HashMap<KeyRef<'a>, bool> = HashMap::default();
+        for (file, key) in files.iter().filter_map(|file| Some((file, file.key?))) {
+            queue.extend(file.bars_session(policy).then_some(key));
+            *has_admitted_file.entry(key).or_default() |= !policy.excludes_file(&file.path);
+            file.elders().for_each(|elder| children.entry(elder).or_default().push(key));
+        }
+        queue.extend(has_admitted_file.into_iter().filter(|&(_, has)| !has).map(|(key, _)| key));
+        let mut barred = HashSet::default();
+        while let Some(key) = queue.pop() {
+            for name in Elder::names_of(key) {
+                barred.insert(name);
+                queue.extend(children.remove(&name).into_iter().flatten());
+            }
+        }
+        Self { policy, barred }
+    }
+
+    /// Whether a file is barred. It need not be one of those that the screen was made from.
+    pub(crate) fn bars(&self, file: &Identity<'_>) -> bool {
+        let mut names = file.key.map(Elder::Spawner).into_iter().chain(file.elders());
+        names.any(|name| self.barred.contains(&name))
+            || file.bars_session(self.policy)
+            || self.policy.excludes_file(&file.path)
+    }
+}
+
+/// What a policy bars in a catalog.
+#[derive(Default)]
+pub struct Screening {
+    /// The nodes of the barred files, in order.
+    pub barred: Vec<usize>,
+    /// The segments that hold text of a barred file, live or not, in order.
+    pub tainted: Vec<usize>,
+    /// Some file in the scope is withheld, and should no longer be.
+    pub has_readmitted: bool,
+}
+
+impl Screening {
+    /// Screens every file in `catalog`. Only those in `scope` can bar others.
+    pub fn of(catalog: &Catalog, scope: Scope<'_>) -> Self {
+        let (mut screening, policy) = (Self::default(), scope.policy);
+        let nodes = || (0..catalog.nodes().len()).map(|node| (node, catalog.latest(node)));
+        if policy.screens() != Screens::Nothing {
+            let in_scope = nodes().filter(|(_, record)| scope.covers(record));
+            let files: Vec<_> =
+                in_scope.filter_map(|(_, record)| Identity::of_record(record, policy)).collect();
+            let screen = Screen::new(policy, &files);
+            for (span, record) in catalog.records() {
+                if Identity::of_record(record, policy).is_some_and(|file| screen.bars(&file)) {
+                    let node = catalog.find(&record.path);
+                    screening
+                        .barred
+                        .extend(node.filter(|&node| catalog.nodes()[node].latest == span));
+                    screening.tainted.extend(record.is_source().then_some(span.segment as usize));
+                }
+            }
+            screening.barred.sort_unstable();
+            screening.tainted.dedup();
+        }
+        screening.has_readmitted = nodes().any(|(node, record)| {
+            record.state == State::Withheld && !screening.bars(node) && scope.covers(record)
+        });
+        screening
+    }
+
+    pub(crate) fn bars(&self, node: usize) -> bool {
+        self.barred.binary_search(&node).is_ok()
+    }
+
+    /// A segment that withholds each barred file that `catalog` still takes for a source.
+    pub fn retraction(&self, catalog: &Catalog) -> Segment {
+        let mut builder = Builder::new(true);
+        let records = self.barred.iter().map(|&node| catalog.latest(node));
+        for record in records.filter(|record| record.is_source()) {
+            let summary = record.get().summary.map(|summary| naming_only(*summary));
+            let withheld = Record::new(&record.path, State::Withheld, record.stamp.get(), summary);
+            builder.record(withheld, SpanEnd::default());
+        }
+        builder.finish()
+    }
+}
+
+/// What a header says that names its session, and none of the session's text.
+pub(crate) fn naming_of(header: &Header) -> Summary {
+    let others = header.folders.iter().filter(|&folder| Some(folder) != header.cwd.as_ref());
+    Summary {
+        projector: VERSION,
+        format: header.agent.map(|agent| agent as u8),
+        id: header.id.clone(),
+        parent: header.parent.clone(),
+        spawner: header.spawner.clone(),
+        cwd: header.cwd.clone(),
+        other_folders: others.cloned().collect(),
+        ..Summary::default()
+    }
+}
+
+fn naming_only(summary: Summary) -> Summary {
+    let Summary { projector, format, id, parent, spawner, cwd, other_folders, .. } = summary;
+    Summary { projector, format, id, parent, spawner, cwd, other_folders, ..Summary::default() }
+}

@@ -1,0 +1,46 @@
+use std::{fs, path::Path};
+
+use serde::Deserialize;
+
+use crate::{Error, Result, local::expand_home};
+
+/// What `config.toml` holds. In every path, `~` is the home folder.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// Folders to read besides the agents' default ones.
+    pub roots: Vec<String>,
+    /// Globs. A session is left out if one matches its transcript, any folder that it has been
+    /// in, or a folder above either. So are its sub-agents.
+    pub excludes: Vec<String>,
+    /// Places that are the same as others.
+    pub aliases: Vec<Alias>,
+}
+
+/// Says that paths recorded under `from` are the files now under `to`.
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
+#[serde(deny_unknown_fields)]
+pub struct Alias {
+    /// A folder as transcripts have it, or a glob for several.
+    pub from: String,
+    /// The folder on this machine.
+    pub to: String,
+}
+
+impl Config {
+    /// Reads a configuration file. Relative roots in it are taken from its folder.
+    pub fn load(path: &Path) -> Result<Self> {
+        Self::parse(&fs::read_to_string(path).map_err(Error::io(path))?, path)
+    }
+
+    /// Parses the text of the file at `path`.
+    pub(super) fn parse(text: &str, path: &Path) -> Result<Self> {
+        let mut config: Self = toml::from_str(text)
+            .map_err(|error| Error::Config { path: path.to_owned(), reason: error.to_string() })?;
+        for root in &mut config.roots {
+            *root = path.with_file_name(expand_home(root)).to_string_lossy().into_owned();
+        }
+        Ok(config)
+    }
+}

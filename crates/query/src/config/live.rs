@@ -1,0 +1,68 @@
+//! Keeps a long-lived handle's configuration as its file has it now.
+
+use std::{
+    fs,
+    path::PathBuf,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use sidx_projector::is_absence;
+
+use super::{Config, rules::Rules};
+use crate::{
+    Error, Result,
+    local::{absolute, expand_home},
+};
+
+/// A configuration, ready for use.
+#[derive(Debug, Default)]
+pub(crate) struct Settings {
+    pub(crate) roots: Vec<PathBuf>,
+    pub(crate) rules: Rules,
+}
+
+/// Where a handle's configuration comes from.
+#[derive(Debug, Default)]
+pub(crate) struct ConfigSource {
+    file: Option<PathBuf>,
+    /// The user named the file, so it must be there.
+    is_required: bool,
+    /// What a host gave in the file's stead. The file then only adds its excludes.
+    given: Option<Config>,
+    /// The file's text when it was last read, and the settings that it gave.
+    last: Mutex<Option<(String, Arc<Settings>)>>,
+}
+
+impl ConfigSource {
+    pub(crate) fn new(file: Option<PathBuf>, is_required: bool, given: Option<Config>) -> Self {
+        Self { file, is_required, given, last: Mutex::default() }
+    }
+
+    /// A file that has become unusable is an error, since going on could show what it excludes.
+    pub(crate) fn now(&self) -> Result<Arc<Settings>> {
+        let path = self.file.clone().unwrap_or_default();
+        let text = match self.file.as_ref().map(fs::read_to_string).transpose() {
+            Err(error) if is_absence(&error) && !self.is_required => String::new(),
+            text => text.map_err(Error::io(&path))?.unwrap_or_default(),
+        };
+        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, settings)) = last.as_ref().filter(|(known, _)| *known == text) {
+            return Ok(settings.clone());
+        }
+        let mut config = Config::parse(&text, &path)?;
+        if let Some(given) = &self.given {
+            config = Config {
+                excludes: [&given.excludes[..], &config.excludes].concat(),
+                ..given.clone()
+            };
+        }
+        let roots = config.roots.iter().map(|root| absolute(expand_home(root).as_ref()));
+        let settings = Arc::new(Settings {
+            roots: roots.collect::<Result<_>>()?,
+            rules: Rules::new(&config)
+                .map_err(|error| Error::Config { path, reason: error.to_string() })?,
+        });
+        *last = Some((text, settings.clone()));
+        Ok(settings)
+    }
+}

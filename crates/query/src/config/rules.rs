@@ -1,0 +1,157 @@
+//! A configuration's aliases and excludes, applied to paths.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
+
+use foldhash::HashMap;
+use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet};
+use sidx_transcript::paths;
+
+use super::{Alias, Config};
+use crate::local::{expand_home, real_path, slashed};
+
+/// A configuration's globs, compiled.
+#[derive(Debug, Default)]
+pub(crate) struct Rules {
+    /// Matches whatever is at or under an exclude.
+    excludes: GlobSet,
+    /// For each absolute exclude, the steps that lead to what it names, up to any `**`.
+    routes: Vec<Vec<Step>>,
+    aliases: Vec<(GlobMatcher, String)>,
+}
+
+#[derive(Debug)]
+enum Step {
+    Name(String),
+    Pattern(GlobMatcher),
+}
+
+impl Rules {
+    pub(super) fn new(config: &Config) -> Result<Self, globset::Error> {
+        let alias = |alias: &Alias| {
+            Ok((glob(&pattern(&alias.from))?.compile_matcher(), slashed(&expand_home(&alias.to))))
+        };
+        let aliases = config.aliases.iter().map(alias).collect::<Result<_, globset::Error>>()?;
+        let mut rules = Self { aliases, ..Self::default() };
+        let written = config.excludes.iter().map(|exclude| pattern(exclude));
+        // A folder that is excluded under the name that transcripts have is excluded under both.
+        let mut patterns: Vec<_> =
+            written.flat_map(|pattern| [rules.localize(&pattern), pattern]).collect();
+        patterns.dedup();
+        let mut excludes = GlobSet::builder();
+        for pattern in &patterns {
+            excludes.add(glob(pattern)?).add(glob(&format!("{pattern}/**"))?);
+        }
+        rules.excludes = excludes.build()?;
+        rules.routes = patterns
+            .iter()
+            .filter(|pattern| paths::is_absolute(pattern))
+            .map(|pattern| route(pattern))
+            .collect();
+        Ok(rules)
+    }
+
+    /// A recorded path as it is compared: with forward slashes, and through the first alias that fits.
+    pub(crate) fn localize(&self, path: &str) -> String {
+        let path = slashed(&expand_home(path));
+        let moved = self.aliases.iter().find_map(|(from, to)| {
+            let mut ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
+            let end = ends.find(|&end| from.is_match(&path[..end]))?;
+            Some(format!("{}{}", to.trim_end_matches('/'), &path[end..]))
+        });
+        moved.unwrap_or(path)
+    }
+}
+
+/// As in `.gitignore`, a bare name matches at any depth.
+fn pattern(written: &str) -> String {
+    let pattern = slashed(&expand_home(written));
+    let anywhere =
+        if paths::is_absolute(&pattern) || pattern.starts_with("**") { "" } else { "**/" };
+    format!("{anywhere}{}", pattern.trim_end_matches("/**").trim_end_matches('/'))
+}
+
+fn glob(pattern: &str) -> Result<Glob, globset::Error> {
+    GlobBuilder::new(pattern).literal_separator(true).build()
+}
+
+fn route(pattern: &str) -> Vec<Step> {
+    let step = |name: &str| match name {
+        "**" => None,
+        _ if name.contains(['*', '?', '[', '{']) => {
+            Some(Step::Pattern(glob(name).ok()?.compile_matcher()))
+        }
+        _ => Some(Step::Name(name.to_owned())),
+    };
+    pattern.split('/').map_while(step).collect()
+}
+
+/// The excludes, with the links on this machine as they are during one query.
+pub(crate) struct Excludes {
+    /// Folders that have another name through a link: what to replace, and with what.
+    links: Vec<(String, String)>,
+    /// The verdicts on folders so far, since following their links takes system calls.
+    folders: Mutex<HashMap<String, bool>>,
+}
+
+impl Excludes {
+    /// `None` if nothing is excluded. `roots` are where transcripts are looked for.
+    pub(crate) fn now<'r>(rules: &Rules, roots: impl Iterator<Item = &'r Path>) -> Option<Self> {
+        if rules.excludes.is_empty() {
+            return None;
+        }
+        let text = |path: &Path| slashed(&path.to_string_lossy());
+        let named = rules.routes.iter().flat_map(|route| places_along(route));
+        let to_named = named.filter_map(|place| Some((text(&real_path(&place)?), text(&place))));
+        let from_roots =
+            roots.filter_map(|root| Some((text(root), text(&root.canonicalize().ok()?))));
+        let links = to_named.chain(from_roots).filter(|(from, to)| from != to).collect();
+        Some(Self { links, folders: Mutex::default() })
+    }
+
+    /// Whether a path is at or under an exclude, as it is or through one of the links.
+    pub(crate) fn covers(&self, rules: &Rules, path: &str) -> bool {
+        let path = slashed(path);
+        let through = |(from, to): &(String, String)| {
+            Some(format!("{to}/{}", paths::strip_folder(&path, from)?))
+        };
+        rules.excludes.is_match(&path)
+            || self
+                .links
+                .iter()
+                .filter_map(through)
+                .any(|path| rules.excludes.is_match(path.trim_end_matches('/')))
+    }
+
+    /// Whether a folder that a session recorded is excluded, under any name that it has here.
+    pub(crate) fn covers_folder(&self, rules: &Rules, recorded: &str) -> bool {
+        let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&verdict) = folders.get(recorded) {
+            return verdict;
+        }
+        let verdict = [recorded, &rules.localize(recorded)].into_iter().any(|name| {
+            self.covers(rules, name)
+                || real_path(name.as_ref())
+                    .is_some_and(|real| self.covers(rules, &real.to_string_lossy()))
+        });
+        folders.insert(recorded.to_owned(), verdict);
+        verdict
+    }
+}
+
+/// The places on disk at which a route ends.
+fn places_along(route: &[Step]) -> Vec<PathBuf> {
+    let [Step::Name(top), steps @ ..] = route else { return Vec::new() };
+    steps.iter().fold(vec![PathBuf::from(format!("{top}/"))], |places, step| match step {
+        Step::Name(name) => places.iter().map(|place| place.join(name)).collect(),
+        Step::Pattern(pattern) => {
+            let entries = places.iter().flat_map(|place| place.read_dir()).flatten().flatten();
+            entries
+                .filter(|entry| pattern.is_match(entry.file_name()))
+                .map(|entry| entry.path())
+                .collect()
+        }
+    })
+}

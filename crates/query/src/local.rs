@@ -1,0 +1,39 @@
+//! Paths on this machine, and how they are spelled for comparing.
+
+use std::{
+    env,
+    path::{Component, Path, PathBuf},
+};
+
+use sidx_transcript::paths;
+
+use crate::{Error, Result};
+
+/// Replaces a leading `~` with the home folder.
+pub(crate) fn expand_home(path: &str) -> String {
+    match (paths::strip_folder(path, "~"), env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest).to_string_lossy().into_owned(),
+        _ => path.to_owned(),
+    }
+}
+
+pub(crate) fn slashed(path: &str) -> String {
+    path.replace('\\', "/")
+}
+
+/// One spelling for each path, since records are found by their paths' bytes. Links are left as
+/// they are, so that a root keeps its name while it is unmounted.
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
+    let path: PathBuf = std::path::absolute(path).map_err(Error::io(path))?.components().collect();
+    let goes_up = path.components().any(|component| component == Component::ParentDir);
+    Ok(goes_up.then(|| path.canonicalize().ok()).flatten().unwrap_or(path))
+}
+
+/// Where `path` is once the links in it are followed, as far as it exists.
+pub(crate) fn real_path(path: &Path) -> Option<PathBuf> {
+    let (real, rest) = path
+        .ancestors()
+        .take_while(|_| path.is_absolute())
+        .find_map(|step| Some((step.canonicalize().ok()?, path.strip_prefix(step).ok()?)))?;
+    Some(real.components().chain(rest.components()).collect())
+}
