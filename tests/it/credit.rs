@@ -80,3 +80,33 @@ fn going_back_to_the_original_does_not_hand_its_work_to_a_fork_that_opened_later
     home.save(&shared.on_day(3).prompt("back again"));
     assert_eq!(owners(&home), [["original"]; 3]);
 }
+
+#[test]
+fn a_fork_is_found_by_its_shared_history_with_its_own_or_without_the_original() {
+    let home = Home::new();
+    let original = Claude::new("original").prompt("ancestral quokka").write("old.rs", "");
+    home.save(&original.fork("fork").on_day(5).prompt("wombat"));
+    home.save(&original);
+    assert_eq!(home.ids(&["search", "quokka", "ancestral"]), ["original"]);
+    assert_eq!(home.rows(&["search", "quokka", "wombat"], "session_id snippet"), ["fork wombat"]);
+    for filter in ["--since=2026-03-04", "--exclude-session=original"] {
+        for query in [["search", "quokka"], ["by-file", "old.rs"]] {
+            assert_eq!(home.ids(&[&query[..], &[filter]].concat()), ["fork"]);
+        }
+    }
+}
+
+#[test]
+fn of_two_files_of_one_session_the_stale_one_hides_nothing() {
+    let home = Home::new();
+    let stale = Claude::new("s").prompt("begin").call("c", "Write", json!({"file_path": "a.rs"}));
+    home.save(&stale);
+    home.write(
+        ".claude/projects/z/s.jsonl",
+        stale.clone().result("c", "first wording", false).text(),
+    );
+    assert_eq!(home.rows(&["files", "s"], "path outcome"), ["a.rs ok"]);
+    home.save(&stale.result("c", "second wording", false));
+    assert_eq!(home.rows(&["search", "wording", "--hits"], "kind").len(), 2);
+    assert_eq!(home.rows(&["search", "begin", "--hits"], "kind"), ["prompt"]);
+}

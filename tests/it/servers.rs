@@ -120,3 +120,38 @@ fn mcp_offers_read_only_tools_whose_answers_fit_a_budget() {
             && shown["_notice"].as_str().unwrap().contains("data")
     );
 }
+
+#[test]
+fn a_servers_filters_confine_every_call() {
+    let home = Home::new();
+    let at = |id: &str, cwd: &str| Claude::new(id).with("cwd", cwd);
+    home.save(&at("open", "/opt/open").prompt("zebra").read("/shared.rs"));
+    home.save(&Claude::child("helper", "open").with("cwd", "/tmp/tree").prompt("an errand"));
+    home.save(&at("client", "/opt/client").prompt("zebra quagga").edit(
+        "/shared.rs",
+        "a",
+        "quagga",
+    ));
+    home.save(&Claude::child("visitor", "client").with("cwd", "/opt/open").prompt("zebra visit"));
+    home.write(".claude/projects/-opt-client/torn.jsonl", "{oops\n");
+    let event = home.rows(&["search", "quagga"], "ref").concat();
+    let calls = [
+        ("search.query", json!({"q": "zebra", "children": "fold", "sort": "recent"})),
+        ("sessions.list", json!({"children": "list"})),
+        ("sessions.list", json!({"cwd": "/opt/client"})),
+        ("files.sessions", json!({"path": "shared.rs"})),
+        ("files.log", json!({"path": "/shared.rs", "patch": true})),
+        ("sessions.show", json!({"target": "client"})),
+        ("sessions.show", json!({"target": event})),
+        ("sessions.files", json!({"session": "client"})),
+        ("index.status", Value::Null),
+    ];
+    let input = lines(&calls.map(|(method, params)| request(0, method, params)));
+    let answers = home.converse(&["serve", "--cwd", "/opt/open"], input);
+    let found: Vec<_> =
+        answers[..5].iter().map(|answer| rows(&answer["result"], "session_id").join(" ")).collect();
+    assert_eq!(found, ["open visitor", "open helper visitor", "", "open", ""]);
+    assert!(answers[5..8].iter().all(|answer| answer["error"]["data"]["code"] == "not_found"));
+    let all = json!(answers).to_string();
+    assert!(!all.contains("quagga") && !all.contains("opt-client"), "{all}");
+}

@@ -4,7 +4,9 @@ use std::{collections::HashMap, env, path::PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
-use sidx_query::{Coverage, Filter, Freshness, Index, Page, Paging, Progress, SessionKey, paths};
+use sidx_query::{
+    Coverage, Filter, Freshness, Index, Page, Paging, Progress, Service, SessionKey, paths,
+};
 
 use crate::{
     args::Globals,
@@ -74,6 +76,11 @@ impl App {
             (globals.since, globals.until, globals.children);
         filter.exclude_sessions.clone_from(&globals.exclude_session);
         Ok(Self { index, filter, folder, globals })
+    }
+
+    /// The service, for the sessions that pass the filters.
+    pub(crate) fn service(&self) -> Service {
+        Service::new(&self.index.confined_to(self.filter.clone()))
     }
 
     pub(crate) fn out(&self) -> Out {

@@ -46,8 +46,7 @@ const INSTRUCTIONS: &str = "Recalls past sessions of coding agents on this machi
     then pass a result's ref to show. Pass your own session's id in excludeSessions. Secrets are masked.";
 
 pub(crate) fn serve(app: &App) -> Result<Found> {
-    let server =
-        Server { service: Service::new(&app.index), excluded: app.filter.exclude_sessions.clone() };
+    let server = Server { service: app.service() };
     let (sender, messages) = mpsc::channel(16);
     thread::spawn(move || {
         rpc::read_messages(|message| {
@@ -93,8 +92,6 @@ impl Transport<RoleServer> for Lines {
 
 struct Server {
     service: Service,
-    /// The sessions that `--exclude-session` leaves out of every call.
-    excluded: Vec<String>,
 }
 
 fn schema_of(method: &str) -> Value {
@@ -162,12 +159,6 @@ impl Server {
         let skip = params.remove("textOffset").map_or(Ok(0), serde_json::from_value);
         let skip =
             skip.map_err(|error| ServiceError::InvalidParams(format!("textOffset: {error}")))?;
-        if !self.excluded.is_empty()
-            && schema_of(method)["properties"].get("excludeSessions").is_some()
-            && let Value::Array(ids) = params.entry("excludeSessions").or_insert(json!([]))
-        {
-            ids.extend(self.excluded.iter().map(|id| json!(id)));
-        }
         let mut clip = Clip { skip, max_chars: MAX_TEXT_CHARS, max_items: 20 };
         loop {
             let mut answer = self.service.call(method, Value::Object(params.clone()))?;

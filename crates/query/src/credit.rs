@@ -5,47 +5,110 @@
 //! that is gone. Only relatives are compared: sources of one session, those that one names as its
 //! origin, and those that share a landmark.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
-use sidx_projector::Class;
-use sidx_store::Reader;
+use sidx_projector::{Class, TITLE_EVENT};
+use sidx_store::{Reader, Row};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Kind, Result, sessions::Sessions};
+use crate::{Result, sessions::Sessions};
 
 /// Real chains of forks are short; the bound ends one that is a circle.
 const MAX_GENERATIONS: usize = 64;
 
-pub(crate) fn assign(table: &mut Sessions, reader: Reader<'_>) -> Result<()> {
-    for family in families(table, reader) {
-        let mut members = family
-            .into_iter()
-            .map(|source| Member::load(table, reader, source))
-            .collect::<Result<Vec<_>>>()?;
+/// Which entries are credited to another source than their own.
+#[derive(Clone, Default)]
+pub(crate) struct Credit {
+    families: Arc<[Vec<usize>]>,
+    /// For each source, by ordinal, whether an entry is a copy. `None` if none is.
+    copied: Vec<Option<Arc<[bool]>>>,
+}
+
+impl Credit {
+    pub(crate) fn new(table: &Sessions, reader: Reader<'_>) -> Result<Self> {
+        let families: Arc<[_]> = families(table, reader).into();
+        let mut credit =
+            Self { families: families.clone(), copied: vec![None; table.sources.len()] };
+        families.iter().try_for_each(|family| credit.assign(table, reader, family, &|_| true))?;
+        Ok(credit)
+    }
+
+    /// The credit if there were only the sessions that `counts` accepts, unless that is the same.
+    pub(crate) fn among(
+        &self,
+        table: &Sessions,
+        reader: Reader<'_>,
+        counts: impl Fn(usize) -> bool,
+    ) -> Result<Option<Self>> {
+        let mut changed = None;
+        for family in self.families.iter() {
+            let left: Vec<_> = family
+                .iter()
+                .copied()
+                .filter(|&source| counts(table.sources[source].session))
+                .collect();
+            if (1..family.len()).contains(&left.len()) {
+                changed
+                    .get_or_insert_with(|| self.clone())
+                    .assign(table, reader, &left, &counts)?;
+            }
+        }
+        Ok(changed)
+    }
+
+    /// By ordinal, whether each entry of a source is a copy. Empty if none is.
+    pub(crate) fn copies(&self, source: usize) -> &[bool] {
+        self.copied[source].as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn is_copy(&self, source: usize, ordinal: u32) -> bool {
+        self.copies(source).get(ordinal as usize) == Some(&true)
+    }
+
+    fn assign(
+        &mut self,
+        table: &Sessions,
+        reader: Reader<'_>,
+        family: &[usize],
+        counts: &dyn Fn(usize) -> bool,
+    ) -> Result<()> {
+        let member = |&source: &usize| Member::load(table, reader, source, counts);
+        let mut members = family.iter().map(member).collect::<Result<Vec<_>>>()?;
         // A named origin comes first, and then the file that was opened first. Failing that, two
         // histories are alike up to where they part, and the one that went on earlier, or not at
         // all, is taken for the original.
         let opened = |member: &Member| table.sources[member.source].summary(reader.catalog).opened;
         members.sort_by_cached_key(|member| {
-            let times: Vec<_> = member.entries.iter().map(|entry| entry.time).collect();
+            let times: Vec<_> = member.events().map(|mark| mark.time).collect();
             (member.generation, opened(member), times, member.source)
         });
         let mut owners: HashMap<u64, usize> = HashMap::default();
         // A replay may word its copies differently, so while its origin lives, the mark alone decides.
         for marked in [false, true] {
             for member in members.iter().filter(|member| !marked || member.generation == 0) {
-                for entry in member.entries.iter().filter(|entry| entry.is_marked == marked) {
-                    owners.entry(entry.event).or_insert(member.source);
+                for mark in member.events().filter(|mark| mark.is_inherited == marked) {
+                    owners.entry(mark.event).or_insert(table.sources[member.source].session);
                 }
             }
         }
-        for Member { source, entries, .. } in members {
-            let is_copy = |entry: &Copyable| owners.get(&entry.event) != Some(&source);
-            if entries.iter().any(is_copy) {
-                table.sources[source].copied = entries.iter().map(is_copy).collect();
-            }
+        // Among the files of the session that owns an event, the oldest has each wording of it.
+        members.sort_unstable_by_key(|member| member.source);
+        let mut holders = HashMap::default();
+        for Member { source, marks, .. } in members {
+            let session = table.sources[source].session;
+            let is_copy = |mark: &Mark| {
+                let is_own = mark.is_title() || owners.get(&mark.event) == Some(&session);
+                let is_repeated = table[session].sources.len() > 1
+                    && *holders.entry((session, mark.event, mark.wording)).or_insert(source)
+                        != source;
+                !is_own || is_repeated
+            };
+            let copied: Arc<[bool]> = marks.iter().map(is_copy).collect();
+            self.copied[source] = copied.contains(&true).then_some(copied);
         }
+        Ok(())
     }
-    Ok(())
 }
 
 /// The groups of two or more sources that may share events.
@@ -84,40 +147,61 @@ fn families(table: &Sessions, reader: Reader<'_>) -> Vec<Vec<usize>> {
     families.into_values().collect()
 }
 
+/// What tells an entry from others, in whichever file it is.
+pub(crate) struct Mark {
+    pub(crate) event: u64,
+    pub(crate) wording: u16,
+    time: Option<i64>,
+    is_inherited: bool,
+}
+
+impl Mark {
+    /// Those of a file's entries, by ordinal.
+    pub(crate) fn load(reader: Reader<'_>, node: usize) -> Result<Vec<Self>> {
+        let mut marks = Vec::new();
+        for span in reader.spans(node) {
+            let traits = span.segment.traits()?;
+            for entry in span.entries() {
+                let Row { event, wording, time, .. } = span.segment.row(entry)?;
+                marks.push(Self {
+                    event,
+                    wording,
+                    time,
+                    is_inherited: Class(traits(entry).class).is_inherited(),
+                });
+            }
+        }
+        Ok(marks)
+    }
+
+    pub(crate) fn is_title(&self) -> bool {
+        self.event == TITLE_EVENT
+    }
+}
+
 struct Member {
     source: usize,
     /// How many live origins lie behind it, one after another.
     generation: usize,
-    /// By ordinal.
-    entries: Vec<Copyable>,
-}
-
-struct Copyable {
-    time: Option<i64>,
-    event: u64,
-    is_marked: bool,
+    marks: Vec<Mark>,
 }
 
 impl Member {
-    fn load(table: &Sessions, reader: Reader<'_>, source: usize) -> Result<Self> {
-        let mut entries = Vec::new();
-        for span in reader.spans(table.sources[source].node) {
-            let traits = span.segment.traits()?;
-            for entry in span.entries() {
-                let (class, row) = (Class(traits(entry).class), span.segment.row(entry)?);
-                // The title, which is last, is no event.
-                if class.kind() != Kind::Title {
-                    entries.push(Copyable {
-                        time: row.time,
-                        event: row.event,
-                        is_marked: class.is_inherited(),
-                    });
-                }
-            }
-        }
+    fn events(&self) -> impl Iterator<Item = &Mark> {
+        self.marks.iter().filter(|mark| !mark.is_title())
+    }
+
+    fn load(
+        table: &Sessions,
+        reader: Reader<'_>,
+        source: usize,
+        counts: &dyn Fn(usize) -> bool,
+    ) -> Result<Self> {
         let origins = |session: &usize| {
             let origins = table.summary(reader.catalog, *session).origins.iter();
-            origins.flat_map(|origin| table.with_id(reader.catalog, origin))
+            origins
+                .flat_map(|origin| table.with_id(reader.catalog, origin))
+                .filter(|&origin| counts(origin))
         };
         let (mut generation, mut elders) = (0, HashSet::from_iter([table.sources[source].session]));
         while generation < MAX_GENERATIONS {
@@ -127,6 +211,6 @@ impl Member {
             }
             generation += 1;
         }
-        Ok(Self { source, generation, entries })
+        Ok(Self { source, generation, marks: Mark::load(reader, table.sources[source].node)? })
     }
 }

@@ -1,6 +1,6 @@
 //! Which sessions a query looks at, and under which row each one's work shows.
 
-use std::{borrow::Cow, cmp::Reverse, path::PathBuf};
+use std::{borrow::Cow, cmp::Reverse, path::PathBuf, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -102,11 +102,7 @@ impl Rows {
                 Children::Fold => table[session].top,
                 _ => session,
             };
-            let is_named = |session| {
-                let key = || table.key(view.reader.catalog, session);
-                filter.exclude_sessions.iter().any(|name| name::may_name(name, key()))
-            };
-            if table.ancestry(session).any(is_named) {
+            if is_excluded(view, filter, session) {
                 continue;
             }
             rows.of_session[session] = Some(row as u32);
@@ -145,12 +141,54 @@ impl Rows {
 }
 
 impl<'a> View<'a> {
+    /// Applies a filter. In the view that comes with the rows, a fork whose original is filtered out
+    /// has the credit for what they share.
+    pub(crate) fn select(&self, filter: &Filter) -> Result<(Self, Rows)> {
+        let rows = Rows::new(self, filter)?;
+        let credit = self
+            .credit
+            .among(self.sessions, self.reader, |session| rows.of_session(session).is_some())?;
+        Ok((
+            Self { credit: credit.map_or_else(|| self.credit.clone(), Arc::new), ..self.clone() },
+            rows,
+        ))
+    }
+
+    /// The nodes of the sessions that `filter` leaves out. A sub-agent stays if it passes or
+    /// an ancestor does; a parent does not stay for its sub-agent's sake.
+    pub(crate) fn nodes_outside(&self, filter: &Filter) -> Result<Vec<usize>> {
+        let table = self.sessions;
+        let apart = Rows::new(self, &Filter { children: Children::List, ..filter.clone() })?;
+        let is_outside = |&session: &usize| {
+            (filter.children == Children::Skip && table[session].is_child)
+                || is_excluded(self, filter, session)
+                || table.ancestry(session).all(|session| apart.of_session(session).is_none())
+        };
+        let nodes_of = |session: usize| {
+            table[session]
+                .sources
+                .clone()
+                .map(|source| table.sources[source].node)
+                .chain(table[session].spares.iter().copied())
+        };
+        Ok((0..table.len()).filter(is_outside).flat_map(nodes_of).collect())
+    }
+
     /// The key of a row, for a list that is ordered by some time of its own.
     pub(crate) fn key_at(&self, time: i64, row: usize) -> RowKey<'a> {
         let id = self.id(row);
         let n_namesakes = (0..row).rev().take_while(|&before| self.id(before) == id).count();
         (Reverse(time), id.into(), n_namesakes as u32)
     }
+}
+
+fn is_excluded(view: &View<'_>, filter: &Filter, session: usize) -> bool {
+    let keys = || {
+        view.sessions
+            .ancestry(session)
+            .map(|session| view.sessions.key(view.reader.catalog, session))
+    };
+    filter.exclude_sessions.iter().any(|name| keys().any(|key| name::may_name(name, key)))
 }
 
 struct Test<'a> {

@@ -2,6 +2,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use serde::{Serialize, Serializer};
+use sidx_projector::path_of;
 
 use crate::{
     Agent, Filter, Index, Page, Paging, Result, SessionKey, Timestamp,
@@ -52,7 +53,7 @@ pub struct SessionInfo {
     pub turns: usize,
     /// The number of distinct files that it wrote, with its folded children.
     pub files_written: usize,
-    /// Its transcript; the newest, if it has several.
+    /// Its transcript; of several, the newest that is not an archived copy.
     #[serde(serialize_with = "lossy")]
     pub source_path: PathBuf,
     /// Only an archived copy of its transcript is left.
@@ -124,7 +125,14 @@ impl View<'_> {
         let mut seen = HashSet::default();
         let n_prompts =
             own.sources.clone().map(|source| self.n_prompts(source)).sum::<Result<usize>>()?;
-        let source_path = self.source_path(own.sources.end - 1);
+        let nodes = own
+            .spares
+            .iter()
+            .copied()
+            .chain(own.sources.clone().map(|source| self.sessions.sources[source].node));
+        let paths = nodes.map(|node| path_of(self.reader.catalog.latest(node)).into_owned());
+        let source_path =
+            paths.max_by_key(|path| self.reach.original_of(path).is_none()).unwrap_or_default();
         let named_parent = || {
             self.summaries(session).find_map(|s| s.parent.as_deref()).filter(|id| !id.is_empty())
         };
@@ -164,9 +172,7 @@ impl View<'_> {
         let writing: Vec<_> = spans.filter(|(_, span)| span.n_written() > 0).collect();
         match writing[..] {
             [] => Ok(0),
-            [(source, span)]
-                if span.is_latest && self.sessions.sources[source].copied.is_empty() =>
-            {
+            [(source, span)] if span.is_latest && self.credit.copies(source).is_empty() => {
                 Ok(span.n_written() as usize)
             }
             _ => {

@@ -1,15 +1,20 @@
 //! Groups a catalog's transcripts into sessions, and links children to their parents.
 //!
-//! A source is a file. A session can have several: a Codex thread that was reverted, or copies in
-//! two folders. Sessions are numbered in the order of their ids.
+//! A source is a file. A session can have several: a Codex thread that was reverted, or versions
+//! of a transcript that was rewritten. Sessions are numbered in the order of their ids.
 
-use std::{ops::Range, path::Path};
+use std::{cmp::Reverse, ops::Range, sync::Arc};
 
+use foldhash::HashSet;
 use sidx_projector::{Policy, agent_of, path_of};
 use sidx_store::{ArchivedSummary, Catalog, Reader, SpanId};
 use sidx_transcript::{KeyRef, discover};
 
-use crate::{Agent, Result, credit, policy::Reach};
+use crate::{
+    Agent, Result,
+    credit::{Credit, Mark},
+    policy::Reach,
+};
 
 pub(crate) struct Sessions {
     sessions: Vec<Session>,
@@ -19,6 +24,7 @@ pub(crate) struct Sessions {
     owners: Vec<Vec<u32>>,
     /// The nodes of files that could not be read to their end.
     pub(crate) unreadable: Vec<usize>,
+    pub(crate) credit: Arc<Credit>,
     pub(crate) n_scanned: usize,
     pub(crate) n_skipped_lines: u64,
 }
@@ -26,6 +32,8 @@ pub(crate) struct Sessions {
 pub(crate) struct Session {
     pub(crate) agent: Agent,
     pub(crate) sources: Range<usize>,
+    /// The nodes of its other files, which have nothing that its sources lack.
+    pub(crate) spares: Vec<usize>,
     /// It works for another session, which may be gone.
     pub(crate) is_child: bool,
     pub(crate) parent: Option<usize>,
@@ -39,15 +47,9 @@ pub(crate) struct Session {
 pub(crate) struct Source {
     pub(crate) node: usize,
     pub(crate) session: usize,
-    /// By ordinal, whether an entry is credited to another source. Empty if none is.
-    pub(crate) copied: Vec<bool>,
 }
 
 impl Source {
-    pub(crate) fn is_copy(&self, ordinal: u32) -> bool {
-        self.copied.get(ordinal as usize) == Some(&true)
-    }
-
     pub(crate) fn summary<'c>(&self, catalog: &'c Catalog) -> &'c ArchivedSummary {
         catalog.latest(self.node).summary().expect("only a file with a summary becomes a source")
     }
@@ -77,6 +79,45 @@ impl<'c> Candidate<'c> {
     }
 }
 
+/// For each file of a session, whether it has anything that the fuller ones lack. So a stale or cut
+/// file never stands in for a better one, wherever either lies.
+fn needed(reader: Reader<'_>, reach: &Reach, files: &[Candidate<'_>]) -> Result<Vec<bool>> {
+    #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+    enum Fact {
+        Entry(u64, u16),
+        Title,
+        Folder,
+    }
+    if files.len() == 1 {
+        return Ok(vec![true]);
+    }
+    let mut ranked = Vec::new();
+    for (place, file) in files.iter().enumerate() {
+        let entries = Mark::load(reader, file.node)?.into_iter().filter(|mark| !mark.is_title());
+        let mut facts: Vec<_> = entries.map(|mark| Fact::Entry(mark.event, mark.wording)).collect();
+        facts.extend(file.summary.title_is_stored.then_some(Fact::Title));
+        facts.extend(file.summary.cwd.is_some().then_some(Fact::Folder));
+        // Between equals, the agent's own file wins over a copy, and a log over an older document.
+        let path = path_of(reader.catalog.latest(file.node));
+        let form = (reach.original_of(&path).is_some(), discover::is_document(&path));
+        ranked.push(((Reverse(facts.len()), form, Reverse(file.period()), place), facts));
+    }
+    ranked.sort_unstable_by_key(|&(rank, _)| rank);
+    let (mut needed, mut known) = (vec![false; files.len()], HashSet::default());
+    let mut has_log = false;
+    for (nth, ((_, (is_copy, is_document), _, place), facts)) in ranked.into_iter().enumerate() {
+        // The agent turned the document into a log, and has gone on there.
+        if has_log && is_document && !is_copy {
+            continue;
+        }
+        has_log |= !is_document;
+        let n_before = known.len();
+        known.extend(facts);
+        needed[place] = nth == 0 || known.len() > n_before;
+    }
+    Ok(needed)
+}
+
 impl Sessions {
     pub(crate) fn new(reader: Reader<'_>, reach: &Reach, hidden: &[usize]) -> Result<Self> {
         let catalog = reader.catalog;
@@ -87,6 +128,7 @@ impl Sessions {
                 .map(|segment| vec![0; catalog.n_records(segment)])
                 .collect(),
             unreadable: Vec::new(),
+            credit: Arc::default(),
             n_scanned: 0,
             n_skipped_lines: 0,
         };
@@ -114,28 +156,23 @@ impl Sessions {
         for group in
             candidates.chunk_by(|a, b| a.lead == b.lead && a.session_key() == b.session_key())
         {
-            table.add_session(catalog, reach, group);
+            table.add_session(catalog, group, &needed(reader, reach, group)?);
         }
         table.link_parents(catalog);
-        credit::assign(&mut table, reader)?;
+        table.credit = Arc::new(Credit::new(&table, reader)?);
         Ok(table)
     }
 
-    fn add_session(&mut self, catalog: &Catalog, reach: &Reach, group: &[Candidate<'_>]) {
-        // Of files with one name, a live one hides an archived one, and a log an older document.
-        let form = |candidate: &Candidate<'_>| {
-            let path: &Path = &path_of(catalog.latest(candidate.node));
-            (discover::stem(path), (reach.original_of(path).is_some(), discover::is_document(path)))
-        };
-        let forms: Vec<_> = group.iter().filter(|_| group.len() > 1).map(form).collect();
-        let is_hidden = |nth: usize| {
-            forms.iter().any(|(stem, rank)| *stem == forms[nth].0 && *rank < forms[nth].1)
-        };
-
+    fn add_session(&mut self, catalog: &Catalog, group: &[Candidate<'_>], needed: &[bool]) {
         let (session, first) = (self.sessions.len(), self.sources.len());
         let mut period: Option<[i64; 2]> = None;
-        for (_, candidate) in group.iter().enumerate().filter(|&(nth, _)| !is_hidden(nth)) {
-            self.sources.push(Source { node: candidate.node, session, copied: Vec::new() });
+        let mut spares = Vec::new();
+        for (candidate, is_needed) in group.iter().zip(needed) {
+            if !is_needed {
+                spares.push(candidate.node);
+                continue;
+            }
+            self.sources.push(Source { node: candidate.node, session });
             let node = &catalog.nodes()[candidate.node];
             node.spans().for_each(|span| {
                 self.owners[span.segment as usize][span.record as usize] = self.sources.len() as u32
@@ -154,6 +191,7 @@ impl Sessions {
         self.sessions.push(Session {
             agent,
             sources,
+            spares,
             is_child: parent.is_some(),
             parent: None,
             children: Vec::new(),

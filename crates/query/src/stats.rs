@@ -67,7 +67,7 @@ impl Index {
             time >= since && filter.until.is_none_or(|until| time <= Some(until.millis()))
         };
         self.query(|view| {
-            let rows = Rows::new(view, filter)?;
+            let (view, rows) = &view.select(filter)?;
             let touches = Touches::all(view)?;
             let writes = touches.list.iter().filter(|t| {
                 t.op.writes() && in_window(t.time) && rows.of_source(view, t.source).is_some()
@@ -89,7 +89,7 @@ impl Index {
                 tools: Vec::new(),
                 coverage: view.coverage(),
             };
-            stats.add_entries(view, &rows, in_window)?;
+            stats.add_entries(view, rows, in_window)?;
             stats.tools.truncate(limit);
             stats.files.iter_mut().for_each(|file| file.name = view.shown(&file.name).into_owned());
             Ok(stats)

@@ -133,11 +133,19 @@ impl Index {
 }
 
 fn problems(view: &View<'_>) -> Vec<Problem> {
-    let unreachable = view.unreachable.iter();
+    // The path of a file that cannot be read may tell of a project outside the handle's confines.
+    let names_any_path = view.index.confines.is_empty();
+    let unreachable = view.unreachable.iter().filter(|_| names_any_path);
     let mut problems: Vec<_> = unreachable
         .map(|u| Problem { path: u.path.clone(), line: None, reason: u.reason.clone() })
         .collect();
-    for record in view.sessions.unreadable.iter().map(|&node| view.reader.catalog.latest(node)) {
+    for record in view
+        .sessions
+        .unreadable
+        .iter()
+        .filter(|_| names_any_path)
+        .map(|&node| view.reader.catalog.latest(node))
+    {
         let reason =
             record.summary().and_then(|summary| summary.error.as_deref()).unwrap_or_default();
         problems.push(Problem {

@@ -1,6 +1,6 @@
 //! What one query sees: a catalog, and the sessions in it.
 
-use std::{borrow::Cow, path::PathBuf};
+use std::{borrow::Cow, path::PathBuf, sync::Arc};
 
 use sidx_projector::{Class, TITLE_EVENT, Unreachable, path_of};
 use sidx_store::{ArchivedAccess, ArchivedSummary, Reader, Span};
@@ -8,16 +8,18 @@ use sidx_transcript::EventId;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
-    Coverage, EventRef, Index, Page, Result, SessionKey, Timestamp, index::Secrecy, name,
-    policy::Reach, secrets, sessions::Sessions,
+    Coverage, EventRef, Index, Page, Result, SessionKey, Timestamp, credit::Credit, index::Secrecy,
+    name, policy::Reach, secrets, sessions::Sessions,
 };
 
+#[derive(Clone)]
 pub(crate) struct View<'a> {
     pub(crate) index: &'a Index,
     pub(crate) reader: Reader<'a>,
     pub(crate) reach: &'a Reach,
     pub(crate) sessions: &'a Sessions,
-    pub(crate) unreachable: Vec<Unreachable>,
+    pub(crate) credit: Arc<Credit>,
+    pub(crate) unreachable: &'a [Unreachable],
     pub(crate) refreshed: bool,
     pub(crate) degraded: Option<&'a str>,
 }
@@ -163,7 +165,7 @@ impl<'a> View<'a> {
         for span in self.spans(source) {
             let is_credited = |access: &&ArchivedAccess| {
                 (span.is_latest || !access.provisional)
-                    && !self.sessions.sources[source].is_copy(access.ordinal.into())
+                    && !self.credit.is_copy(source, access.ordinal.into())
             };
             span.accesses()?.iter().filter(is_credited).for_each(&mut each);
         }
@@ -174,9 +176,7 @@ impl<'a> View<'a> {
     pub(crate) fn entries(&self, source: usize) -> impl Iterator<Item = (Span<'a>, u32)> {
         let all =
             self.spans(source).flat_map(|span| span.entries().map(move |entry| (span, entry)));
-        all.filter(move |(span, entry)| {
-            !self.sessions.sources[source].is_copy(span.ordinal(*entry))
-        })
+        all.filter(move |(span, entry)| !self.credit.is_copy(source, span.ordinal(*entry)))
     }
 
     /// What turns a source's own number for a turn into its session's.
@@ -191,7 +191,7 @@ impl<'a> View<'a> {
 
     /// The number of turn-opening prompts that are credited to a source.
     pub(crate) fn n_prompts(&self, source: usize) -> Result<usize> {
-        if self.sessions.sources[source].copied.is_empty() {
+        if self.credit.copies(source).is_empty() {
             return Ok(self.source_summary(source).n_prompts.to_native() as usize);
         }
         self.entries(source)

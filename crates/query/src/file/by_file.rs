@@ -6,7 +6,6 @@ use serde::Serialize;
 use super::{Closeness, Target, Touch};
 use crate::{
     Agent, Filter, Index, Operation, Page, Paging, Result, SessionKey, Timestamp,
-    filter::Rows,
     page::builder_methods,
     view::{View, timestamp},
 };
@@ -99,7 +98,7 @@ impl Index {
     pub fn by_file(&self, query: &FileQuery) -> Result<FileSessions> {
         let target = Target::new(&query.text, query.folder.as_deref())?;
         self.query(|view| {
-            let rows = Rows::new(view, &query.filter)?;
+            let (view, rows) = &view.select(&query.filter)?;
             let touches = if query.exact {
                 target.touches(view, query.follow)?
             } else {

@@ -261,7 +261,7 @@ impl Touches {
                         posting.provisional && catalog.nodes()[source.node].latest != span;
                     if is_stale
                         || op.outcome() == Outcome::Failed
-                        || source.is_copy(ordinal)
+                        || view.credit.is_copy(number, ordinal)
                         || time > Some(until)
                     {
                         continue;

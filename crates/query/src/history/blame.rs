@@ -91,7 +91,8 @@ impl Index {
             )));
         }
         self.query(|view| {
-            let mut writes = Writes::find(view, &target, true, &query.filter)?;
+            let (view, rows) = &view.select(&query.filter)?;
+            let mut writes = Writes::find(view, &target, true, rows)?;
             let (newest_first, _) = Paging::default().cut('g', std::mem::take(&mut writes.list))?;
             let mut edits = writes.load(view, &newest_first)?;
             edits.retain(|edit| {

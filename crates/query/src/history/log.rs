@@ -117,7 +117,8 @@ impl Index {
             return Err(Error::invalid("the text to look for is empty"));
         }
         self.query(|view| {
-            let mut writes = Writes::find(view, &target, query.follow, &query.filter)?;
+            let (view, rows) = &view.select(&query.filter)?;
+            let mut writes = Writes::find(view, &target, query.follow, rows)?;
             let Filter { since, until, .. } = query.filter;
             writes.list.retain(|(_, (touch, _))| {
                 touch.time >= since.map(Timestamp::millis)
@@ -172,9 +173,8 @@ impl<'a> Writes<'a> {
         view: &View<'a>,
         target: &Target,
         follows: bool,
-        filter: &Filter,
+        rows: &Rows,
     ) -> Result<Self> {
-        let rows = Rows::new(view, filter)?;
         let Touches { list, paths } = target.touches(view, follows)?;
         let is_known = list.iter().any(|touch| touch.closeness == Closeness::Same)
             || std::path::Path::new(&target.file.absolute).exists();

@@ -135,6 +135,7 @@ impl IndexBuilder {
             freshness: Default::default(),
             cancel: Default::default(),
             secrecy: Secrecy::Masked,
+            confines: Arc::default(),
         })
     }
 }

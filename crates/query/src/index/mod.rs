@@ -20,7 +20,7 @@ use sidx_store::Store;
 pub(crate) use self::refresh::Mode;
 pub use self::{builder::IndexBuilder, update::Built, worker::Persisted};
 use crate::{
-    Error, Result,
+    Error, Filter, Result,
     config::ConfigSource,
     local::absolute,
     policy::{Reach, Roots},
@@ -29,8 +29,8 @@ use crate::{
 /// A handle on the transcripts under some roots, and on their index.
 ///
 /// Clones are cheap and share everything but their [freshness](Self::with_freshness),
-/// [cancellation](Self::with_cancel) and [masking](Self::revealing). Any number of handles and
-/// processes can use one index at once. No method lets a panic escape.
+/// [cancellation](Self::with_cancel), [masking](Self::revealing) and
+/// [confinement](Self::confined_to). Any number of handles and processes can use one index at once. No method lets a panic escape.
 #[derive(Clone)]
 pub struct Index {
     shared: Arc<Shared>,
@@ -39,6 +39,8 @@ pub struct Index {
     freshness: Freshness,
     cancel: CancelToken,
     pub(crate) secrecy: Secrecy,
+    /// A session exists for this handle only if it passes all of these.
+    pub(crate) confines: Arc<[Filter]>,
 }
 
 /// What a handle does about secrets.
@@ -126,6 +128,19 @@ impl Index {
     #[must_use]
     pub fn revealing(&self) -> Self {
         Self { secrecy: Secrecy::Revealed, ..self.clone() }
+    }
+
+    /// A handle for which only the sessions that pass `filter` exist, with their sub-agents. No query
+    /// of it can name, count or show another, so it suits a [`Service`](crate::Service) for one project.
+    #[must_use]
+    pub fn confined_to(&self, filter: Filter) -> Self {
+        let confines = self
+            .confines
+            .iter()
+            .cloned()
+            .chain([filter])
+            .filter(|filter| *filter != Filter::default());
+        Self { confines: confines.collect(), ..self.clone() }
     }
 
     pub(crate) fn guarded(&self) -> Self {

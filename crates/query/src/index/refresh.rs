@@ -22,7 +22,8 @@ pub(super) struct Known {
     pub(super) catalog: Arc<Catalog>,
     /// The work that went into the segments that are only in memory.
     uncommitted: u64,
-    sessions: Option<(SessionsKey, Arc<Sessions>)>,
+    /// The latest tables of sessions: all of them, and those that a confined handle sees.
+    sessions: Vec<(SessionsKey, Arc<Sessions>)>,
 }
 
 /// What the sessions of one catalog depend on: the roots, and the nodes that are hidden.
@@ -37,11 +38,12 @@ impl Known {
         hidden: Vec<usize>,
     ) -> Result<Arc<Sessions>> {
         let key = (reach.roots.clone(), hidden);
-        let sessions = match self.sessions.take() {
-            Some((known_key, sessions)) if known_key == key => sessions,
-            _ => Arc::new(Sessions::new(reader, reach, &key.1)?),
+        let sessions = match self.sessions.iter().position(|(known, _)| *known == key) {
+            Some(at) => self.sessions.remove(at).1,
+            None => Arc::new(Sessions::new(reader, reach, &key.1)?),
         };
-        self.sessions = Some((key, sessions.clone()));
+        self.sessions.insert(0, (key, sessions.clone()));
+        self.sessions.truncate(2);
         Ok(sessions)
     }
 }
@@ -154,25 +156,30 @@ struct Refreshed {
 
 impl Attempt<'_> {
     fn run(&mut self, run: &mut dyn FnMut(&View<'_>) -> Result<()>) -> Result<()> {
-        let Refreshed { snapshot, mut known, hidden, unreachable } = self.refresh()?;
+        let Refreshed { snapshot, mut known, mut hidden, unreachable } = self.refresh()?;
         let catalog = known.catalog.clone();
         let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
         if self.mode == Mode::Inspect {
             reader.verify()?;
         }
         let (refreshed, unreachable) = (unreachable.is_some(), unreachable.unwrap_or_default());
-        let sessions = known.sessions(reader, self.reach, hidden)?;
-        *lock(&self.index.shared.known) = known;
         let degraded = self.degraded.as_deref();
-        run(&View {
-            index: self.index,
-            reader,
-            reach: self.reach,
-            sessions: &sessions,
-            unreachable,
-            refreshed,
-            degraded,
-        })
+        let (index, reach, unreachable) = (self.index, self.reach, &*unreachable);
+        let mut sessions = known.sessions(reader, reach, hidden.clone())?;
+        let with = |sessions: &Sessions, run: &mut dyn FnMut(&View<'_>) -> Result<()>| {
+            let credit = sessions.credit.clone();
+            run(&View { index, reader, reach, sessions, credit, unreachable, refreshed, degraded })
+        };
+        // To a confined handle the other sessions do not exist, so no query can come upon them.
+        for filter in index.confines.iter() {
+            with(&sessions, &mut |view| {
+                view.nodes_outside(filter).map(|nodes| hidden.extend(nodes))
+            })?;
+            hidden.sort_unstable();
+            sessions = known.sessions(reader, reach, hidden.clone())?;
+        }
+        *lock(&index.shared.known) = known;
+        with(&sessions, run)
     }
 
     fn refresh(&mut self) -> Result<Refreshed> {
@@ -196,9 +203,9 @@ impl Attempt<'_> {
             let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
             // Another thread takes a while to wake. Meanwhile this one expects that nothing changed.
             let (grouped, survey) = rayon::join(
-                || match known.sessions {
-                    None => known.sessions(reader, reach, screening.barred.clone()).map(drop),
-                    Some(_) => Ok(()),
+                || match known.sessions[..] {
+                    [] => known.sessions(reader, reach, screening.barred.clone()).map(drop),
+                    _ => Ok(()),
                 },
                 || Survey::new(&catalog, reach.scope(), &screening, &rewritten),
             );
@@ -313,7 +320,7 @@ impl Attempt<'_> {
             catalog = segments.into_iter().collect();
         }
         let uncommitted = known.uncommitted + survey.cost().max(n_bytes);
-        *known = Known { catalog: Arc::new(catalog), uncommitted, sessions: None };
+        *known = Known { catalog: Arc::new(catalog), uncommitted, sessions: Vec::new() };
         Ok(())
     }
 }

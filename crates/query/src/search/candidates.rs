@@ -95,6 +95,12 @@ pub(super) struct LiveSpan<'a> {
     copied: &'a [bool],
 }
 
+impl LiveSpan<'_> {
+    pub(super) fn is_copy(&self, entry: u32) -> bool {
+        !self.copied.is_empty() && self.copied.get(self.span.ordinal(entry) as usize) == Some(&true)
+    }
+}
+
 pub(super) struct Candidates<'a> {
     /// In the order of their segments and entries.
     pub(super) spans: Vec<LiveSpan<'a>>,
@@ -105,11 +111,13 @@ pub(super) struct Candidates<'a> {
     /// By class, whether an entry is searched.
     classes: [bool; 256],
     tool: Option<&'a str>,
+    /// A fork's copies can supply some of several words, if its own entries have another.
+    admits_copies: bool,
 }
 
 impl<'a> Candidates<'a> {
     pub(super) fn find(
-        view: &View<'a>,
+        view: &'a View<'a>,
         rows: &Rows,
         search: &'a Search,
         words: &[Word],
@@ -130,7 +138,7 @@ impl<'a> Candidates<'a> {
                     source,
                     row,
                     label,
-                    copied: &known.copied,
+                    copied: view.credit.copies(source),
                 }));
             }
         }
@@ -152,6 +160,7 @@ impl<'a> Candidates<'a> {
             weights: Vec::new(),
             classes,
             tool: search.tool.as_deref(),
+            admits_copies: words.len() > 1 && !search.hits,
         };
 
         let parts: Vec<_> = words
@@ -199,11 +208,7 @@ impl<'a> Candidates<'a> {
 
     /// Whether an entry of a span is searched at all.
     pub(super) fn admits(&self, live: &LiveSpan<'_>, entry: u32, class: u8) -> Result<bool> {
-        let is_copy = || {
-            !live.copied.is_empty()
-                && live.copied.get(live.span.ordinal(entry) as usize) == Some(&true)
-        };
-        if !self.classes[usize::from(class)] || is_copy() {
+        if !self.classes[usize::from(class)] || (!self.admits_copies && live.is_copy(entry)) {
             return Ok(false);
         }
         Ok(match self.tool {

@@ -22,7 +22,6 @@ use self::{candidates::Candidates, confirm::Texts, rank::Ranking};
 use crate::{
     Agent, EventRef, Filter, Index, Kind, Page, Paging, Result, SessionKey, Timestamp,
     file::Target,
-    filter::Rows,
     page::{self, builder_methods},
     view::timestamp,
 };
@@ -164,7 +163,7 @@ impl Index {
         // pages when other sessions do.
         let (weights, after) = search.paging.after::<(Vec<u8>, rank::Key<'_>)>('s')?.unzip();
         self.query(|view| {
-            let mut rows = Rows::new(view, &search.filter)?;
+            let (ref view, mut rows) = view.select(&search.filter)?;
             if let Some(target) = &target {
                 let touches = target.matches(view, false)?.list;
                 let touching: HashSet<_> =

@@ -250,11 +250,12 @@ impl Ranking<'_> {
             }));
         }
 
-        // The best entry. One that turns out worse than it seemed goes back, at its true value.
+        // The best of its own entries. One that turns out worse than it seemed goes back, at its true value.
         let value = |n: usize, score: f32| (ordered(score * (n as f32 / n_words as f32)), n);
         let seeming = entries
             .iter()
             .enumerate()
+            .filter(|(_, (span, claims, _))| !self.candidates.spans[*span].is_copy(claims[0].entry))
             .map(|(at, &(_, claims, tie))| (value(claims.len(), total(claims)), tie, at));
         let mut queue: BinaryHeap<_> = seeming.collect();
         let (best, best_value) = loop {

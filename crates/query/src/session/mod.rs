@@ -175,7 +175,7 @@ impl Index {
             let has_copies = view.sessions[session]
                 .sources
                 .clone()
-                .any(|source| !view.sessions.sources[source].copied.is_empty());
+                .any(|source| !view.credit.copies(source).is_empty());
             let is_wanted = |edit: &&Edit| {
                 (query.failed || edit.outcome != Outcome::Failed) && !(edit.inherited && has_copies)
             };

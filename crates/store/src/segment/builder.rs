@@ -90,12 +90,13 @@ impl Builder {
 
     /// Adds an entry to the current span.
     pub fn entry(&mut self, entry: Entry<'_>) {
-        let hash = xxh3_128(entry.text.as_bytes());
+        // A merge feeds stored text back in, so only that form hashes the same every time.
+        let text = text::normalize(entry.text);
+        let hash = xxh3_128(text.as_bytes());
         let (place, log_length) = if let Some(&(twin, place)) = self.known.get(&hash) {
             self.terms.repeat(twin);
             (place, self.traits[twin as usize][1])
         } else {
-            let text = text::normalize(entry.text);
             let place = self.texts.add(&text, entry.class & Entry::BULKY != 0, &mut self.parts);
             self.known.insert(hash, (self.rows.len() as u32, place));
             (place, ((self.terms.add(&text) as f32 + 1.0).log2() * 8.0) as u8)
@@ -113,6 +114,7 @@ impl Builder {
             time: six_bytes(time as u64),
             place: place.0.to_le_bytes(),
             tool: tool.to_le_bytes(),
+            wording: (hash as u16).to_le_bytes(),
         });
         self.weight += entry.text.len() as u64 + ENTRY_WEIGHT;
     }

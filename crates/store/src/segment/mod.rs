@@ -89,6 +89,8 @@ pub struct Row<'a> {
     pub time: Option<i64>,
     /// [`Entry::tool`].
     pub tool: &'a str,
+    /// 16 bits of its text's hash, which tell two wordings of one event apart.
+    pub wording: u16,
     /// Where its text is.
     pub place: Place,
 }
@@ -101,6 +103,7 @@ pub(crate) struct PackedRow {
     time: [u8; 6],
     place: [u8; 4],
     tool: [u8; 2],
+    wording: [u8; 2],
 }
 
 /// 48 bits of milliseconds from here reach from before the year 1 to past the year 8000.

@@ -96,6 +96,7 @@ impl<'a> SegmentReader<'a> {
                 .filter(|&time| time != 0)
                 .map(|time| time as i64 + EARLIEST_TIME),
             tool: &self.head().tools[usize::from(u16::from_le_bytes(row.tool))],
+            wording: u16::from_le_bytes(row.wording),
             place: Place(u32::from_le_bytes(row.place)),
         })
     }
