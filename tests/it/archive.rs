@@ -8,18 +8,18 @@ use crate::{
     model::{answers, grow},
 };
 
-fn contents(folder: PathBuf) -> Vec<(PathBuf, Vec<u8>)> {
+pub(crate) fn contents(folder: PathBuf) -> Vec<(PathBuf, Vec<u8>)> {
     files_in(&folder).into_iter().map(|file| (file.clone(), fs::read(file).unwrap())).collect()
 }
 
-fn archived_text(home: &Home) -> String {
+pub(crate) fn archived_text(home: &Home) -> String {
     let copies = contents(home.path("state/data/archive")).into_iter();
     copies
         .map(|(_, bytes)| String::from_utf8(zstd::decode_all(&*bytes).unwrap()).unwrap())
         .collect()
 }
 
-fn with_side_files(home: &Home) {
+pub(crate) fn with_side_files(home: &Home) {
     let spill = home.write(&format!("{CLAUDE}/s/tool-results/out.txt"), "a spilled zebra");
     home.save(
         &Claude::new("s")
@@ -69,62 +69,6 @@ fn every_query_answers_as_before_once_the_originals_are_gone() {
 }
 
 #[test]
-fn restoring_puts_everything_back_and_overwrites_nothing() {
-    let home = Home::new();
-    with_side_files(&home);
-    let mut before = contents(home.path(CLAUDE));
-    home.json(&["archive"]);
-    fs::remove_dir_all(home.path(CLAUDE)).unwrap();
-    assert!(home.run(&["resume", "s"]).stderr.contains("sidx archive restore s"));
-    before[2].1 = b"newer".to_vec();
-    home.write(before[2].0.to_str().unwrap(), "newer");
-    assert_eq!(home.json(&["archive", "restore", "s"])["restored"].as_array().unwrap().len(), 3);
-    assert_eq!(contents(home.path(CLAUDE)), before);
-}
-
-#[test]
-fn a_transcript_that_shrinks_does_not_take_its_archived_history_along() {
-    let home = Home::new();
-    home.save(&Claude::new("s").prompt("a long and precious history"));
-    home.json(&["archive"]);
-    home.save(&Claude::new("s").prompt("begun anew"));
-    home.json(&["build"]);
-    assert!(archived_text(&home).contains("precious") && archived_text(&home).contains("anew"));
-}
-
-#[test]
-fn a_forgotten_session_is_gone_for_good_but_its_own_file_stays() {
-    let home = Home::new();
-    with_side_files(&home);
-    home.save(&Claude::new("kept").prompt("a penguin"));
-    home.write(".codex/sessions/t.jsonl", codex(json!({"id": "thread"}), &[]));
-    home.write(
-        ".codex/session_index.jsonl",
-        lines(&[json!({"id": "thread", "thread_name": "a lemur"})]),
-    );
-    let before = contents(home.path(CLAUDE));
-    home.json(&["archive"]);
-    assert_eq!(home.json(&["forget", "s"])["session_ids"], json!(["s", "kid"]));
-    home.json(&["forget", "thread"]);
-    for command in [&["list"][..], &["archive"], &["build", "--full"], &["clear"]] {
-        home.json(command);
-        assert_eq!(
-            [&["list", "--children", "list"][..], &["list", "--no-index"]]
-                .map(|list| home.ids(list)),
-            [["kept"]; 2]
-        );
-        let stored =
-            archived_text(&home) + &String::from_utf8_lossy(&fs::read(home.index_file()).unwrap());
-        assert_eq!(
-            ["penguin", "giraffe", "zebra", "okapi", "Errand", "lemur"]
-                .map(|word| stored.contains(word)),
-            [true, false, false, false, false, false]
-        );
-    }
-    assert_eq!(contents(home.path(CLAUDE)), before);
-}
-
-#[test]
 fn a_kill_leaves_every_copy_whole() {
     let (rng, home) = (&mut Rng::with_seed(2), Home::new());
     let paths: Vec<_> =
@@ -145,4 +89,137 @@ fn a_kill_leaves_every_copy_whole() {
         contents(home.path(CLAUDE)).iter().map(|(_, bytes)| bytes.len()).sum::<usize>()
     );
     assert_eq!(files_in(&home.path("state/data")).len(), paths.len() + 1);
+}
+
+fn copies(home: &Home) -> Vec<PathBuf> {
+    files_in(&home.path("state/data/archive"))
+}
+
+#[test]
+fn a_worse_live_file_never_hides_the_copy() {
+    type Change = fn(&[u8]) -> Vec<u8>;
+    let changes: [(&str, Change); 4] = [
+        ("emptied", |_| Vec::new()),
+        ("cut", |bytes| bytes[..bytes.len() / 2].to_vec()),
+        ("zeroed", |bytes| [&bytes[..9], &vec![0; bytes.len() - 9]].concat()),
+        ("rewritten", |_| Claude::new("s").on_day(2).prompt(&"longer ".repeat(999)).text().into()),
+    ];
+    for file in ["s.jsonl", "s/tool-results/out.txt", "s/subagents/agent-kid.meta.json"] {
+        for (name, change) in changes {
+            let home = Home::new();
+            with_side_files(&home);
+            home.json(&["archive"]);
+            let path = home.path(CLAUDE).join(file);
+            fs::write(&path, change(&fs::read(&path).unwrap())).unwrap();
+            for command in ["list", "archive", "clear"] {
+                home.run(&[command]);
+                for word in ["giraffe", "zebra", "Errand"] {
+                    let hits = home.rows(&["search", word, "--hits"], "session_id");
+                    assert_eq!(hits, ["s"], "{file} {name}, after {command}: {word}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn an_agent_that_rewrites_its_file_each_turn_leaves_one_copy() {
+    let (home, mut messages) = (Home::new(), Vec::new());
+    for turn in 0..4 {
+        messages.push(
+            json!({"id": turn.to_string(), "type": "user", "content": format!("prompt {turn}")}),
+        );
+        let document = json!({"lastUpdated": turn, "messages": messages, "projectHash": "p", "sessionId": "g"});
+        home.write(".gemini/tmp/p/chats/session-1.json", document.to_string());
+        assert_eq!(
+            home.json(&["search", "prompt", "--hits"])["results"].as_array().unwrap().len(),
+            turn + 1
+        );
+        home.json(&["archive"]);
+        assert_eq!(copies(&home).len(), 1);
+    }
+}
+
+#[test]
+fn a_title_outlives_its_line_and_an_excluded_one_is_not_kept() {
+    let home = Home::new();
+    home.write("state/config.toml", "excludes = ['/opt/client']");
+    let thread = home.write(".codex/sessions/a.jsonl", codex(json!({"id": "a"}), &[]));
+    home.write(".codex/sessions/b.jsonl", codex(json!({"id": "b", "cwd": "/opt/client"}), &[]));
+    let titles =
+        [json!({"id": "a", "thread_name": "lemur"}), json!({"id": "b", "thread_name": "tapir"})];
+    home.write(".codex/session_index.jsonl", lines(&titles));
+    home.json(&["archive"]);
+    home.write(".codex/session_index.jsonl", lines(&titles[1..]));
+    home.json(&["archive"]);
+    assert_eq!(home.rows(&["list"], "title"), ["lemur"]);
+    fs::remove_file(thread).unwrap();
+    assert_eq!(
+        (home.ids(&["search", "lemur"]).concat(), home.stores("tapir")),
+        ("a".to_owned(), false)
+    );
+}
+
+#[test]
+fn a_damaged_copy_is_mended_or_reported() {
+    let session = grow(&mut Rng::with_seed(3), Claude::new("s"), 200);
+    let damages: [fn(&mut Vec<u8>); 4] =
+        [Vec::clear, |bytes| bytes.truncate(900), |bytes| bytes[900] ^= 1, |bytes| bytes.fill(7)];
+    for (damage, keeps_time) in
+        damages.into_iter().flat_map(|damage| [(damage, true), (damage, false)])
+    {
+        let home = Home::new();
+        let live = home.save(&session);
+        home.json(&["archive"]);
+        let spoil = || {
+            let copy = &copies(&home)[0];
+            let (mut bytes, time) =
+                (fs::read(copy).unwrap(), copy.metadata().unwrap().modified().unwrap());
+            damage(&mut bytes);
+            fs::write(copy, bytes).unwrap();
+            if keeps_time {
+                fs::File::options().write(true).open(copy).unwrap().set_modified(time).unwrap();
+            }
+        };
+        spoil();
+        assert_eq!(home.run(&["archive"]).status, 0);
+        assert!(archived_text(&home) == session.text());
+        spoil();
+        fs::remove_file(live).unwrap();
+        let ran = home.run(&["archive"]);
+        assert!(
+            ran.status == 2 && ran.stderr.contains("s.jsonl.zst: the copy is damaged"),
+            "{ran:?}"
+        );
+        home.json(&["forget", "s"]);
+        assert_eq!((home.run(&["archive"]).status, copies(&home).len()), (0, 0));
+    }
+}
+
+#[test]
+fn what_cannot_be_archived_is_said_and_stops_nothing_else() {
+    let home = Home::new();
+    home.save(&Claude::new("s").prompt("a giraffe"));
+    home.write(&format!("{CLAUDE}/cut.jsonl.zst"), "not zstd");
+    for command in ["archive", "build"] {
+        let ran = home.run(&[command]);
+        assert!(ran.status == 2 && ran.stderr.contains("cut.jsonl.zst"), "{ran:?}");
+    }
+    assert!(archived_text(&home).contains("giraffe"));
+}
+
+#[test]
+fn another_root_joins_only_when_it_is_archived() {
+    let home = Home::new();
+    home.json(&["archive"]);
+    home.write("theirs/a.jsonl", Claude::new("a").prompt("zebra").text());
+    for command in ["build", "compact", "list"] {
+        home.json(&[command, "--root", "theirs"]);
+        home.json(&[command, "--root", "."]);
+    }
+    assert!(copies(&home).is_empty() && home.ids(&["list"]).is_empty());
+    home.json(&["archive", "--root", "theirs"]);
+    home.write("theirs/b.jsonl", Claude::new("b").on_day(2).prompt("zebra").text());
+    home.json(&["build", "--root", "theirs"]);
+    assert_eq!(home.ids(&["list"]), ["b", "a"]);
 }

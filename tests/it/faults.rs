@@ -179,14 +179,11 @@ fn an_index_that_cannot_be_written_costs_only_time() {
 #[cfg(unix)]
 #[test]
 fn a_full_disk_loses_nothing_and_the_build_resumes() {
-    use crate::fixture::{Ran, SIDX};
+    use crate::fixture::Ran;
     let rng = &mut Rng::with_seed(7);
     let (home, _) = busy_home(rng);
     let cramped = |blocks: u64, args: &[&str]| {
-        let script = format!("trap '' XFSZ; ulimit -f {blocks}; ulimit -n 256; exec \"$0\" \"$@\"");
-        Ran::from(
-            home.program("sh").args(["-c", &script, SIDX, "--json"]).args(args).output().unwrap(),
-        )
+        Ran::from(home.cramped(blocks).arg("--json").args(args).output().unwrap())
     };
     for blocks in [8, 100, 8] {
         let id = format!("big{}", rng.u32(..));

@@ -7,6 +7,10 @@ use std::{
     process::{Command, Output, Stdio},
 };
 
+use proptest::{
+    strategy::Strategy,
+    test_runner::{Config, RngSeed, TestRunner},
+};
 use serde_json::{Value, json};
 use sidx_query::{Index, IndexBuilder, Timestamp};
 
@@ -17,6 +21,22 @@ pub(crate) const CLAUDE: &str = ".claude/projects/app";
 /// The seeds of a generated test that usually has this many rounds.
 pub(crate) fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..usual * std::env::var("SIDX_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
+}
+
+/// Checks this many seeded cases of `strategy`, and shrinks one that fails.
+pub(crate) fn check_cases<S: Strategy>(usual: u64, strategy: S, check: impl Fn(S::Value)) {
+    let config = Config {
+        cases: seeds(usual).end as u32,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_time: 60_000,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new(config).run(&strategy, |case| {
+        check(case);
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
 }
 
 pub(crate) struct Home {
@@ -101,6 +121,14 @@ impl Home {
         command
     }
 
+    /// sidx, with few file handles and unable to grow a file past `blocks`. It needs a POSIX shell.
+    pub(crate) fn cramped(&self, blocks: u64) -> Command {
+        let script = format!("trap '' XFSZ; ulimit -f {blocks}; ulimit -n 256; exec \"$0\" \"$@\"");
+        let mut command = self.program("sh");
+        command.args(["-c", &script, SIDX]);
+        command
+    }
+
     pub(crate) fn run(&self, args: &[&str]) -> Ran {
         self.command(args).output().unwrap().into()
     }
@@ -174,7 +202,7 @@ pub(crate) fn lines(records: &[Value]) -> String {
 
 /// Every file under a folder.
 pub(crate) fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     let mut files: Vec<_> =
         entries.flat_map(|path| if path.is_dir() { files_in(&path) } else { vec![path] }).collect();
     files.sort();

@@ -109,6 +109,18 @@ impl App {
         Ok(out.finish()?)
     }
 
+    /// Prints `value` as JSON, or else these lines.
+    pub(crate) fn report(
+        &self,
+        value: &impl Serialize,
+        lines: impl IntoIterator<Item = String>,
+    ) -> Result<()> {
+        self.print(value, |out| {
+            lines.into_iter().for_each(|line| out.line(output::PLAIN, &line));
+            Ok(())
+        })
+    }
+
     /// Prints a page, and says what it lacks. `hint` is for when it is empty.
     pub(crate) fn answer<T: Serialize>(
         &self,

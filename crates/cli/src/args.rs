@@ -245,7 +245,9 @@ Examples:
     #[command(after_help = "Example:\n  sidx stats --here --since 30d")]
     Stats,
     /// Keep compressed copies of transcripts, which agents delete in time
-    #[command(after_help = "Examples:\n  sidx archive\n  sidx archive restore 3f2a")]
+    #[command(
+        after_help = "Examples:\n  sidx archive\n  sidx archive list --here\n  sidx archive restore 3f2a"
+    )]
     Archive {
         #[command(subcommand)]
         action: Option<ArchiveAction>,
@@ -254,6 +256,9 @@ Examples:
     Forget {
         /// A session's id, or a unique prefix
         id: String,
+        /// Delete an only copy without asking
+        #[arg(short, long)]
+        yes: bool,
     },
     /// Bring the index up to date; queries do so on their own
     Build {
@@ -376,10 +381,16 @@ impl OperationArgs {
 
 #[derive(Subcommand)]
 pub(crate) enum ArchiveAction {
+    /// List the archived sessions, and which of them exist nowhere else
+    List,
     /// Put an archived session back so that it can be resumed, overwriting nothing
     Restore {
         /// A session's id, or a unique prefix
-        id: String,
+        #[arg(required_unless_present = "all")]
+        id: Option<String>,
+        /// Every session of which the archive has the only copy
+        #[arg(long, conflicts_with = "id")]
+        all: bool,
     },
 }
 

@@ -302,6 +302,7 @@ impl<'a> Source<'a> {
         let summary = Summary {
             twin: self.twin,
             origins: header.origins.clone(),
+            base: header.base.clone(),
 
             branches: header.branches.clone(),
             title: title.map(str::to_owned),

@@ -164,14 +164,7 @@ impl<'a> View<'a> {
                 || is_excluded(self, filter, session)
                 || table.ancestry(session).all(|session| apart.of_session(session).is_none())
         };
-        let nodes_of = |session: usize| {
-            table[session]
-                .sources
-                .clone()
-                .map(|source| table.sources[source].node)
-                .chain(table[session].spares.iter().copied())
-        };
-        Ok((0..table.len()).filter(is_outside).flat_map(nodes_of).collect())
+        Ok((0..table.len()).filter(is_outside).flat_map(|session| table.nodes(session)).collect())
     }
 
     /// The key of a row, for a list that is ordered by some time of its own.

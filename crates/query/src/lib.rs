@@ -55,13 +55,15 @@ mod stats;
 mod status;
 mod view;
 
-pub use archive::{Archived, Forgotten, Restored};
 pub use config::{Alias, Config};
 pub use error::{Error, IndexError, Result};
 pub use file::{FileAccess, FileQuery, FileSession, FileSessions, FilesQuery};
 pub use filter::{Children, Filter, parse_since, parse_until};
 pub use history::{BlameQuery, BlameRun, DiffLine, LogEntry, LogQuery, diff};
-pub use index::{Built, CancelToken, Freshness, Index, IndexBuilder, Persisted, Progress};
+pub use index::{
+    Archived, ArchivedSession, Built, CancelToken, Doomed, Forgotten, Freshness, Index,
+    IndexBuilder, Persisted, Progress, Restored,
+};
 pub use list::{ListQuery, SessionInfo};
 pub use page::{Coverage, Page, Paging};
 pub use related::{RelatedQuery, RelatedSession};

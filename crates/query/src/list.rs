@@ -125,12 +125,10 @@ impl View<'_> {
         let mut seen = HashSet::default();
         let n_prompts =
             own.sources.clone().map(|source| self.n_prompts(source)).sum::<Result<usize>>()?;
-        let nodes = own
-            .spares
-            .iter()
-            .copied()
-            .chain(own.sources.clone().map(|source| self.sessions.sources[source].node));
-        let paths = nodes.map(|node| path_of(self.reader.catalog.latest(node)).into_owned());
+        let paths = self
+            .sessions
+            .nodes(session)
+            .map(|node| path_of(self.reader.catalog.latest(node)).into_owned());
         let source_path =
             paths.max_by_key(|path| self.reach.original_of(path).is_none()).unwrap_or_default();
         let named_parent = || {

@@ -18,19 +18,26 @@ use crate::{
 /// The roots that a handle was given.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Roots {
-    pub(crate) list: Vec<Root>,
-    /// They are the agents' own folders, so the whole archive goes with them.
-    pub(crate) are_default: bool,
-    /// Folders in which a file in pi's format is Step's.
-    pub(crate) of_step: Vec<PathBuf>,
+    /// The folders that the agents write to on this machine.
+    pub(crate) homes: Vec<(Agent, PathBuf)>,
+    /// Those are read, and the configured roots and the whole archive with them.
+    pub(crate) reads_homes: bool,
+    pub(crate) given: Vec<PathBuf>,
 }
 
 impl Roots {
+    pub(crate) fn add(&mut self, path: PathBuf) {
+        if !self.given.contains(&path) {
+            self.given.push(path);
+        }
+    }
+
     pub(crate) fn with_configured(&self, settings: &Settings) -> Vec<Root> {
-        let configured = settings.roots.iter().filter(|_| self.are_default);
-        let configured =
-            configured.map(|path| Root { path: path.clone(), absence: Absence::Problem });
-        self.list.iter().cloned().chain(configured).collect()
+        let homes = self.homes.iter().map(|(_, path)| (path, Absence::Usual));
+        let usual = homes.chain(settings.roots.iter().map(|path| (path, Absence::Problem)));
+        let given = self.given.iter().map(|path| (path, Absence::Problem));
+        let all = usual.filter(|_| self.reads_homes).chain(given);
+        all.map(|(path, absence)| Root { path: path.clone(), absence }).collect()
     }
 }
 
@@ -41,25 +48,30 @@ pub(crate) struct Reach {
     forgotten: DenyList,
     settings: Arc<Settings>,
     excludes: Option<Excludes>,
-    of_step: Vec<PathBuf>,
+    named: Roots,
 }
 
 impl Reach {
     /// Another process may have made the archive or forgotten a session, so both are looked up.
     pub(crate) fn now(roots: Roots, data: Option<&Path>, settings: Arc<Settings>) -> Result<Self> {
         let mut list = roots.with_configured(&settings);
-        let Roots { are_default, of_step, .. } = roots;
+
         let excludes = Excludes::now(&settings.rules, list.iter().map(|root| &*root.path));
         let archive = data.map(Archive::new).filter(Archive::exists);
         if let Some(archive) = &archive {
             for root in list.iter_mut().filter(|root| archive.mirror(&root.path).exists()) {
                 root.absence = Absence::Harmless;
             }
-            let copies = |root: &Root| [archive.mirror(&root.path), archive.copy_of(&root.path)];
-            let paths = if are_default {
+            let paths = if roots.reads_homes {
                 vec![archive.folder().to_owned()]
             } else {
-                list.iter().flat_map(copies).collect()
+                let trees = archive.versions().into_iter().chain([archive.clone()]);
+                let copies = |tree: Archive| {
+                    roots.given.iter().flat_map(move |root| {
+                        [tree.mirror(root), tree.copy_of(root), tree.longest_of(root)]
+                    })
+                };
+                trees.flat_map(copies).collect()
             };
             list.extend(
                 paths
@@ -69,7 +81,7 @@ impl Reach {
             );
         }
         let forgotten = data.map(DenyList::load).transpose()?.unwrap_or_default();
-        Ok(Self { roots: list, archive, forgotten, settings, excludes, of_step })
+        Ok(Self { roots: list, archive, forgotten, settings, excludes, named: roots })
     }
 
     pub(crate) fn scope(&self) -> Scope<'_> {
@@ -82,9 +94,31 @@ impl Reach {
     }
 
     /// Where the plain file is, or was, that `path` is a compressed copy of.
-    fn uncompressed(&self, path: &Path) -> Option<PathBuf> {
+    pub(crate) fn uncompressed(&self, path: &Path) -> Option<PathBuf> {
         discover::is_compressed(path)
             .then(|| self.original_of(path).unwrap_or_else(|| path.with_extension("")))
+    }
+
+    fn homes_of(&self, agent: Agent) -> impl Iterator<Item = &Path> {
+        self.named.homes.iter().filter(move |(owner, _)| *owner == agent).map(|(_, path)| &**path)
+    }
+
+    /// The agent in whose folder `path` is.
+    pub(crate) fn owner_of(&self, path: &Path) -> Option<Agent> {
+        self.named.homes.iter().find(|(_, home)| path.starts_with(home)).map(|&(agent, _)| agent)
+    }
+
+    /// The folder that an agent usually writes to on this machine.
+    pub(crate) fn home_of(&self, agent: Agent) -> Option<&Path> {
+        self.homes_of(agent).next()
+    }
+
+    /// Whether a transcript of `agent` belongs at `path`: in the agent's own folder, or under a root
+    /// that this handle was given.
+    pub(crate) fn is_at_home(&self, agent: Agent, path: &Path) -> bool {
+        self.homes_of(agent)
+            .chain(self.named.given.iter().map(|root| &**root))
+            .any(|root| path.starts_with(root))
     }
 
     /// A recorded path as it is on this machine, with forward slashes.
@@ -129,7 +163,7 @@ impl Policy for Reach {
         }
         let original = self.original_of(path);
         let path = original.as_deref().unwrap_or(path);
-        let is_steps = self.of_step.iter().any(|root| path.starts_with(root))
+        let is_steps = self.homes_of(Agent::Step).any(|root| path.starts_with(root))
             || path.iter().any(|step| step == ".stepcode" || step == ".step-harness");
         if is_steps { Agent::Step } else { Agent::Pi }
     }

@@ -228,6 +228,12 @@ impl Sessions {
         self.sessions.len()
     }
 
+    /// The nodes of all a session's files: the spares, and then the sources from the oldest on.
+    pub(crate) fn nodes(&self, session: usize) -> impl Iterator<Item = usize> {
+        let sources = self[session].sources.clone().map(|source| self.sources[source].node);
+        self[session].spares.iter().copied().chain(sources)
+    }
+
     /// A session, then its parent, and so on.
     pub(crate) fn ancestry(&self, session: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(session), |&session| self[session].parent)

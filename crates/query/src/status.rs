@@ -132,28 +132,24 @@ impl Index {
     }
 }
 
+impl View<'_> {
+    /// The roots, folders and files that could not be read to their end.
+    pub(crate) fn unreadable(&self) -> Vec<Problem> {
+        let unreachable = self.unreachable.iter().map(|place| (place.path.clone(), &*place.reason));
+        let records = self.sessions.unreadable.iter().map(|&node| self.reader.catalog.latest(node));
+        let failed = records.filter_map(|record| {
+            Some((path_of(record).into_owned(), record.summary()?.error.as_deref()?))
+        });
+        unreachable
+            .chain(failed)
+            .map(|(path, reason)| Problem { path, line: None, reason: reason.to_owned() })
+            .collect()
+    }
+}
+
 fn problems(view: &View<'_>) -> Vec<Problem> {
     // The path of a file that cannot be read may tell of a project outside the handle's confines.
-    let names_any_path = view.index.confines.is_empty();
-    let unreachable = view.unreachable.iter().filter(|_| names_any_path);
-    let mut problems: Vec<_> = unreachable
-        .map(|u| Problem { path: u.path.clone(), line: None, reason: u.reason.clone() })
-        .collect();
-    for record in view
-        .sessions
-        .unreadable
-        .iter()
-        .filter(|_| names_any_path)
-        .map(|&node| view.reader.catalog.latest(node))
-    {
-        let reason =
-            record.summary().and_then(|summary| summary.error.as_deref()).unwrap_or_default();
-        problems.push(Problem {
-            path: path_of(record).into_owned(),
-            line: None,
-            reason: reason.to_owned(),
-        });
-    }
+    let mut problems = if view.index.confines.is_empty() { view.unreadable() } else { Vec::new() };
     for source in 0..view.sessions.sources.len() {
         let n_commands = view.source_summary(source).n_unparsed_commands.to_native();
         problems.extend((n_commands > 0).then(|| Problem {

@@ -64,6 +64,8 @@ pub struct Summary {
     pub spawner: Option<String>,
     /// The sessions that this one may have copied.
     pub origins: Vec<String>,
+    /// The session that this one cannot resume without.
+    pub base: Option<String>,
     /// The session's folder.
     pub cwd: Option<String>,
     /// The other folders that it has been in.

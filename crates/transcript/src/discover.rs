@@ -35,7 +35,7 @@ pub fn default_roots() -> Vec<(Agent, PathBuf)> {
 
 /// Whether a file of this name is worth opening. Its content decides what it is.
 pub fn may_be_transcript(name: &[u8]) -> bool {
-    let name = name.strip_suffix(b".zst").unwrap_or(name);
+    let name = without_archive_ending(name);
     if name.last_chunk::<6>().is_some_and(|ending| ending.eq_ignore_ascii_case(b".jsonl")) {
         let is_other = matches!(name, b"history.jsonl" | b"session_index.jsonl" | b"journal.jsonl");
         return !is_other && !name.ends_with(b".ledger.jsonl");
@@ -62,7 +62,12 @@ pub fn compressed(path: &Path) -> PathBuf {
 pub fn is_document(path: &Path) -> bool {
     let path = path.as_os_str().as_encoded_bytes();
     let name = path.rsplit(|&byte| std::path::is_separator(byte.into())).next().unwrap_or(path);
-    is_document_name(name.strip_suffix(b".zst").unwrap_or(name))
+    is_document_name(without_archive_ending(name))
+}
+
+/// An archive may hold an earlier version of a transcript as `NAME.longest.zst`.
+fn without_archive_ending(name: &[u8]) -> &[u8] {
+    name.strip_suffix(b".longest.zst").or(name.strip_suffix(b".zst")).unwrap_or(name)
 }
 
 /// `name` is without any `.zst`.

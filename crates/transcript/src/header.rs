@@ -18,6 +18,8 @@ pub struct Header {
     pub spawner: Option<String>,
     /// Sessions whose history this one may have copied.
     pub origins: Vec<String>,
+    /// The session whose history this one builds on without copying it, and cannot resume without.
+    pub base: Option<String>,
     /// The folder that the session started in, or was moved to.
     pub cwd: Option<String>,
     /// Every folder that it has been in.

@@ -12,12 +12,13 @@ pub struct Input<R> {
     buffer: Vec<u8>,
     /// The offset of the buffer's first byte.
     start: u64,
+    failure: Option<io::Error>,
 }
 
 impl<R: Read> Input<R> {
     /// Wraps a reader whose next byte is the one at `offset`.
     pub fn new(reader: R, offset: u64) -> Self {
-        Self { reader, buffer: Vec::new(), start: offset }
+        Self { reader, buffer: Vec::new(), start: offset, failure: None }
     }
 
     /// The `len` bytes from `offset` on, or fewer at the end of the input.
@@ -29,8 +30,23 @@ impl<R: Read> Input<R> {
         self.start = offset;
         let missing = len.saturating_sub(self.buffer.len());
         self.buffer.reserve(missing);
-        self.reader.by_ref().take(missing as u64).read_to_end(&mut self.buffer)?;
+        if self.failure.is_none() {
+            self.failure =
+                self.reader.by_ref().take(missing as u64).read_to_end(&mut self.buffer).err();
+        }
+        // The lines before a fault are good, so it is held back until they are consumed.
+        if let Some(error) = self.failure.take_if(|_| memchr::memchr(b'\n', &self.buffer).is_none())
+        {
+            return Err(error);
+        }
         Ok(&self.buffer[..len.min(self.buffer.len())])
+    }
+}
+
+impl<R> Input<R> {
+    /// Fails if the input ended for a fault that has not been reported yet.
+    pub(crate) fn check(&mut self) -> io::Result<()> {
+        self.failure.take().map_or(Ok(()), Err)
     }
 }
 

@@ -118,6 +118,9 @@ impl Parser {
             }
             len = (len * 2).min(MAX_LINE_BYTES + 1);
         }
+        if is_document {
+            input.check()?;
+        }
         let window = input.window(self.offset, len)?;
         let start = self.offset;
         if has_line_end(window) {

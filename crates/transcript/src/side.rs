@@ -32,9 +32,11 @@ impl SideFile {
         &self.relative
     }
 
-    /// Whether other sessions consult the file too.
-    pub fn is_shared(&self) -> bool {
-        ["session_index.jsonl", ".project_root"].iter().any(|name| self.relative.contains(name))
+    /// Where the side file at `relative` is, if it is there and no link leads to it. A link could
+    /// point anywhere.
+    pub fn find(transcript: &Path, relative: &str) -> Option<PathBuf> {
+        let path = Self::locate(transcript, relative);
+        (path.is_file() && !leaves_by_link(&path, relative)).then_some(path)
     }
 
     /// Joins a [`SideFile::relative`] path to a transcript's folder, without touching the disk.
@@ -75,9 +77,9 @@ pub(crate) fn find(
     let suffixes: &[_] = if discover::is_compressed(transcript) { &["", ".zst"] } else { &[""] };
     suffixes.iter().find_map(|suffix| {
         let side = SideFile { relative: format!("{relative}{suffix}"), shapes_events };
-        let path = side.path(transcript);
+
         consulted.insert(side.clone());
-        (path.is_file() && !leaves_by_link(&path, relative)).then_some(side)
+        SideFile::find(transcript, &side.relative).map(|_| side)
     })
 }
 

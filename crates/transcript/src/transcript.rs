@@ -37,7 +37,31 @@ impl Transcript {
     }
 }
 
+/// Calls `each` with the events of the transcript at `path`, keeping none of them. It is an error
+/// if a side file is there and cannot be read.
+pub fn for_each_event(
+    path: &Path,
+    mut each: impl FnMut(Event<'_>, Position),
+) -> io::Result<Header> {
+    let mut parser = parse(path, input::open(path)?, &mut each)?;
+    parser
+        .take_unread_sides()
+        .pop()
+        .map_or_else(|| Ok(parser.header().clone()), |unread| Err(unread.error))
+}
+
 impl Header {
+    /// Reads as much of the file at `path` as can be read, keeping none of its events.
+    pub fn scan(path: &Path) -> Self {
+        let (mut parser, sink) = (Parser::default(), &mut |_: Event<'_>, _| {});
+        if let Ok(reader) = input::open(path) {
+            let mut input = Input::new(reader, 0);
+            while parser.step(path, &mut input, sink).is_ok_and(|read| !read.is_empty()) {}
+        }
+        parser.finish(path, &mut SideCache::default(), sink);
+        parser.header().clone()
+    }
+
     /// Reads just enough of the file at `path` to know whose session it is.
     pub fn peek(path: &Path, sides: &mut SideCache) -> io::Result<Self> {
         let mut reader = BufReader::new(input::open(path)?);

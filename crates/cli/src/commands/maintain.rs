@@ -1,10 +1,11 @@
-//! The commands that look after the index and the archive.
+//! The commands that look after the index.
 
 use anyhow::Result;
-use serde::Serialize;
-use serde_json::json;
-use sidx_query::{Archived, Built, State, Status};
 
+use serde_json::json;
+use sidx_query::{Built, State, Status};
+
+use super::archive;
 use crate::{
     app::{App, Found},
     output::{self, ADDED, BOLD, DIM, Out, PLAIN, REMOVED, bytes, plural, word},
@@ -12,19 +13,6 @@ use crate::{
 
 const ARCHIVE_HINT: &str =
     "agents delete old transcripts, Claude Code after 30 days; `sidx archive` keeps them";
-
-/// Prints `value` as JSON, or else these lines.
-fn report(
-    app: &App,
-    value: &impl Serialize,
-    lines: impl IntoIterator<Item = String>,
-) -> Result<Found> {
-    app.print(value, |out| {
-        lines.into_iter().for_each(|line| out.line(PLAIN, &line));
-        Ok(())
-    })?;
-    Ok(Found::Something)
-}
 
 pub(super) fn build(app: &App, full: bool) -> Result<Found> {
     let built = if full { app.index.rebuild(|_| {}) } else { app.index.build(|_| {}) }?;
@@ -58,10 +46,14 @@ fn report_index(app: &App, built: &Built, done: &str) -> Result<Found> {
         plural(built.sessions, "session"),
         bytes(built.index_bytes)
     );
-    let archived = built.archive.iter().filter(|archived| archived.copied > 0).map(describe);
-    report(app, built, [summary].into_iter().chain(archived))?;
+    let archived =
+        built.archive.iter().filter(|archived| archived.copied > 0).map(archive::describe);
+    app.report(built, [summary].into_iter().chain(archived))?;
     app.warn(&built.coverage);
-    Ok(Found::Something)
+    archive::conclude(
+        built.archive.iter().flat_map(|archived| &archived.problems),
+        archive::NOT_ARCHIVED,
+    )
 }
 
 pub(super) fn clear(app: &App) -> Result<Found> {
@@ -71,48 +63,8 @@ pub(super) fn clear(app: &App) -> Result<Found> {
     } else {
         format!("Deleted the index ({}).", bytes(freed))
     };
-    report(app, &json!({"bytes_freed": freed}), [line])
-}
-
-fn describe(archived: &Archived) -> String {
-    let Archived { copied, unchanged, bytes_written, path, .. } = archived;
-    format!(
-        "Archived {} ({}) in {}; {unchanged} unchanged.",
-        plural(*copied, "file"),
-        bytes(*bytes_written),
-        path.display()
-    )
-}
-
-pub(super) fn archive(app: &App) -> Result<Found> {
-    let archived = app.index.archive()?;
-    report(app, &archived, [describe(&archived)])
-}
-
-pub(super) fn restore(app: &App, id: &str) -> Result<Found> {
-    let restored = app.index.restore(id)?;
-    let lines = restored.restored.iter().map(|path| format!("Restored {path}"));
-    report(
-        app,
-        &restored,
-        lines.chain(
-            restored.present.iter().map(|path| format!("Already there, and left as it is: {path}")),
-        ),
-    )
-}
-
-pub(super) fn forget(app: &App, id: &str) -> Result<Found> {
-    let forgotten = app.index.forget(id)?;
-    let summary = format!(
-        "Forgot {}, and deleted {}.",
-        forgotten.session_ids.join(", "),
-        plural(forgotten.copies_deleted, "archived file")
-    );
-    let left = forgotten
-        .transcripts_left
-        .iter()
-        .map(|path| format!("The agent's own file is untouched: {path}"));
-    report(app, &forgotten, [summary].into_iter().chain(left))
+    app.report(&json!({"bytes_freed": freed}), [line])?;
+    Ok(Found::Something)
 }
 
 pub(super) fn status(app: &App) -> Result<Found> {

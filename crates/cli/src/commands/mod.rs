@@ -1,5 +1,6 @@
 //! One function for each command.
 
+mod archive;
 mod export;
 mod files;
 mod history;
@@ -57,11 +58,12 @@ pub(crate) fn run(Cli { command, globals }: Cli) -> Result<Found> {
         Command::Export { id, format } => export::run(app, &id, format),
         Command::Resume { id, print } => resume::run(app, &id, print),
         Command::Stats => stats::run(app),
-        Command::Archive { action: None } => maintain::archive(app),
-        Command::Archive { action: Some(ArchiveAction::Restore { id }) } => {
-            maintain::restore(app, &id)
+        Command::Archive { action: None } => archive::update(app),
+        Command::Archive { action: Some(ArchiveAction::List) } => archive::list(app),
+        Command::Archive { action: Some(ArchiveAction::Restore { id, .. }) } => {
+            archive::restore(app, id.as_deref())
         }
-        Command::Forget { id } => maintain::forget(app, &id),
+        Command::Forget { id, yes } => archive::forget(app, &id, yes),
         Command::Build { full } => maintain::build(app, full),
         Command::Status => maintain::status(app),
         Command::Compact => maintain::compact(app),

@@ -50,7 +50,7 @@ impl DenyList {
     }
 
     /// Adds `keys` to the file.
-    pub(super) fn extend(lock: &DataLock, keys: &[SessionKey]) -> Result<()> {
+    pub(crate) fn extend(lock: &DataLock, keys: &[SessionKey]) -> Result<()> {
         let mut lines = Self::load(lock.folder())?.lines;
         lines.extend(keys.iter().map(SessionKey::to_string));
         let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();

@@ -1,15 +1,14 @@
 use std::{
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{Arc, Mutex},
 };
 
-use sidx_projector::{Absence, Root};
 use sidx_store::Store;
 use sidx_transcript::discover;
 
 use super::{Index, Progress, ProgressFn, Secrecy, Shared};
 use crate::{
-    Agent, Config, Result,
+    Config, Result,
     config::{ConfigSource, Folders},
     local::absolute,
     policy::Roots,
@@ -65,6 +64,7 @@ impl IndexBuilder {
     }
 
     /// Scans the transcripts, and neither reads nor writes an index. The answers are the same.
+    /// [`Index::forget`] still clears an index that is there.
     pub fn no_index(mut self) -> Self {
         self.scans = true;
         self
@@ -101,20 +101,15 @@ impl IndexBuilder {
         let file = self.config_file.or(usual_file).map(|file| absolute(&file)).transpose()?;
         let config = ConfigSource::new(file, is_required, self.config);
         config.now()?;
-        let root = |path: &Path, absence| Ok(Root { path: absolute(path)?, absence });
-        let defaults = discover::default_roots();
-        let of_step = defaults.iter().filter(|(agent, _)| *agent == Agent::Step);
-        let list: Result<_> = if self.roots.is_empty() {
-            defaults.iter().map(|(_, path)| root(path, Absence::Usual)).collect()
-        } else {
-            self.roots.iter().map(|path| root(path, Absence::Problem)).collect()
-        };
+        let homes = discover::default_roots()
+            .into_iter()
+            .map(|(agent, path)| Ok((agent, absolute(&path)?)));
         let roots = Roots {
-            list: list?,
-            are_default: self.roots.is_empty(),
-            of_step: of_step.map(|(_, path)| absolute(path)).collect::<Result<_>>()?,
+            homes: homes.collect::<Result<_>>()?,
+            reads_homes: self.roots.is_empty(),
+            given: self.roots.iter().map(|path| absolute(path)).collect::<Result<_>>()?,
         };
-        let index = self.index.or(folders.index).filter(|_| !self.scans);
+        let index = self.index.or(folders.index);
         let shared = Shared {
             store: index
                 .map(|folder| absolute(&folder))
@@ -133,6 +128,7 @@ impl IndexBuilder {
             shared: Arc::new(shared),
             worker: Some(Arc::default()),
             freshness: Default::default(),
+            scans: self.scans,
             cancel: Default::default(),
             secrecy: Secrecy::Masked,
             confines: Arc::default(),

@@ -1,7 +1,10 @@
 //! The handle that a host holds.
 
+mod archiving;
 mod builder;
+mod forgetting;
 mod refresh;
+mod restoring;
 mod update;
 mod worker;
 
@@ -14,11 +17,17 @@ use std::{
     },
 };
 
-use sidx_projector::{Absence, Root};
 use sidx_store::Store;
 
 pub(crate) use self::refresh::Mode;
-pub use self::{builder::IndexBuilder, update::Built, worker::Persisted};
+pub use self::{
+    archiving::{Archived, ArchivedSession},
+    builder::IndexBuilder,
+    forgetting::{Doomed, Forgotten},
+    restoring::Restored,
+    update::Built,
+    worker::Persisted,
+};
 use crate::{
     Error, Filter, Result,
     config::ConfigSource,
@@ -37,6 +46,8 @@ pub struct Index {
     /// The worker's own handle has none, so that it stops when the host's last one is dropped.
     worker: Option<Arc<worker::Worker>>,
     freshness: Freshness,
+    /// Its queries neither read nor write the index.
+    scans: bool,
     cancel: CancelToken,
     pub(crate) secrecy: Secrecy,
     /// A session exists for this handle only if it passes all of these.
@@ -56,7 +67,7 @@ pub(crate) enum Secrecy {
 type ProgressFn = dyn Fn(Progress) + Send + Sync;
 
 struct Shared {
-    /// `None` if transcripts are always scanned.
+    /// `None` if there is no folder for one.
     store: Option<Store>,
     data: Option<PathBuf>,
     config: ConfigSource,
@@ -159,12 +170,7 @@ impl Index {
 
     /// Reads this folder or file too, from the next query on.
     pub fn add_root(&self, path: impl AsRef<Path>) -> Result<()> {
-        let root = Root { path: absolute(path.as_ref())?, absence: Absence::Problem };
-        let mut roots = lock(&self.shared.roots);
-        if roots.list.iter().all(|known| known.path != root.path) {
-            roots.list.push(root);
-        }
-        drop(roots);
+        lock(&self.shared.roots).add(absolute(path.as_ref())?);
         self.wake_worker();
         Ok(())
     }
@@ -175,7 +181,7 @@ impl Index {
     }
 
     pub(crate) fn store(&self) -> Option<&Store> {
-        self.shared.store.as_ref()
+        self.shared.store.as_ref().filter(|_| !self.scans)
     }
 
     pub(crate) fn data_folder(&self) -> Result<&Path> {

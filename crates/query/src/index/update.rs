@@ -10,7 +10,7 @@ use serde::Serialize;
 use sidx_projector::{Policy, Screening, Screens, Survey, is_absence, path_of};
 use sidx_store::{Catalog, Lock, Reader, Segment, Snapshot, State, Store, Writer};
 
-use super::{Freshness, Index, Progress, contained, lock};
+use super::{Freshness, Index, Progress, archiving::Occasion, contained, lock};
 use crate::{Archived, Coverage, Error, Result, policy::Reach};
 
 /// What a build did, and what the index now holds.
@@ -36,6 +36,7 @@ pub struct Built {
 }
 
 /// What an update read.
+#[derive(Default)]
 pub(super) struct Updated {
     files: usize,
     bytes: u64,
@@ -145,7 +146,8 @@ impl Index {
             let start = Instant::now();
             let Updated { files, bytes, is_new } = self.locked(progress, work)?;
             let current = self.with_freshness(Freshness::Current);
-            let archive = self.reach()?.archive.map(|_| current.archive()).transpose()?;
+            let archive =
+                self.reach()?.archive.map(|_| current.keep_archive(Occasion::Build)).transpose()?;
             let (sessions, coverage) =
                 current.query(|view| Ok((view.sessions.len(), view.coverage())))?;
             let index_bytes = self.required_store()?.size_on_disk();

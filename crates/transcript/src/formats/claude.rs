@@ -1,12 +1,17 @@
 //! Claude Code: no header, one line for each block of a reply, and a file for each sub-agent.
 
-use std::{borrow::Cow, collections::VecDeque, path::Path};
+use std::{
+    borrow::Cow,
+    collections::VecDeque,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Format, blocks, folder_name};
 use crate::{
-    Body, Json, SideCache, Status, Timestamp, ToolResult, UserMessage, discover, harness, side,
+    Body, Json, Placement, SideCache, Status, Timestamp, ToolResult, UserMessage, discover,
+    harness, side,
 };
 
 /// Bounds the summaries that wait for their leaf. Most describe other sessions, and wait forever.
@@ -212,5 +217,23 @@ fn read_attachment<'a>(mut attachment: Json<'a>, cx: &mut Context<'_, 'a>) {
             }));
         }
         _ => cx.emit(Body::Other),
+    }
+}
+
+pub(crate) fn place(session: &Placement<'_>) -> PathBuf {
+    /// A longer name is cut, and ends in a hash that only Claude Code can make.
+    const MAX_SLUG_BYTES: usize = 200;
+    let slug = session.slug(|c| c.is_ascii_alphanumeric());
+    let is_cut_slug =
+        |name: &&str| slug.len() > MAX_SLUG_BYTES && name.starts_with(&slug[..MAX_SLUG_BYTES]);
+    let project = session.original.iter().filter_map(|name| name.to_str()).find(is_cut_slug);
+    let project = Path::new(project.unwrap_or(&slug[..slug.len().min(MAX_SLUG_BYTES)]));
+    let id = session.key.id;
+    match session.key.parent {
+        Some(parent) => {
+            project.join(session.tail_from(parent, 0).unwrap_or(format!("agent-{id}.jsonl").into()))
+        }
+        None if discover::stem(session.original) == id => project.join(&*session.file_name()),
+        None => project.join(format!("{id}.jsonl")),
     }
 }

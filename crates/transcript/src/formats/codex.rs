@@ -1,12 +1,17 @@
 //! Codex CLI: what the model saw (`response_item`), interleaved with what the user saw
 //! (`event_msg`, in a legacy and a paginated dialect). The oldest files have bare items.
 
-use std::{borrow::Cow, collections::HashMap, io, path::Path};
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Format, blocks::text_of, folder_name};
-use crate::{Body, Json, SideCache, Status, Timestamp, ToolResult, discover, paths, side};
+use crate::{
+    Body, Json, Placement, SideCache, Status, Timestamp, ToolResult, discover, paths, side, titles,
+};
 
 /// How many finished calls are remembered, in case an event about one follows its output.
 const RECENT_CALLS: usize = 16;
@@ -81,11 +86,13 @@ impl Format for Codex {
         let is_root =
             |level| matches!(folder_name(cx.path, level), Some("sessions" | "archived_sessions"));
         let Some(levels) = (1..=4).find(|&level| is_root(level)) else { return };
-        let (relative, id) =
-            (format!("{}session_index.jsonl", "../".repeat(levels)), cx.header().id.clone());
+        let (relative, id) = ("../".repeat(levels) + titles::FILE_NAME, cx.header().id.clone());
         let title = cx.with_side(&relative, false, |file| {
             if !cache.titles.contains_key(file) {
-                cache.titles.insert(file.to_owned(), read_titles(file)?);
+                cache.titles.insert(
+                    file.to_owned(),
+                    side::read(file)?.lines().filter_map(titles::parse_line).collect(),
+                );
             }
             Ok(cache.titles[file].get(&id).cloned())
         });
@@ -108,6 +115,10 @@ impl Codex {
         let parent = spawn["parent_thread_id"].filled().or(meta["parent_thread_id"].filled());
         header.parent = parent.map(str::to_owned);
         header.note_origin(meta["forked_from_id"].filled());
+        header.base = meta["history_base"]["thread_id"]
+            .filled()
+            .filter(|&base| base != header.id)
+            .map(str::to_owned);
         header.note_branch(meta["git"]["branch"].filled());
         self.is_derived = parent.is_some() || !header.origins.is_empty();
         self.own_from = meta["subagent_history_start_ordinal"].as_i64();
@@ -331,10 +342,19 @@ fn read_output(output: Json<'_>) -> (Status, Cow<'_, str>) {
     }
 }
 
-fn read_titles(file: &Path) -> io::Result<HashMap<String, String>> {
-    let title = |line: &str| {
-        let record = Json::parse(line)?;
-        Some((record["id"].filled()?.to_owned(), record["thread_name"].filled()?.to_owned()))
-    };
-    Ok(side::read(file)?.lines().filter_map(title).collect())
+/// Codex finds a thread by the time and the id in its file's name.
+pub(crate) fn place(session: &Placement<'_>) -> PathBuf {
+    let is_rollout = |name: &&str| name.starts_with("rollout-") && name.contains(session.key.id);
+    let name =
+        Some(&*session.file_name()).filter(is_rollout).map(str::to_owned).unwrap_or_else(|| {
+            let start =
+                jiff::Timestamp::from_millisecond(session.started_at.map_or(0, Timestamp::millis));
+            format!(
+                "rollout-{}-{}.jsonl",
+                start.unwrap_or_default().strftime("%Y-%m-%dT%H-%M-%S"),
+                session.key.id
+            )
+        });
+    let day = name["rollout-".len()..].split(['-', 'T']).take(3);
+    day.chain([&*name]).collect()
 }

@@ -1,11 +1,11 @@
 //! GitHub Copilot CLI: a log of typed events, with sub-agents inline.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Format, folder_name};
-use crate::{Body, Json, SideCache, Status, ToolResult};
+use crate::{Body, Json, Placement, SideCache, Status, ToolResult};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Copilot;
@@ -87,4 +87,8 @@ fn read_result(mut data: Json<'_>) -> ToolResult<'_> {
     };
     let details = Json::object([("fileEdits", data.take("fileEdits"))]);
     ToolResult { call_id: data.take_text("toolCallId"), status, text, details }
+}
+
+pub(crate) fn place(session: &Placement<'_>) -> PathBuf {
+    Path::new(session.key.id).join(format!("{STEM}.jsonl"))
 }

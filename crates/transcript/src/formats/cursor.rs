@@ -1,11 +1,11 @@
 //! Cursor: bare messages, with no ids, times, working directory or tool results.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Format, blocks, folder_name};
-use crate::Json;
+use crate::{Json, Placement};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Cursor;
@@ -40,4 +40,10 @@ impl Format for Cursor {
             _ => {}
         }
     }
+}
+
+/// Its transcripts name no folder, so only the original path tells the project.
+pub(crate) fn place(session: &Placement<'_>) -> PathBuf {
+    let unknown = || Path::new("-/agent-transcripts").join(&*session.file_name());
+    session.tail_from("agent-transcripts", 1).unwrap_or_else(unknown)
 }

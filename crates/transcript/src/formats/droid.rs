@@ -1,11 +1,11 @@
 //! Factory Droid: a header, then messages with Claude-style blocks.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Format, blocks};
-use crate::{Body, Json, UserMessage};
+use crate::{Body, Json, Placement, UserMessage};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Droid;
@@ -58,4 +58,9 @@ fn read_user<'a>(content: Json<'a>, cx: &mut Context<'_, 'a>) {
     cx.emit(Body::User(UserMessage { text, interrupted, ..Default::default() }));
     mentions.into_iter().for_each(|path| cx.mention(path.into()));
     results.into_iter().for_each(|result| cx.emit(Body::Result(result)));
+}
+
+pub(crate) fn place(session: &Placement<'_>) -> PathBuf {
+    let project = session.slug(|c| !matches!(c, '/' | '\\' | ':'));
+    Path::new(&project).join(format!("{}.jsonl", session.key.id))
 }

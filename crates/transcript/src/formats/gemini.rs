@@ -1,12 +1,15 @@
 //! Gemini CLI: a change log, in which a later record replaces or drops earlier messages. Older
 //! files are one document. Either way no message is final before the end of the file.
 
-use std::{collections::HashMap, path::Path};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Format, blocks, folder_name};
-use crate::{Body, Json, SideCache, Timestamp, side};
+use crate::{Body, Json, Placement, SideCache, Timestamp, side};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Gemini {
@@ -136,4 +139,16 @@ fn read_call<'a>(mut call: Json<'a>, project: &str, cx: &mut Context<'_, 'a>) {
         text = output.into();
     }
     cx.result(id, status, text);
+}
+
+/// Gemini CLI names a project's folder itself, and knows it again by the `.project_root` there.
+pub(crate) fn place(session: &Placement<'_>) -> PathBuf {
+    session.tail_from("chats", 1).unwrap_or_else(|| {
+        let project = session.slug(|c| c.is_ascii_alphanumeric());
+        [&*project, "chats"]
+            .into_iter()
+            .chain(session.key.parent)
+            .chain([&*session.file_name()])
+            .collect()
+    })
 }

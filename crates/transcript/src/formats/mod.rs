@@ -1,15 +1,15 @@
 //! One module for each agent's format, behind one trait.
 
 mod blocks;
-mod claude;
-mod codex;
+pub(crate) mod claude;
+pub(crate) mod codex;
 mod context;
-mod copilot;
-mod cursor;
-mod droid;
-mod gemini;
-mod pi;
-mod qwen;
+pub(crate) mod copilot;
+pub(crate) mod cursor;
+pub(crate) mod droid;
+pub(crate) mod gemini;
+pub(crate) mod pi;
+pub(crate) mod qwen;
 
 use std::path::Path;
 

@@ -1,11 +1,11 @@
 //! pi and Step: a header, then a tree of entries. Abandoned branches count; their edits happened.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Format, blocks};
-use crate::{Body, Json, Status, ToolResult, UserMessage, discover, paths};
+use crate::{Body, Json, Placement, Status, ToolResult, UserMessage, discover, paths};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Pi;
@@ -97,4 +97,10 @@ fn read_message<'a>(mut message: Json<'a>, cx: &mut Context<'_, 'a>) {
         }
         _ => {}
     }
+}
+
+pub(crate) fn place(session: &Placement<'_>) -> PathBuf {
+    let slug = session.slug(|c| !matches!(c, '/' | '\\' | ':'));
+    let slug = if session.cwd.starts_with(['/', '\\']) { &slug[1..] } else { &slug };
+    Path::new(&format!("--{slug}--")).join(&*session.file_name())
 }

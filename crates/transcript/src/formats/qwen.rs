@@ -1,11 +1,11 @@
 //! Qwen Code: Claude Code's envelope around Gemini's parts.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Format, blocks, folder_name};
-use crate::{Body, Json, Timestamp, discover};
+use crate::{Body, Json, Placement, Timestamp, discover};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Qwen;
@@ -62,5 +62,14 @@ fn read_part<'a>(mut part: Json<'a>, status: &str, cx: &mut Context<'_, 'a>) {
         cx.emit(Body::Thinking(part.take_text("text")));
     } else {
         cx.emit(Body::Reply(part.take_text("text")));
+    }
+}
+
+pub(crate) fn place(session: &Placement<'_>) -> PathBuf {
+    let (project, id) =
+        (PathBuf::from(session.slug(|c| c.is_ascii_alphanumeric())), session.key.id);
+    match session.key.parent {
+        Some(parent) => project.join("subagents").join(parent).join(format!("agent-{id}.jsonl")),
+        None => project.join("chats").join(format!("{id}.jsonl")),
     }
 }

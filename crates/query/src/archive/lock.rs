@@ -1,0 +1,100 @@
+//! Writing so that a kill, a full disk or a loss of power leaves the old file or the new one.
+
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
+
+use sidx_store::private;
+use tempfile::TempPath;
+
+use crate::{Error, Result};
+
+const PARTIAL: &str = ".sidx-partial-";
+
+/// The right to write in the data folder.
+pub(crate) struct DataLock {
+    _file: File,
+    folder: PathBuf,
+}
+
+impl DataLock {
+    pub(crate) fn acquire(data: &Path) -> Result<Self> {
+        let acquire = || {
+            create_folder(data)?;
+            let file = private::file_options().open(data.join("lock"))?;
+            file.lock()?;
+            // A killed process may have left some, which nothing else would ever delete.
+            for entry in fs::read_dir(data)? {
+                let entry = entry?;
+                if entry.file_name().as_encoded_bytes().starts_with(PARTIAL.as_bytes()) {
+                    fs::remove_file(entry.path())?;
+                }
+            }
+            Ok(Self { _file: file, folder: data.to_owned() })
+        };
+        acquire().map_err(Error::io(data))
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Writes a file whole, and only then gives it its name.
+    pub(super) fn replace(
+        &self,
+        path: &Path,
+        write: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<()> {
+        Partial::write(&self.folder, write)?.replace(path)
+    }
+}
+
+/// A private file that is whole and on disk, but has no name of its own yet. It is deleted unless
+/// it gets one.
+pub(super) struct Partial(TempPath);
+
+impl Partial {
+    pub(super) fn write(
+        folder: &Path,
+        write: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<Self> {
+        let mut file = tempfile::Builder::new().prefix(PARTIAL).tempfile_in(folder)?;
+        write(file.as_file_mut())?;
+        file.as_file().sync_all()?;
+        Ok(Self(file.into_temp_path()))
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub(super) fn replace(self, path: &Path) -> io::Result<()> {
+        create_folder(folder_of(path))?;
+        self.0.persist(path)?;
+        sync_folder(folder_of(path))
+    }
+
+    /// Like [`Partial::replace`], but fails if anything has that name.
+    pub(super) fn create(self, path: &Path) -> io::Result<()> {
+        self.0.persist_noclobber(path)?;
+        sync_folder(folder_of(path))
+    }
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Creates a private folder and any missing above it, each durably.
+pub(super) fn create_folder(path: &Path) -> io::Result<()> {
+    let missing: Vec<_> = path.ancestors().take_while(|folder| !folder.exists()).collect();
+    private::create_folder(path)?;
+    missing.into_iter().try_for_each(|folder| sync_folder(folder_of(folder)))
+}
+
+/// Makes the names in a folder durable. Windows journals them, and cannot open a folder as a file.
+pub(super) fn sync_folder(path: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+}

@@ -1,0 +1,122 @@
+//! Deletes what the archive has of some sessions, and nothing of any other.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use sidx_projector::is_absence;
+use sidx_transcript::{
+    Agent, Header, KeyRef, SessionKey, SideCache, discover, output_folder, titles::is_list,
+};
+
+use super::{
+    Archive, DataLock,
+    keep::sides_of,
+    lock::{folder_of, sync_folder},
+    titles::Titles,
+};
+use crate::{Error, Result};
+
+/// An archived transcript, or a version of one.
+pub(crate) struct Copy {
+    pub(crate) path: PathBuf,
+    /// It names no agent if the copy is too damaged to tell.
+    pub(crate) header: Header,
+}
+
+impl Archive {
+    /// Every transcript in it, whichever root it came from and whether or not it is excluded.
+    pub(crate) fn transcripts(&self) -> Result<Vec<Copy>> {
+        let (files, mut cache) =
+            (self.files().map_err(Error::io(self.folder()))?, SideCache::default());
+        let is_transcript = |path: &PathBuf| {
+            let name =
+                |path: &Path| path.file_name().unwrap_or_default().as_encoded_bytes().to_owned();
+            discover::may_be_transcript(&name(path))
+                && discover::may_hold_transcripts(&name(folder_of(path)))
+        };
+        let read = |path: PathBuf| match Header::peek(&path, &mut cache) {
+            Err(error) if error.raw_os_error().is_some() => Err(Error::io(&path)(error)),
+            header => Ok(Copy { header: header.unwrap_or_else(|_| Header::scan(&path)), path }),
+        };
+        files.into_iter().filter(is_transcript).map(read).collect()
+    }
+}
+
+/// Deletes `copies` with their side files, and the titles of `keys`. Returns how many files went.
+pub(crate) fn purge(
+    lock: &DataLock,
+    archive: &Archive,
+    keys: &[SessionKey],
+    copies: &[(SessionKey, PathBuf)],
+) -> Result<usize> {
+    let files = archive.files().map_err(Error::io(archive.folder()))?;
+    for list in files.iter().filter(|file| is_list(file)) {
+        let (mut titles, fault) = Titles::read(list);
+        if let Some(error) = fault.filter(|error| error.raw_os_error().is_some()) {
+            return Err(Error::io(list)(error));
+        }
+        let n_before = titles.0.len();
+        for key in keys.iter().filter(|key| key.agent() == Agent::Codex) {
+            titles.0.remove(key.id());
+        }
+        if titles.0.len() < n_before {
+            titles.write(lock, list).map_err(Error::io(list))?;
+        }
+    }
+    let under =
+        |folder: PathBuf| files.iter().filter(move |file| file.starts_with(&folder)).cloned();
+    let mut sides = Vec::new();
+    for (key, copy) in copies {
+        let original = archive.original_of(copy).unwrap_or_default();
+        // Rewriting a transcript leaves the side files that it no longer names where they were.
+        let left = sides_of(copy).into_iter().filter(|side| is_own(key.into(), copy, side));
+        sides.extend(left.flat_map(|side| {
+            [archive.copy_of(&archive.original_of(&side).unwrap_or_default()), side]
+        }));
+        sides.extend(
+            output_folder(key.into(), &archive.copy_of(&original)).into_iter().flat_map(under),
+        );
+        sides.extend(
+            archive
+                .version_of(copy)
+                .into_iter()
+                .flat_map(|version| under(version.folder().to_owned())),
+        );
+    }
+    // Transcripts go last, since only they lead a second try to the side files.
+    sides.retain(|side| copies.iter().all(|(_, copy)| copy != side));
+    let mut n_deleted = 0;
+    for file in sides
+        .iter()
+        .chain(copies.iter().map(|(_, copy)| copy))
+        .filter(|file| file.starts_with(archive.folder()))
+    {
+        match delete(archive, file) {
+            Err(error) if is_absence(&error) => {}
+            outcome => n_deleted += outcome.map(|()| 1).map_err(Error::io(file))?,
+        }
+    }
+    Ok(n_deleted)
+}
+
+/// Whether a side file is the session's own, and neither shared nor that of a session it copied.
+fn is_own(key: KeyRef<'_>, transcript: &Path, side: &Path) -> bool {
+    let folder = folder_of(side);
+    (folder == folder_of(transcript) && !is_list(side))
+        || folder.iter().rev().take(2).any(|name| {
+            name.to_string_lossy().ends_with(key.id)
+                || key.parent.is_some_and(|parent| name == parent)
+        })
+}
+
+/// Deletes a file, and the folders that this leaves empty: their names are ids and projects.
+fn delete(archive: &Archive, file: &Path) -> io::Result<()> {
+    fs::remove_file(file)?;
+    let mut folder = folder_of(file);
+    while folder != archive.folder() && fs::remove_dir(folder).is_ok() {
+        folder = folder_of(folder);
+    }
+    sync_folder(folder)
+}

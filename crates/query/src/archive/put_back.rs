@@ -1,0 +1,89 @@
+//! Writes an archived file back into an agent's folder, over nothing that it lacks.
+
+use std::{
+    fs,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use sidx_projector::{begins_with, is_absence};
+use sidx_transcript::open;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::lock::{Partial, create_folder, folder_of};
+
+/// What to do if the file that is there has something else.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Divergence {
+    Leave,
+    WriteBeside,
+}
+
+/// What became of a file.
+pub(crate) enum Placed {
+    /// Nothing was there, or only the start of it.
+    Written,
+    Present,
+    /// It is at this path, which the agent passes over.
+    Beside(PathBuf),
+}
+
+/// Puts back as much of `copy` as can be read. The error beside the outcome says why that is not all.
+pub(crate) fn put_back(
+    copy: &Path,
+    target: &Path,
+    divergence: Divergence,
+) -> io::Result<(Placed, Option<io::Error>)> {
+    let before = match fs::metadata(target) {
+        Err(error) if is_absence(&error) => None,
+        meta => Some(meta?),
+    };
+    if before.is_some() && begins_with(open(target)?, open(copy)?).unwrap_or(false) {
+        return Ok((Placed::Present, None));
+    }
+    if !folder_of(target).exists() {
+        create_folder(folder_of(target))?;
+    }
+    let mut reader = Salvage { reader: open(copy)?, fault: None, hasher: Xxh3::new() };
+    let partial = Partial::write(folder_of(target), |file| io::copy(&mut reader, file).map(drop))?;
+    let placed = match before {
+        None => partial.create(target).map(|()| Placed::Written)?,
+        // An agent that is writing there would go on in a file that has lost its name.
+        Some(before)
+            if begins_with(open(partial.path())?, open(target)?)?
+                && fs::metadata(target)?.len() == before.len() =>
+        {
+            partial.replace(target).map(|()| Placed::Written)?
+        }
+        Some(_) if divergence == Divergence::Leave => Placed::Present,
+        Some(_) => {
+            // Claude Code sets its own older copies aside under such names.
+            let beside = target
+                .with_added_extension(format!("superseded-{:08x}", reader.hasher.digest() as u32));
+            if !beside.exists() {
+                partial.create(&beside)?;
+            }
+            Placed::Beside(beside)
+        }
+    };
+    Ok((placed, reader.fault))
+}
+
+/// Ends where a damaged copy can no longer be read, and hashes what it gave.
+struct Salvage<R> {
+    reader: R,
+    fault: Option<io::Error>,
+    hasher: Xxh3,
+}
+
+impl<R: Read> Read for Salvage<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.reader.read(buffer) {
+            Err(error) if error.raw_os_error().is_none() => {
+                self.fault = Some(error);
+                Ok(0)
+            }
+            outcome => outcome.inspect(|&len| self.hasher.update(&buffer[..len])),
+        }
+    }
+}

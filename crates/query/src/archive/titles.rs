@@ -1,0 +1,39 @@
+//! The archive's copy of a list of titles, which many sessions share.
+//!
+//! It is merged and not replaced: the agent drops a session's line when it deletes the session, and
+//! has lines for sessions that must not be archived.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use sidx_projector::is_absence;
+use sidx_transcript::titles;
+
+use super::{DataLock, keep::encoder};
+
+/// Each session's line, by its id.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Titles(pub(super) BTreeMap<String, String>);
+
+impl Titles {
+    /// As much as can be read of a list, and why that is not all. A missing one is empty.
+    pub(super) fn read(path: &Path) -> (Self, Option<io::Error>) {
+        let mut bytes = Vec::new();
+        let outcome = sidx_transcript::open(path).and_then(|mut file| file.read_to_end(&mut bytes));
+        let text = String::from_utf8_lossy(&bytes);
+        let lines = text.trim_start_matches('\u{FEFF}').lines();
+        let lines = lines.filter_map(|line| Some((titles::parse_line(line)?.0, line.to_owned())));
+        (Self(lines.collect()), outcome.err().filter(|error| !is_absence(error)))
+    }
+
+    pub(super) fn write(&self, lock: &DataLock, copy: &Path) -> io::Result<()> {
+        lock.replace(copy, |file| {
+            let mut encoder = encoder(file, None)?;
+            self.0.values().try_for_each(|line| writeln!(encoder, "{line}"))?;
+            encoder.finish().map(drop)
+        })
+    }
+}

@@ -1,0 +1,196 @@
+//! Which files a session needs to resume, and where its agent looks for them.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use sidx_transcript::{Placement, SideFile, discover, titles};
+
+use super::{
+    Freshness, Index,
+    archiving::{archived_rows, needs_archive},
+    contained,
+};
+use crate::{
+    Filter, Problem, Result, SessionKey,
+    archive::{Divergence, Placed, put_back},
+    view::{View, timestamp},
+};
+
+/// What restoring a session did.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Restored {
+    /// The agent's own id for the session.
+    pub session_id: String,
+    /// Names the session in any later query, even if another has the same id.
+    pub session_key: SessionKey,
+    /// The files that were put back.
+    pub restored: Vec<String>,
+    /// Those that were there already, and were left as they are.
+    pub present: Vec<String>,
+    /// Other versions, which were written beside the file that the agent reads. To resume one, give
+    /// it that file's name.
+    pub beside: Vec<String>,
+    /// What is missing or damaged, and may keep the session from resuming.
+    pub problems: Vec<Problem>,
+}
+
+/// A file to be read, and where it goes.
+struct Move {
+    from: PathBuf,
+    to: PathBuf,
+}
+
+struct Plan {
+    key: SessionKey,
+    /// Each transcript with its side files; of one session's, the newest first.
+    transcripts: Vec<(Move, Vec<Move>)>,
+    problems: Vec<Problem>,
+}
+
+impl Index {
+    /// Puts an archived session where its agent can resume it, with its sub-agents and the threads
+    /// that it builds on. One from another machine goes into this machine's folder for the agent.
+    ///
+    /// A file that is there is replaced only if it is just the start of the archived one.
+    pub fn restore(&self, session: impl AsRef<str>) -> Result<Restored> {
+        let current = self.with_freshness(Freshness::Current);
+        let plan = current.query(|view| Ok(Plan::new(view, view.resolve(session.as_ref())?)))?;
+        contained(|| Ok(plan.carry_out()))
+    }
+
+    /// Restores each session that passes `filter`, and of which the archive has the only copy.
+    pub fn restore_all(&self, filter: &Filter) -> Result<Vec<Restored>> {
+        let plans = self.with_freshness(Freshness::Current).query(|view| {
+            let (_, found) = archived_rows(view, filter)?;
+            let lacking = found
+                .iter()
+                .filter(|(_, members)| members.iter().any(|&member| needs_archive(view, member)));
+            Ok(lacking.map(|(&row, _)| Plan::new(view, row)).collect::<Vec<_>>())
+        })?;
+        contained(|| {
+            plans.into_iter().map(|plan| self.check_cancel().map(|()| plan.carry_out())).collect()
+        })
+    }
+}
+
+impl Plan {
+    fn new(view: &View<'_>, session: usize) -> Self {
+        let mut plan =
+            Self { key: view.key(session), transcripts: Vec::new(), problems: Vec::new() };
+        let (mut sessions, mut next): (Vec<_>, _) = (view.with_descendants(session).collect(), 0);
+        while let Some(&session) = sessions.get(next) {
+            next += 1;
+            for source in view.sessions[session].sources.clone().rev() {
+                plan.add(view, source);
+                let Some(base) = view.source_summary(source).base.as_deref() else { continue };
+                let is_kin =
+                    |&other: &usize| view.sessions[other].agent == view.sessions[session].agent;
+                match view.sessions.with_id(view.reader.catalog, base).find(is_kin) {
+                    Some(base) if sessions.contains(&base) => {}
+                    Some(base) => sessions.push(base),
+                    None => plan.report(
+                        &view.source_path(source),
+                        format!("it builds on session {base}, which is gone"),
+                    ),
+                }
+            }
+        }
+        plan
+    }
+
+    fn report(&mut self, path: &Path, reason: impl ToString) {
+        self.problems.push(Problem {
+            path: path.to_owned(),
+            line: None,
+            reason: reason.to_string(),
+        });
+    }
+
+    fn add(&mut self, view: &View<'_>, source: usize) {
+        let (from, session) = (view.source_path(source), view.session_of(source));
+        let original = view.reach.original_of(&from).unwrap_or_else(|| from.clone());
+        let agent = view.sessions[session].agent;
+        let to = if view.reach.is_at_home(agent, &original) {
+            Some(original.clone())
+        } else {
+            let cwd = view.cwd(view.sessions[session].top).unwrap_or_default();
+            let placement = Placement {
+                key: view.sessions.key(view.reader.catalog, session),
+                original: &view.reach.uncompressed(&from).unwrap_or(original.clone()),
+                cwd: &view.reach.localize(cwd),
+                started_at: timestamp(view.sessions[session].period.map(|[start, _]| start)),
+            };
+            view.reach.home_of(agent).zip(placement.path()).map(|(root, path)| root.join(path))
+        };
+        let Some(to) = to else {
+            return self.report(&from, "there is no place for it in its agent's folder");
+        };
+        let side = |relative: &str| {
+            let from = SideFile::find(&from, relative)?;
+            let place = SideFile::locate(&to, relative.strip_suffix(".zst").unwrap_or(relative));
+            // Another machine's list of titles lies at another depth, and has other sessions too.
+            (to == original || !titles::is_list(&from)).then_some(Move { from, to: place })
+        };
+        let is_in_place = from == to && discover::is_compressed(&from);
+        let sides = view.source_summary(source).sides.iter().filter(|_| !is_in_place);
+        let sides = sides.filter_map(|known| side(&known.relative)).collect();
+        self.transcripts.push((Move { from, to }, sides));
+    }
+
+    fn carry_out(self) -> Restored {
+        let Self { key, transcripts, problems } = self;
+        let (restored, present, beside) = Default::default();
+        let mut outcome = Restored {
+            session_id: key.id().to_owned(),
+            session_key: key,
+            restored,
+            present,
+            beside,
+            problems,
+        };
+        for (transcript, sides) in transcripts {
+            let is_beside = outcome.put(transcript, Divergence::WriteBeside);
+            for side in sides {
+                let is_versioned = is_beside && !titles::is_list(&side.from);
+                outcome.put(
+                    side,
+                    if is_versioned { Divergence::WriteBeside } else { Divergence::Leave },
+                );
+            }
+        }
+        outcome.present.retain(|path| !outcome.restored.contains(path));
+        outcome.present.sort();
+        outcome.present.dedup();
+        outcome
+    }
+}
+
+impl Restored {
+    /// Returns whether the file went beside another.
+    fn put(&mut self, Move { from, to }: Move, divergence: Divergence) -> bool {
+        let outcome =
+            if from == to { Ok((Placed::Present, None)) } else { put_back(&from, &to, divergence) };
+        let (placed, fault) = match outcome {
+            Ok(outcome) => outcome,
+            Err(error) => {
+                self.problems.push(Problem { path: to, line: None, reason: error.to_string() });
+                return false;
+            }
+        };
+        let describe =
+            |error| format!("the copy is damaged, and only its start was restored: {error}");
+        self.problems.extend(fault.map(|error| Problem {
+            path: from,
+            line: None,
+            reason: describe(error),
+        }));
+        let (list, path) = match &placed {
+            Placed::Written => (&mut self.restored, &to),
+            Placed::Present => (&mut self.present, &to),
+            Placed::Beside(path) => (&mut self.beside, path),
+        };
+        list.push(path.display().to_string());
+        matches!(placed, Placed::Beside(_))
+    }
+}
