@@ -4,6 +4,7 @@
 
 mod activity;
 mod archive;
+mod archive_model;
 mod changes;
 mod credit;
 mod excludes;
