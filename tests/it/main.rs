@@ -20,6 +20,7 @@ mod messy;
 mod model;
 mod oracle;
 mod readme;
+mod released;
 mod restore;
 mod search;
 mod secrets;
