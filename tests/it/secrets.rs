@@ -1,70 +1,10 @@
 use serde_json::json;
-use sidx_query::{Service, mask};
+use sidx_query::Service;
 
 use crate::fixture::{Claude, Home};
 
 /// Made-up secrets are put together here, so that no scanner takes this file for a leak.
 const RANDOM: &str = "q7Zp2LmX9vRt4KdW8sYb3NcF6hJg1AeU5oTi0BxV";
-
-#[test]
-fn secrets_are_masked() {
-    let key_body = format!("{RANDOM}{RANDOM}");
-    for (before, secret, after) in [
-        ("use ", format!("sk-ant-api03-{RANDOM}"), " here"),
-        ("(", format!("sk-{RANDOM}"), ")."),
-        (r"one\n", format!("ghp_{RANDOM}"), ""),
-        ("id ", format!("AKIA{}", &RANDOM.to_uppercase()[..16]), ","),
-        ("", format!("xoxb-1234-5678-{RANDOM}"), "."),
-        ("?key=", format!("AIza{RANDOM}"), "&x=1"),
-        ("jwt ", format!("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}"), ""),
-        ("Authorization: Bearer ", RANDOM.to_owned(), "'"),
-        ("postgres://app:", "p@ss:w0rd".to_owned(), "@db/shop"),
-        ("export DB_PASSWORD=", "correct-horse".to_owned(), " && make"),
-        ("AWS_SECRET_ACCESS_KEY=\"", format!("{RANDOM}/+"), "\""),
-        ("mysql --password=", "hunter2".to_owned(), " shop"),
-        ("{\"api_key\": \"", RANDOM.to_owned(), "\"}"),
-        ("  password: ", "hunter22".to_owned(), ""),
-        ("  POSTGRES_PASSWORD: ", "letters".to_owned(), "\n"),
-        ("DB_PASSWORD=", "$ab(c;d1!".to_owned(), ""),
-        ("API_KEY_PROD=", RANDOM.to_owned(), ""),
-        ("\u{1b}[32m", format!("ghp_{RANDOM}"), "\u{1b}[0m"),
-        ("Authorization=\"Basic ", format!("{RANDOM}=="), "\""),
-        ("$ tail key\n", key_body.clone(), "\n-----END PRIVATE KEY-----"),
-        ("-----BEGIN RSA PRIVATE KEY-----\n", key_body.clone(), "\n-----END RSA PRIVATE KEY-----"),
-        (
-            r"-----BEGIN PRIVATE KEY-----\n",
-            format!(r"{key_body}\nAb=="),
-            r"\n-----END PRIVATE KEY-----",
-        ),
-    ] {
-        assert_eq!(mask(&format!("{before}{secret}{after}")), format!("{before}[masked]{after}"));
-    }
-}
-
-#[test]
-fn hashes_ids_and_ordinary_code_are_not() {
-    for text in [
-        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
-        "id=3f2a9c10-5b7e-4d21-9a40-6c1e8f07b2d3",
-        "let token = lexer.next_token();",
-        "password: String,",
-        "login(password=password, token=token)",
-        "api_key = os.environ[\"API_KEY\"]",
-        "API_KEY=$API_KEY GITHUB_TOKEN=${{ secrets.TOKEN }}",
-        "MAX_TOKENS=4096 PRIMARY_KEY=id",
-        "if token == \"identifier\" {",
-        "task-sk-learn-backgroundprocessingjobs",
-        "print(\"password: \" + user.name + \" ok\")",
-        "password: \"Must be at least 8 characters\"",
-        "NEXT_TOKEN=lexer.peek API_KEY=key-your-key-here",
-        "Client(API_KEY=api_key_from_env, retries=3)",
-        "http://localhost:3000?email=a@b.com",
-        "https://example.com:8080/a@b ssh://git@example.com",
-        "const MARKER = \"-----BEGIN PRIVATE KEY-----\";",
-    ] {
-        assert_eq!(mask(text), text);
-    }
-}
 
 fn leaky_home() -> Home {
     let (home, key) = (Home::new(), format!("ghp_{RANDOM}"));

@@ -2,8 +2,11 @@
 
 use std::borrow::Cow;
 
-pub(crate) use sidx_secrets::{MASK, Nearby, blank, mask};
+use sidx_secrets::Masker;
+pub(crate) use sidx_secrets::{MASK, mask};
 use sidx_transcript::Json;
+
+pub(crate) static RULES: std::sync::LazyLock<Masker> = std::sync::LazyLock::new(Masker::default);
 
 pub(crate) fn mask_in_place(text: &mut Cow<'_, str>) {
     if let Cow::Owned(masked) = mask(text) {

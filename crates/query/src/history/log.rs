@@ -130,7 +130,7 @@ impl Index {
                 // Hits on a secret would spell it out.
                 let count = |text: &str| {
                     if self.secrecy == Secrecy::Guarded {
-                        secrets::blank(text)
+                        secrets::RULES.blank(text)
                     } else {
                         text.into()
                     }

@@ -41,7 +41,7 @@ pub(super) fn cut(text: &str, words: &[Word], secrecy: Secrecy) -> (String, Vec<
     let hidden = if secrecy == Secrecy::Revealed {
         Vec::new()
     } else {
-        secrets::Nearby::new(text).overlapping(&window).to_vec()
+        secrets::RULES.nearby(text).overlapping(&window).to_vec()
     };
 
     // The window is copied with each secret replaced; `moved` says where each offset ends up.

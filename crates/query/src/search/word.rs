@@ -167,7 +167,7 @@ impl Word {
             // would still depend on the secret.
             Matcher::Regex { regex, .. } => {
                 let text = if self.is_guarded {
-                    secrets::blank(haystack.text)
+                    secrets::RULES.blank(haystack.text)
                 } else {
                     haystack.text.into()
                 };
@@ -183,7 +183,7 @@ impl Word {
             Matcher::Literal { folded: needle, case, is_whole } => {
                 let folded = haystack.folded(*case);
                 let mut unfolder = Unfolder::new(haystack.text, *case);
-                let mut secrets = secrets::Nearby::new(haystack.text);
+                let mut secrets = secrets::RULES.nearby(haystack.text);
                 let (mut found, mut from) = (Vec::new(), 0);
                 while found.len() < max
                     && let Some(gap) = needle.find(&folded.as_bytes()[from..])

@@ -1,0 +1,39 @@
+//! XML elements: `<password>x</password>` and `<entry key="password">x</entry>`.
+
+use bstr::ByteSlice;
+
+use super::{REACH, named::Name};
+use crate::{
+    margin,
+    text::{Span, clip, ends_line, lines_after, skip, trim},
+    verdict::Syntax,
+};
+
+const CDATA: &[u8] = b"<![CDATA[";
+
+/// The secret in the element whose opening tag has `name`.
+pub(super) fn element(name: &Name<'_>) -> Option<Span> {
+    let tag = name.lead().rsplit_str(">").next()?.rsplit_once_str("<")?.1;
+    let text = clip(name.text, name.span.start, REACH);
+    let tag_end = skip(text, name.span.end, |byte| !b"<>\n".contains(&byte));
+    if tag.starts_with(b"/") || text.get(tag_end) != Some(&b'>') {
+        return None;
+    }
+    // Where an attribute has the name, the text may be a caption.
+    let syntax = if tag.contains(&b' ') { Syntax::Loose } else { Syntax::Data };
+    let start = tag_end + 1;
+    if text[start..].starts_with(CDATA) {
+        let start = start + CDATA.len();
+        return name.judge(syntax, start..skip(text, start, |byte| !b"]\n".contains(&byte)));
+    }
+    if ends_line(text, start) {
+        let mut below =
+            lines_after(text, start, REACH).map(|line| margin::content(text, line).span);
+        let (value, close) = (below.next()?, below.next()?);
+        let is_text = !text[value.clone()].contains(&b'<') && text[close].starts_with(b"</");
+        return name.judge(Syntax::Loose, value).filter(|_| is_text);
+    }
+    let end = skip(text, start, |byte| !b"<>\n".contains(&byte));
+    let is_text = text[end..].starts_with(b"</") && !text[start..].starts_with(b"\\n");
+    name.judge(syntax, trim(text, start..end)).filter(|_| is_text)
+}

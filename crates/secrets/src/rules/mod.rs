@@ -1,0 +1,27 @@
+//! Where each syntax keeps its secrets.
+
+mod arguments;
+mod assignments;
+mod blocks;
+mod calls;
+mod directives;
+mod flags;
+pub(crate) mod headers;
+mod literals;
+mod markup;
+mod members;
+pub(crate) mod named;
+pub(crate) mod private_keys;
+mod providers;
+pub(crate) mod tokens;
+mod unquoted;
+pub(crate) mod urls;
+
+use crate::text::Span;
+
+/// Adds the secrets that a cue leads to. They lie on the cue's line, or on later lines that start
+/// within [`REACH`] of it.
+pub(crate) type Rule = fn(text: &[u8], cue: Span, found: &mut Vec<Span>);
+
+/// Enough for a long command or a block of YAML. Every snippet pays for a scan of this many bytes.
+pub(crate) const REACH: usize = 2048;
