@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::{
     names,
-    rules::{Rule, headers, named, urls},
+    rules::{Rule, headers, named, sql, urls},
     text::{Span, starts_like},
 };
 
@@ -28,7 +28,7 @@ impl Cues {
             |noun: &&str| !names::nouns().any(|other| other != *noun && noun.starts_with(other));
         rules.extend(names::nouns().filter(is_shortest).map(|noun| (noun, named::find as Rule)));
         rules.extend(urls::CUES);
-        rules.extend([("bearer ", headers::bearer as Rule)]);
+        rules.extend([("bearer ", headers::bearer as Rule), ("identified ", sql::identified_by)]);
         assert!(rules.len() <= u64::BITS as usize, "each cue takes one bit");
 
         let mut tables = [[0; 256]; WIDTH];

@@ -13,6 +13,7 @@ mod members;
 pub(crate) mod named;
 pub(crate) mod private_keys;
 mod providers;
+pub(crate) mod sql;
 pub(crate) mod tokens;
 mod unquoted;
 pub(crate) mod urls;

@@ -56,7 +56,8 @@ pub(crate) const SETTINGS: &[&str] = &[
     "define('DB_PASSWORD', '«§»');", "source.setPassword(\"«letmein»\");",
     "os.environ[\"API_KEY\"] = \"«§»\"", "os.getenv(\"DB_PASSWORD\", \"«letmein»\")",
     "const secret = process.env.SECRET || '«§»';", "const apiKey =\n  '«¶»';",
-    "CREATE USER a WITH PASSWORD '«§»';",
+    "CREATE USER a WITH PASSWORD '«§»';", "CREATE USER 'a'@'%' IDENTIFIED BY '«letmein»';",
+    "ALTER USER a IDENTIFIED WITH caching_sha2_password BY '«§»';",
     // Connection strings and URLs.
     "Server=db;Uid=sa;Pwd=«§»;", "\"Server=db;User Id=sa;Password=«letmein»;Encrypt=true\"",
     "host=db user=app password=«letmein» dbname=shop", "jdbc:mysql://db/x?user=a&password=«letmein»&ssl=1",
