@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::{
     names,
-    rules::{Rule, headers, named, sql, urls},
+    rules::{Rule, commands, headers, named, sql, urls},
     text::{Span, starts_like},
 };
 
@@ -27,8 +27,13 @@ impl Cues {
         let is_shortest =
             |noun: &&str| !names::nouns().any(|other| other != *noun && noun.starts_with(other));
         rules.extend(names::nouns().filter(is_shortest).map(|noun| (noun, named::find as Rule)));
+        rules.extend(commands::programs().map(|program| (program, commands::find as Rule)));
         rules.extend(urls::CUES);
-        rules.extend([("bearer ", headers::bearer as Rule), ("identified ", sql::identified_by)]);
+        rules.extend([
+            ("bearer ", headers::bearer as Rule),
+            ("identified ", sql::identified_by),
+            ("echo ", commands::piped),
+        ]);
         assert!(rules.len() <= u64::BITS as usize, "each cue takes one bit");
 
         let mut tables = [[0; 256]; WIDTH];

@@ -4,6 +4,7 @@ mod arguments;
 mod assignments;
 mod blocks;
 mod calls;
+pub(crate) mod commands;
 mod directives;
 mod flags;
 pub(crate) mod headers;

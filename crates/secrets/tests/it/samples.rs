@@ -67,11 +67,13 @@ pub(crate) const SETTINGS: &[&str] = &[
     "https://x/cb?access_token=«§»&state=1", "https://x/a?X-Amz-Signature=«¶»&b=1", "https://x/a?sv=1&sig=«§%2B%3D»",
     "https://hooks.slack.com/services/«T01/B02/¶»", "https://discord.com/api/webhooks/«123/¶»",
     // Commands.
-    "mysql --password=«hunter2» shop", "mongosh --password «§»",
-    "vercel --token «§§»",
-    "aws configure set aws_secret_access_key «§§»",
-    "kubectl create secret generic a --from-literal=password=«§»",
-    r#"["mongosh", "--password", "«letmein»"]"#,
+    "curl -u admin:«§» https://x", "curl https://x \\\n  --user 'admin:«letmein»'", "mysql -uroot -p«§» db",
+    "mysqldump -p'«a b1»' db", "mysql --password=«hunter2» shop", "mongosh --password «§»",
+    "vercel --token «§§»", "docker login -u me -p «§»", "sshpass -p «§» ssh -p 2222 x",
+    "redis-cli -h cache -a «letmein» ping", "aws configure set aws_secret_access_key «§§»",
+    "kubectl create secret generic a --from-literal=password=«§»", "openssl rsa -passin «pass:letmein»",
+    r#"["mongosh", "--password", "«letmein»"]"#, r#"["docker","login","-p","«§»"]"#,
+    "echo «§» | docker login --password-stdin", "htpasswd -b file admin «letmein»", "smbclient -U me%«§» //x",
     "helm install a --set auth.rootPassword=«letmein»", "docker run -e 'DB_PASSWORD=«ab cd»' a",
     // Headers and prose.
     "Password for admin: «§»", "my API key is «§§»",
@@ -83,8 +85,9 @@ pub(crate) const SETTINGS: &[&str] = &[
 
 #[rustfmt::skip]
 pub(crate) const ARGUMENT_LISTS: &[&str] = &[
-    "mongosh\n--password\n«§»",
-    "args:\n  - --token\n  - «§»", "DB_PASSWORD\n«§»",
+    "mongosh\n--password\n«§»", "curl\n-s\n-u\nadmin:«§»\nhttps://x", "mysql\n-uroot\n-p«§»",
+    "docker\nlogin\n-u\nme\n-p\n«§»", "args:\n  - --token\n  - «§»", "DB_PASSWORD\n«§»",
+    "[\n  \"redis-cli\",\n  \"-a\",\n  \"«§»\"\n]",
 ];
 
 #[rustfmt::skip]
