@@ -11,7 +11,7 @@ use crate::{
     escapes::{Unescaped, escaped_lines},
     known::Known,
     masker::MASK,
-    rules::{REACH, private_keys, tokens},
+    rules::{REACH, kubernetes, private_keys, tokens},
     text::{Span, line_start},
 };
 
@@ -38,6 +38,7 @@ pub(crate) fn secrets(text: &str, lines: Span, known: &Known) -> Vec<Span> {
 fn apply_rules(text: &[u8], lines: Span, depth: usize, found: &mut Vec<Span>) {
     tokens::find(text, lines.clone(), found);
     private_keys::find(text, lines.clone(), found);
+    kubernetes::find(text, lines.clone(), found);
     follow_cues(text, line_start(text, lines.start.saturating_sub(REACH))..lines.end, found);
     if depth > 0 {
         for line in escaped_lines(text, lines) {

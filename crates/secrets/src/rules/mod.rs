@@ -8,6 +8,7 @@ pub(crate) mod commands;
 mod directives;
 mod flags;
 pub(crate) mod headers;
+pub(crate) mod kubernetes;
 mod literals;
 mod markup;
 mod members;

@@ -38,6 +38,8 @@ pub(crate) const SETTINGS: &[&str] = &[
     "- name: DB_PASSWORD\n  value: «§»", "- name: DB_PASSWORD\n  value: \"«letmein»\"",
     "ENV DB_PASSWORD «§»", "ARG NPM_TOKEN=«§»", "ENV A=1 DB_PASSWORD=«letmein» B=2",
     "    client-key-data: «LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVktLS0tLQo§§»",
+    "kind: Secret\nmetadata:\n  name: db\ndata:\n  url: «cG9zdGdyZXM=»\n  b: \"«YQ==»\"\ntype: Opaque",
+    "stringData:\n  config: |\n    «a b»\nkind: Secret",
     // JSON, XML and Terraform.
     r#"{"api_key": "«¶»"}"#, r#"{"name":"DB_PASSWORD","value":"«§»"}"#,
     r#"{"auths":{"ghcr.io":{"auth":"«§§==»"}}}"#, r#"{"user": "app", "password": "«postgres»"}"#,
@@ -45,7 +47,7 @@ pub(crate) const SETTINGS: &[&str] = &[
     r#"<add key="ClearTextPassword" value="«§»" />"#, r#"<user name="a" password="«letmein»"/>"#,
     "<name>db.password</name>\n<value>«letmein»</value>",
     "variable \"db_password\" {\n  type = string\n  default = \"«letmein»\"\n}",
-    r#"{"value":"«§»","name":"DB_PASSWORD"}"#,
+    r#"{"value":"«§»","name":"DB_PASSWORD"}"#, r#"{"data":{"a":"«YQ==»","b":"«Yg==»"},"kind":"Secret"}"#,
     r#"<entry key="db.password">«§»</entry>"#, "<key>API_KEY</key>\n<string>«§»</string>",
     "<password>\n  «§»\n</password>", r#""api_keys": ["«§§»", "«§§»"]"#,
     // String literals.
