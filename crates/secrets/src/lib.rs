@@ -17,10 +17,12 @@
 //! | `rules` | Where does each syntax keep its values? |
 //! | `margin` | Where does a line start, behind its number or its diff mark? |
 //! | `cues`, `escapes`, `scan` | Which rules run where? |
+//! | `edits`, `known` | Is a value that an edit shows without its name a secret? |
 //!
 //! The rules are plain scans because compiling them as regexes takes longer than a whole query.
 
 mod cues;
+mod edits;
 mod escapes;
 mod known;
 mod margin;
@@ -35,6 +37,7 @@ mod text;
 mod verdict;
 
 pub use self::{
+    edits::{is_secret_in, is_secret_replacement, may_be_bare_value},
     masker::{MASK, Masker, mask},
     names::names_secret,
     nearby::Nearby,

@@ -1,5 +1,6 @@
 //! Tests of the public API, mostly as tables of text.
 
+mod edits;
 mod ordinary;
 mod samples;
 mod shapes;
