@@ -2,5 +2,6 @@
 
 mod edits;
 mod ordinary;
+mod properties;
 mod samples;
 mod shapes;
