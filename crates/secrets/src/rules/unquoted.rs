@@ -3,7 +3,7 @@
 use super::{assignments::Operator, literals, named::Name};
 use crate::{
     names::{self, Holds},
-    shape::{is_expression, is_identifier, is_random, is_wordy},
+    shape::{has_mixed_case, is_expression, is_identifier, is_random, is_wordy},
     text::{Span, Words, clip, ends_line, is_blank, skip, trim},
     verdict::{MAX_JUDGED_BYTES, Syntax, is_password_like},
 };
@@ -144,7 +144,7 @@ impl Unquoted<'_> {
 
     /// The rest of the line, if it is a password with spaces rather than a password and a command.
     fn phrase(&self) -> Option<Span> {
-        if !self.is_env_line() || self.name.holds != Holds::Password {
+        if self.indent.is_none() || self.name.holds != Holds::Password {
             return None;
         }
         let text = clip(self.name.text, self.word.start, MAX_JUDGED_BYTES);
@@ -156,7 +156,10 @@ impl Unquoted<'_> {
                 || (is_random(word, 10) && !word.contains(&b'='))
         };
         let is_command = words().next().is_some_and(|program| PROGRAMS.has(program));
-        (!rest.is_empty() && !is_command && words().all(is_plain))
+        // Outside an environment file, a few plain words are a sentence or a statement.
+        let is_value =
+            self.is_env_line() || words().any(|word| is_random(word, 10) && has_mixed_case(word));
+        (!rest.is_empty() && is_value && !is_command && words().all(is_plain))
             .then_some(self.word.start..rest.end)
     }
 }

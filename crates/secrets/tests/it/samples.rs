@@ -32,6 +32,7 @@ pub(crate) const SETTINGS: &[&str] = &[
     "machine x login me password «§»", "machine x\n  login me\n  password «letmein»",
     "db.example.org:5432:shop:app:«letmein»", "localhost:*:*:app:«§»",
     // YAML, Docker and Kubernetes.
+    "  password: «correct horse §»",
     "  password: «hunter22»", "  password: «My.§»", "  password: «a(§»", "  password: «ab&§»",
     "  POSTGRES_PASSWORD: «letters»", "  - MYSQL_ROOT_PASSWORD=«root»", "  - \"DB_PASS=«letmein»\"",
     "  password: |\n    «§»\n  user: app", "  token: >-\n    «§»\n    «§»", "  token: «¶»",
