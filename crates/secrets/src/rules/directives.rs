@@ -1,6 +1,6 @@
 //! A name, a space and a value: in a Dockerfile, `.netrc`, SQL, a table or a sentence.
 
-use super::{arguments::Arguments, literals, named::Name};
+use super::{arguments::Arguments, headers, literals, named::Name};
 use crate::{
     names::Holds,
     shape::{is_hex, is_random},
@@ -17,6 +17,9 @@ pub(super) fn find(name: &Name<'_>) -> Option<Span> {
     let gap_end = skip(text, name_end, is_blank);
     if gap_end == name_end || (name.holds == Holds::Key && !name.is_variable()) {
         return None;
+    }
+    if name.holds == Holds::Authorization {
+        return headers::credentials(text, gap_end);
     }
     let link_end = after_link(text, gap_end);
     let start = skip(text, link_end.unwrap_or(gap_end), is_blank);

@@ -79,6 +79,7 @@ pub(crate) const SETTINGS: &[&str] = &[
     "echo «§» | docker login --password-stdin", "htpasswd -b file admin «letmein»", "smbclient -U me%«§» //x",
     "helm install a --set auth.rootPassword=«letmein»", "docker run -e 'DB_PASSWORD=«ab cd»' a",
     // Headers and prose.
+    "proxy_set_header Authorization \"Basic «§==»\";",
     "Password for admin: «§»", "my API key is «§§»",
     "Authorization: Basic «§»", "Authorization: «§§»", "-H 'Authorization: Bearer «¶»'",
     "Authorization=\"Basic «¶==»\"", "Cookie: theme=dark; session=«§§»", "X-Api-Key: «§»",
