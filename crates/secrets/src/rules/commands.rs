@@ -28,7 +28,7 @@ enum Takes {
 
 /// The start of a program's name, its flags, and what they take.
 const FLAGS: &[(&str, Words, Takes)] = &[
-    ("curl", Words("-u -U -su --user --proxy-user"), Takes::User),
+    ("curl", Words("-u -U --user --proxy-user"), Takes::User),
     ("curl", Words("-b"), Takes::Cookies),
     ("http ", Words("-a --auth"), Takes::User),
     ("mysql", Words("-p"), Takes::Attached),
@@ -86,6 +86,10 @@ pub(crate) fn find(text: &[u8], cue: Span, found: &mut Vec<Span>) {
             };
             Some((flags.iter().find(is_given)?.len(), takes))
         });
+        // curl's switches can be written as one word, of which the last letter takes a value.
+        let is_bundle = text[cue.clone()] == *b"curl"
+            && matches!(word, [b'-', switches @ .., b'u'] if switches.iter().all(u8::is_ascii_alphabetic));
+        let flag = flag.or(is_bundle.then_some((word.len(), Takes::User)));
         let Some((len, takes)) = flag else { continue };
         let value = match word[len..] {
             _ if takes == Takes::Last => arguments.by_ref().last(),

@@ -70,6 +70,7 @@ pub(crate) const SETTINGS: &[&str] = &[
     "https://x/cb?access_token=«§»&state=1", "https://x/a?X-Amz-Signature=«¶»&b=1", "https://x/a?sv=1&sig=«§%2B%3D»",
     "https://hooks.slack.com/services/«T01/B02/¶»", "https://discord.com/api/webhooks/«123/¶»",
     // Commands.
+    "curl -fsSLu admin:«§» https://x",
     "curl -u admin:«§» https://x", "curl https://x \\\n  --user 'admin:«letmein»'", "mysql -uroot -p«§» db",
     "mysqldump -p'«a b1»' db", "mysql --password=«hunter2» shop", "mongosh --password «§»",
     "vercel --token «§§»", "docker login -u me -p «§»", "sshpass -p «§» ssh -p 2222 x",
