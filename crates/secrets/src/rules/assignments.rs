@@ -7,6 +7,9 @@ use crate::{
     verdict::{MAX_JUDGED_BYTES, Syntax},
 };
 
+/// What C# puts between a property's name and its first value.
+const PROPERTY: &[u8] = b"{ get; set; } =";
+
 /// What stands between a name and its value.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Operator {
@@ -60,6 +63,7 @@ fn operator(name: &Name<'_>) -> Option<(Operator, usize)> {
             return None;
         }
         [b'=', b'=', ..] | [b':', b':', ..] => return None,
+        [b'{', ..] if text[at..].starts_with(PROPERTY) => (Operator::Spaced, at + PROPERTY.len()),
         [b':' | b'?', b'=', ..] => (Operator::Spaced, at + 2),
         [b'=', b'>', next, ..] if is_blank(next) || is_quote(next) => (Operator::Spaced, at + 2),
         [b'=', next, ..] if at == name.span.end && is_visible(next) => (Operator::Tight, at + 1),

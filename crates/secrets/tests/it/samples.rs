@@ -52,6 +52,7 @@ pub(crate) const SETTINGS: &[&str] = &[
     r#"<entry key="db.password">«§»</entry>"#, "<key>API_KEY</key>\n<string>«§»</string>",
     "<password>\n  «§»\n</password>", r#""api_keys": ["«§§»", "«§§»"]"#,
     // String literals.
+    "string Password { get; set; } = \"«§»\";",
     "SECRET_KEY = '«dev-secret-key»'", "get(url, auth=(\"admin\", \"«§»\"))", "req.SetBasicAuth(\"admin\", \"«§»\")",
     "SECRET_KEY = '«django-insecure-§(x#k[2»'", "const password: string = \"«§»\";",
     "const API_KEY: &str = \"«§§»\";", "const apiKey = `«§§»`", "password := \"«letmein»\"",
