@@ -67,3 +67,60 @@ fn the_service_cannot_match_a_secret() {
         "{page}"
     );
 }
+
+#[test]
+fn no_field_is_exempt() {
+    let (home, key) = (Home::new(), format!("ghp_{RANDOM}"));
+    let input = json!({"env": [{"name": "DB_PASSWORD", "value": &RANDOM[..14]}], "args": ["--token", &RANDOM[..20]], "SECRET_KEY_BASE": &RANDOM[..16]});
+    let session = Claude::new("s").with("cwd", format!("/srv/{key}")).with("gitBranch", &*key);
+    home.save(&session.prompt("go").tool(&key, input).write("a.rs", "go"));
+    for command in [
+        "list",
+        "stats",
+        "search go",
+        "search --hits -e .",
+        "by-file a.rs",
+        "files s",
+        "turns s",
+        "export s",
+        "log a.rs",
+    ] {
+        let ran = home.run(&command.split(' ').chain(["--json"]).collect::<Vec<_>>());
+        assert!(ran.status == 0 && !ran.stdout.contains(&RANDOM[..4]), "{command}: {ran:?}");
+    }
+    assert!(!format!("{:?}", home.index().activity("s").unwrap()).contains(&RANDOM[..4]));
+}
+
+#[test]
+fn a_changed_secret_is_a_change_and_is_masked_even_without_its_name() {
+    let (old, new) = ("hunter2", &RANDOM[..9]);
+    let line = |value: &str| format!("db_password: {value}");
+    let quoted = json!({"originalFile": line(old), "structuredPatch": [{"lines": [format!("+{}", line(new))]}]});
+    let start = || Claude::new("s").prompt("rotate it");
+    for (session, path, shown) in [
+        (start().edit("/app/a.yml", &line(old), &line(new)), "/app/a.yml", "db_password: [masked]"),
+        (
+            start().edit("/app/a.yml", old, new).marked("toolUseResult", quoted),
+            "/app/a.yml",
+            "[masked]",
+        ),
+        (start().edit("/app/.env", old, new), "/app/.env", "[masked]"),
+    ] {
+        let home = Home::new();
+        home.save(&session);
+        for command in
+            [&["log", path, "-p"][..], &["edits", "s", "-p"], &["export", "s"], &["show", "s"]]
+        {
+            let text = home.run(command).stdout;
+            assert!(
+                ["-", "+"].iter().all(|mark| text.contains(&format!("{mark}{shown}\n"))),
+                "{text}"
+            );
+        }
+        let found = home.run(&["search", "/app/", "--in", "tool-call"]).stdout;
+        assert!(found.contains(path) && !found.contains(old) && !found.contains(new), "{found}");
+        let guessed =
+            Service::new(&home.index()).call("search.query", json!({"q": &new[..5]})).unwrap();
+        assert_eq!(guessed["results"], json!([]));
+    }
+}

@@ -314,6 +314,7 @@ impl<'a> Source<'a> {
             opened: header.opened_at.map(Timestamp::millis),
             n_prompts: digest.n_prompts(),
             n_turns: digest.n_turns(),
+            secrets: digest.secrets().map(str::to_owned).collect(),
             landmarks: digest.landmarks().to_vec(),
             sides: header.sides.iter().map(side).collect(),
             n_skipped,

@@ -35,6 +35,7 @@
 mod archive;
 mod config;
 mod credit;
+mod diff;
 mod error;
 mod file;
 mod filter;
@@ -43,11 +44,11 @@ mod index;
 mod list;
 mod local;
 mod name;
+mod outgoing;
 mod page;
 mod policy;
 mod related;
 mod search;
-mod secrets;
 mod service;
 mod session;
 mod sessions;
@@ -56,10 +57,11 @@ mod status;
 mod view;
 
 pub use config::{Alias, Config};
+pub use diff::{DiffLine, diff};
 pub use error::{Error, IndexError, Result};
 pub use file::{FileAccess, FileQuery, FileSession, FileSessions, FilesQuery};
 pub use filter::{Children, Filter, parse_since, parse_until};
-pub use history::{BlameQuery, BlameRun, DiffLine, LogEntry, LogQuery, diff};
+pub use history::{BlameQuery, BlameRun, LogEntry, LogQuery};
 pub use index::{
     Archived, ArchivedSession, Built, CancelToken, Doomed, Forgotten, Freshness, Index,
     IndexBuilder, Persisted, Progress, Restored,

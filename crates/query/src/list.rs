@@ -1,12 +1,14 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use macro_rules_attribute::macro_rules_derive;
 use serde::{Serialize, Serializer};
 use sidx_projector::path_of;
 
 use crate::{
     Agent, Filter, Index, Page, Paging, Result, SessionKey, Timestamp,
     filter::Rows,
+    outgoing::outgoing,
     page::builder_methods,
     view::{View, timestamp},
 };
@@ -31,6 +33,7 @@ builder_methods!(ListQuery, filter);
 
 /// One session.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct SessionInfo {
     /// The agent's own id for it.
@@ -73,7 +76,7 @@ pub(crate) fn lossy<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, 
 impl Index {
     /// Lists sessions.
     pub fn list(&self, query: &ListQuery) -> Result<Page<SessionInfo>> {
-        self.query(|view| {
+        self.answer(|view| {
             let rows = Rows::new(view, &query.filter)?;
             let (page, next) = query
                 .paging
@@ -111,7 +114,7 @@ impl Index {
 
     /// Describes the session with this key, id or unique prefix.
     pub fn session(&self, name: impl AsRef<str>) -> Result<SessionInfo> {
-        self.query(|view| {
+        self.answer(|view| {
             let session = view.resolve(name.as_ref())?;
             view.info(session, &view.with_descendants(session).skip(1).collect::<Vec<_>>())
         })

@@ -1,11 +1,16 @@
 //! What every list of results comes in, and how it is cut.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use macro_rules_attribute::macro_rules_derive;
 use serde::{Serialize, de::DeserializeOwned};
+use sidx_secrets::Masker;
 use sidx_store::codec;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    outgoing::{Outgoing, outgoing},
+};
 
 /// Some results, and what they are drawn from.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -19,8 +24,18 @@ pub struct Page<T> {
     pub coverage: Coverage,
 }
 
+impl<T: Outgoing> Outgoing for Page<T> {
+    fn mask(&mut self, masker: &Masker) {
+        // A cursor is opaque, and must come back as it went.
+        let Self { results, next: _, coverage } = self;
+        results.mask(masker);
+        coverage.mask(masker);
+    }
+}
+
 /// How much of the transcripts an answer takes in.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct Coverage {
     /// The answer is current, and nothing was unreadable or skipped.

@@ -1,12 +1,14 @@
 use std::{cmp::Reverse, path::PathBuf};
 
 use foldhash::{HashMap, HashSet};
+use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
 
 use crate::{
     Action, Agent, Filter, Index, Page, Paging, Result, SessionKey, Timestamp,
     file::{Project, Touches, standing_in},
     filter::Rows,
+    outgoing::outgoing,
     page::builder_methods,
     view::timestamp,
 };
@@ -41,6 +43,7 @@ builder_methods!(RelatedQuery, filter);
 
 /// A session that shares files with another.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct RelatedSession {
     /// The agent's own id for it.
@@ -65,7 +68,7 @@ impl Index {
     /// Finds the sessions that read or wrote the same files as one, rare files counting most.
     pub fn related(&self, query: &RelatedQuery) -> Result<Page<RelatedSession>> {
         let project = Project::at(&standing_in(query.folder.as_deref()));
-        self.query(|view| {
+        self.answer(|view| {
             let own: HashSet<_> = view.with_descendants(view.resolve(&query.session)?).collect();
             let rows = Rows::new(view, &query.filter)?;
             let touches = Touches::all(view)?;
@@ -103,10 +106,7 @@ impl Index {
                 title: view.title(row),
                 cwd: view.cwd(row).map(str::to_owned),
                 ended_at: timestamp(Some(rows.last_active(row))),
-                shared_files: files
-                    .into_iter()
-                    .map(|(_, path)| view.shown(path).into_owned())
-                    .collect(),
+                shared_files: files.into_iter().map(|(_, path)| path.clone()).collect(),
                 score,
             });
             Ok(view.page(results.collect(), next))

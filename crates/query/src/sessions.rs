@@ -7,6 +7,7 @@ use std::{cmp::Reverse, ops::Range, sync::Arc};
 
 use foldhash::HashSet;
 use sidx_projector::{Policy, agent_of, path_of};
+use sidx_secrets::Masker;
 use sidx_store::{ArchivedSummary, Catalog, Reader, SpanId};
 use sidx_transcript::{KeyRef, discover};
 
@@ -25,6 +26,8 @@ pub(crate) struct Sessions {
     /// The nodes of files that could not be read to their end.
     pub(crate) unreadable: Vec<usize>,
     pub(crate) credit: Arc<Credit>,
+    /// Knows the secrets that any of the sessions shows without a name.
+    pub(crate) masker: Masker,
     pub(crate) n_scanned: usize,
     pub(crate) n_skipped_lines: u64,
 }
@@ -129,6 +132,7 @@ impl Sessions {
                 .collect(),
             unreadable: Vec::new(),
             credit: Arc::default(),
+            masker: Masker::default(),
             n_scanned: 0,
             n_skipped_lines: 0,
         };
@@ -159,6 +163,8 @@ impl Sessions {
             table.add_session(catalog, group, &needed(reader, reach, group)?);
         }
         table.link_parents(catalog);
+        let secrets = candidates.iter().flat_map(|candidate| candidate.summary.secrets.iter());
+        table.masker = Masker::knowing(secrets.map(|secret| secret.as_str()));
         table.credit = Arc::new(Credit::new(&table, reader)?);
         Ok(table)
     }

@@ -1,12 +1,14 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use foldhash::HashMap;
+use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
 
 use crate::{
     Coverage, Filter, Index, Kind, Result, Timestamp,
     file::{Touches, without_worktree},
     filter::Rows,
+    outgoing::outgoing,
     view::{View, class_of},
 };
 
@@ -15,6 +17,7 @@ const QUARTER_HOUR_MS: i64 = 15 * 60 * 1000;
 
 /// Totals over some sessions. Each list is in descending order.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct Stats {
     /// The number of sessions.
@@ -37,6 +40,7 @@ pub struct Stats {
 
 /// How many there are of something.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct Count {
     /// What is counted.
@@ -47,6 +51,7 @@ pub struct Count {
 
 /// How a tool fared.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct ToolStats {
     /// The tool.
@@ -66,7 +71,7 @@ impl Index {
         let in_window = |time: Option<i64>| {
             time >= since && filter.until.is_none_or(|until| time <= Some(until.millis()))
         };
-        self.query(|view| {
+        self.answer(|view| {
             let (view, rows) = &view.select(filter)?;
             let touches = Touches::all(view)?;
             let writes = touches.list.iter().filter(|t| {
@@ -91,7 +96,7 @@ impl Index {
             };
             stats.add_entries(view, rows, in_window)?;
             stats.tools.truncate(limit);
-            stats.files.iter_mut().for_each(|file| file.name = view.shown(&file.name).into_owned());
+
             Ok(stats)
         })
     }

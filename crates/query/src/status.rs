@@ -1,12 +1,20 @@
 use std::path::PathBuf;
 
+use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
 use sidx_projector::path_of;
 
-use crate::{Coverage, Freshness, Index, Result, index::Mode, list::lossy, view::View};
+use crate::{
+    Coverage, Freshness, Index, Result,
+    index::Mode,
+    list::lossy,
+    outgoing::{outgoing, textless},
+    view::View,
+};
 
 /// The state of the index, and what it holds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct Status {
     /// Whether the index is doing its job.
@@ -49,8 +57,11 @@ pub enum State {
     Degraded,
 }
 
+textless!(State);
+
 /// One folder or file that is read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct RootStatus {
     /// Its path.
@@ -64,6 +75,7 @@ pub struct RootStatus {
 
 /// Something that could not be read.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct Problem {
     /// The root, folder or file.
@@ -81,52 +93,59 @@ impl Index {
         let is_written = self.store().is_some_and(|store| store.is_locked());
         // Catching up in memory would only race the writer.
         let index = if is_written { &self.with_freshness(Freshness::Stored) } else { self };
-        index.query_in(Mode::Inspect, |view| {
-            let reason = match (self.store(), view.degraded) {
-                _ if is_written => Some("the index is being written".to_owned()),
-                (_, Some(reason)) => Some(reason.to_owned()),
-                (None, _) => Some("no index is in use".to_owned()),
-                (Some(_), _) if view.reader.snapshot.is_none() => {
-                    Some("there is no index yet; the next query builds it".to_owned())
-                }
-                (Some(store), _) => store
-                    .check_writable()
-                    .err()
-                    .map(|error| format!("the index cannot be written: {error}")),
-            };
-            let state = if is_written {
-                State::Backfilling
-            } else if reason.is_some() {
-                State::Degraded
-            } else {
-                State::Ready
-            };
-            let catalog = view.reader.catalog;
-            let records = || view.sessions.sources.iter().map(|source| catalog.latest(source.node));
-            let roots = view.reach.roots.iter().map(|root| RootStatus {
-                path: root.path.clone(),
-                exists: root.path.exists(),
-                sources: records().filter(|record| root.covers(&record.path, false)).count(),
-            });
-            let spans = (0..view.sessions.sources.len()).flat_map(|source| view.spans(source));
-            Ok(Status {
-                state,
-                reason,
-                index_path: self.store().map(|store| store.path().display().to_string()),
-                index_bytes: self.store().map_or(0, |store| store.size_on_disk()),
-                segments: catalog.segments().iter().filter(|segment| segment.is_stored()).count(),
-                archive_path: view
-                    .reach
-                    .archive
-                    .as_ref()
-                    .map(|archive| archive.folder().display().to_string()),
-                roots: roots.collect(),
-                sessions: view.sessions.len(),
-                sources: view.sessions.sources.len(),
-                source_bytes: records().map(|record| record.stamp.size.to_native()).sum(),
-                entries: spans.map(|span| span.entries().len()).sum(),
-                problems: problems(view),
-                coverage: view.coverage(),
+        self.report_of(|| {
+            index.query_in(Mode::Inspect, |view| {
+                let reason = match (self.store(), view.degraded) {
+                    _ if is_written => Some("the index is being written".to_owned()),
+                    (_, Some(reason)) => Some(reason.to_owned()),
+                    (None, _) => Some("no index is in use".to_owned()),
+                    (Some(_), _) if view.reader.snapshot.is_none() => {
+                        Some("there is no index yet; the next query builds it".to_owned())
+                    }
+                    (Some(store), _) => store
+                        .check_writable()
+                        .err()
+                        .map(|error| format!("the index cannot be written: {error}")),
+                };
+                let state = if is_written {
+                    State::Backfilling
+                } else if reason.is_some() {
+                    State::Degraded
+                } else {
+                    State::Ready
+                };
+                let catalog = view.reader.catalog;
+                let records =
+                    || view.sessions.sources.iter().map(|source| catalog.latest(source.node));
+                let roots = view.reach.roots.iter().map(|root| RootStatus {
+                    path: root.path.clone(),
+                    exists: root.path.exists(),
+                    sources: records().filter(|record| root.covers(&record.path, false)).count(),
+                });
+                let spans = (0..view.sessions.sources.len()).flat_map(|source| view.spans(source));
+                Ok(Status {
+                    state,
+                    reason,
+                    index_path: self.store().map(|store| store.path().display().to_string()),
+                    index_bytes: self.store().map_or(0, |store| store.size_on_disk()),
+                    segments: catalog
+                        .segments()
+                        .iter()
+                        .filter(|segment| segment.is_stored())
+                        .count(),
+                    archive_path: view
+                        .reach
+                        .archive
+                        .as_ref()
+                        .map(|archive| archive.folder().display().to_string()),
+                    roots: roots.collect(),
+                    sessions: view.sessions.len(),
+                    sources: view.sessions.sources.len(),
+                    source_bytes: records().map(|record| record.stamp.size.to_native()).sum(),
+                    entries: spans.map(|span| span.entries().len()).sum(),
+                    problems: problems(view),
+                    coverage: view.coverage(),
+                })
             })
         })
     }

@@ -3,13 +3,14 @@
 use std::{borrow::Cow, path::PathBuf, sync::Arc};
 
 use sidx_projector::{Class, TITLE_EVENT, Unreachable, path_of};
+use sidx_secrets::Masker;
 use sidx_store::{ArchivedAccess, ArchivedSummary, Reader, Span};
 use sidx_transcript::EventId;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
-    Coverage, EventRef, Index, Page, Result, SessionKey, Timestamp, credit::Credit, index::Secrecy,
-    name, policy::Reach, secrets, sessions::Sessions,
+    Coverage, EventRef, Index, Page, Result, SessionKey, Timestamp, credit::Credit, name,
+    outgoing::Secrecy, policy::Reach, sessions::Sessions,
 };
 
 #[derive(Clone)]
@@ -51,13 +52,19 @@ impl<'a> View<'a> {
         Page { results, next, coverage: self.coverage() }
     }
 
-    /// Transcript text as it may be shown.
+    /// What masks secrets in answers, unless they are revealed.
+    pub(crate) fn masker(&self) -> Option<&'a Masker> {
+        (self.index.secrecy != Secrecy::Revealed).then_some(&self.sessions.masker)
+    }
+
+    /// What finds the secrets that a query must not match, if it must not.
+    pub(crate) fn guard(&self) -> Option<&'a Masker> {
+        self.masker().filter(|_| self.index.secrecy == Secrecy::Guarded)
+    }
+
+    /// Text as it will be shown, for when it is to be cut or split first.
     pub(crate) fn shown<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        if self.index.secrecy == Secrecy::Revealed {
-            Cow::Borrowed(text)
-        } else {
-            secrets::mask(text)
-        }
+        self.masker().map_or(Cow::Borrowed(text), |masker| masker.mask(text))
     }
 
     pub(crate) fn source_summary(&self, source: usize) -> &'a ArchivedSummary {
@@ -104,7 +111,7 @@ impl<'a> View<'a> {
         let stored = self.summaries(session).rev().filter(|summary| summary.title_is_stored);
         let title =
             stored.chain(self.summaries(session)).find_map(|summary| summary.title.as_deref())?;
-        Some(self.shown(title).into_owned())
+        Some(title.to_owned())
     }
 
     pub(crate) fn key(&self, session: usize) -> SessionKey {

@@ -86,6 +86,8 @@ pub struct Summary {
     pub n_turns: u32,
     /// Hashes that files with common history share.
     pub landmarks: Vec<u64>,
+    /// Secrets that it shows without their names.
+    pub secrets: Vec<String>,
     /// The other files that were consulted.
     pub sides: Vec<Side>,
     /// For a compressed copy, how the live file looked when the two were compared.

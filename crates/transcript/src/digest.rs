@@ -1,5 +1,7 @@
 //! Reduces events to what an index keeps: searchable entries and file accesses.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -9,6 +11,7 @@ use crate::{
     activity::native_user_classifier,
     call::Tool,
     prompt::{self, Substance},
+    rotation::Suspects,
 };
 
 /// Calls that may await a result at once. Past this, the oldest one's outcome stays unknown.
@@ -125,6 +128,7 @@ pub struct Digest {
     landmarks: Vec<u64>,
     since_landmark: u8,
     n_unparsed_commands: u32,
+    secrets: BTreeSet<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -136,6 +140,7 @@ struct OpenCall {
     template: Access,
     /// `None` once the outcome is settled, and only the output is still to come.
     effects: Option<Vec<Effect>>,
+    suspects: Suspects,
 }
 
 impl Digest {
@@ -204,6 +209,11 @@ impl Digest {
     /// The number of shell commands that were too large to parse.
     pub fn n_unparsed_commands(&self) -> u32 {
         self.n_unparsed_commands
+    }
+
+    /// Secrets that edits showed without their names.
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.secrets.iter().map(String::as_str)
     }
 
     /// The title given by the first prompt that says something.
@@ -283,6 +293,7 @@ impl Digest {
         self.n_unparsed_commands += u32::from(examined.is_past_bounds);
         let (text, echo) = (&call.input.flattened(), examined.queries_sidx);
         let entry = Entry { kind: Kind::ToolCall, text, tool: &call.name, echo, ..entry };
+        let suspects = Suspects::of_call(&examined.effects, &mut self.secrets);
         let effects = examined.effects.into_iter().map(|effect| effect.with(Change::default()));
         self.open.push(OpenCall {
             id: call.id.to_string(),
@@ -290,6 +301,7 @@ impl Digest {
             echo,
             template: self.template(&entry, position),
             effects: Some(effects.collect()),
+            suspects,
         });
         if call.id.is_empty() || self.open.len() > MAX_OPEN_CALLS {
             let hopeless = if call.id.is_empty() { self.open.len() - 1 } else { 0 };
@@ -312,6 +324,7 @@ impl Digest {
             if result.status != Status::Running {
                 failed = call.effects.is_some() && result.status != Status::Ok;
                 call.settle(result, position, sink);
+                call.suspects.settle(result, &mut self.secrets);
                 // Codex reports how a call ended, with details, before it gives the output.
                 if !result.text.is_empty() || !result.details.is_object() {
                     self.open.remove(at);

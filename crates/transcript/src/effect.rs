@@ -37,12 +37,16 @@ pub struct Change {
 }
 
 /// Text before and after an edit.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Hunk {
     /// What was there; empty when a whole file is written.
     pub old: String,
     /// What replaced it.
     pub new: String,
+    /// The lines of `new`, counted from 0, that changed although masking may make them look the same.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub masked_changes: Vec<usize>,
 }
 
 /// What is done to a file.
@@ -96,7 +100,7 @@ impl Action {
 impl Hunk {
     /// The hunk that replaces `old` with `new`.
     pub fn new(old: impl Into<String>, new: impl Into<String>) -> Self {
-        Self { old: old.into(), new: new.into() }
+        Self { old: old.into(), new: new.into(), masked_changes: Vec::new() }
     }
 }
 

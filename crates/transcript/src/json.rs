@@ -173,6 +173,14 @@ impl<'a> Json<'a> {
         matches!(self, Self::Object(_))
     }
 
+    /// What the member `key` of this object is called. In `{"name": "PORT", "value": "80"}`, the
+    /// value is called `PORT`.
+    pub fn name_of<'s>(&'s self, key: &'s str) -> &'s str {
+        let label =
+            || ["name", "key", "Name", "Key"].into_iter().find_map(|label| self[label].filled());
+        key.eq_ignore_ascii_case("value").then(label).flatten().unwrap_or(key)
+    }
+
     /// Every string and number inside, one to a line, without keys or embedded images.
     pub fn flattened(&self) -> String {
         let mut lines = String::new();
@@ -189,8 +197,10 @@ impl<'a> Json<'a> {
             Self::Array(items) => items.iter().for_each(|item| item.flatten_into(lines)),
             Self::Object(_) => {
                 for (key, value) in self.members() {
-                    match value.filled().filter(|_| may_name_secret(key)) {
-                        Some(text) => lines.extend([key, "=\"", text, "\"\n"]),
+                    // A secret's name stays with it, or masking could not tell what it is.
+                    let name = self.name_of(key);
+                    match value.filled().filter(|_| sidx_secrets::names_secret(name)) {
+                        Some(text) => lines.extend([name, "=\"", text, "\"\n"]),
                         None => value.flatten_into(lines),
                     }
                 }
@@ -214,17 +224,6 @@ impl<'a> Json<'a> {
             ),
         }
     }
-}
-
-/// Such a key stays with its value, or masking could not tell what the value is.
-fn may_name_secret(key: &str) -> bool {
-    let ends_in = |ending: &str| {
-        key.as_bytes()[key.len().saturating_sub(ending.len())..]
-            .eq_ignore_ascii_case(ending.as_bytes())
-    };
-    ["password", "passwd", "passphrase", "_pass", "_pwd", "secret", "token", "key", "authorization"]
-        .into_iter()
-        .any(ends_in)
 }
 
 pub(crate) fn owned(text: Cow<'_, str>) -> Cow<'static, str> {

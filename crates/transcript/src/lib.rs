@@ -33,6 +33,7 @@ mod patch;
 pub mod paths;
 mod place;
 mod prompt;
+mod rotation;
 mod shell;
 mod side;
 mod time;

@@ -31,6 +31,8 @@ pub(super) fn run(app: &App, id: &str, print: bool) -> Result<Found> {
 
 impl Resume {
     pub(crate) fn new(index: &Index, id: &str) -> Result<Self> {
+        // The agent needs the folder and the id as they are.
+        let index = &index.revealing();
         let mut session = index.session(id)?;
         // Nobody resumes a sub-agent.
         while let Some(parent) = &session.parent_key {

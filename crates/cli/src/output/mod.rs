@@ -35,6 +35,7 @@ const DIFF_CONTEXT: usize = 3;
 
 /// Says something to the user on standard error.
 pub(crate) fn note(message: &str) {
+    let message = sidx_query::mask(message);
     let lines: Vec<_> = message.lines().map(text::printable).collect();
     // With standard error gone there is nobody to tell.
     let _ = writeln!(io::stderr(), "sidx: {}", lines.join("\n"));

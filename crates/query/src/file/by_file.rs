@@ -1,11 +1,13 @@
 use std::{cmp::Reverse, path::PathBuf};
 
 use foldhash::HashSet;
+use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
 
 use super::{Closeness, Target, Touch};
 use crate::{
     Agent, Filter, Index, Operation, Page, Paging, Result, SessionKey, Timestamp,
+    outgoing::outgoing,
     page::builder_methods,
     view::{View, timestamp},
 };
@@ -55,6 +57,7 @@ builder_methods!(FileQuery, filter);
 /// The sessions that touched a file: those that touched that very file first, then those with a
 /// path ending in the same components, then others; within each, writers first, then the newest.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct FileSessions {
     /// The sessions.
@@ -67,6 +70,7 @@ pub struct FileSessions {
 
 /// One session that touched a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct FileSession {
     /// The agent's own id for it.
@@ -97,7 +101,7 @@ impl Index {
     /// Finds the sessions that touched a file. Failed and denied calls do not count.
     pub fn by_file(&self, query: &FileQuery) -> Result<FileSessions> {
         let target = Target::new(&query.text, query.folder.as_deref())?;
-        self.query(|view| {
+        self.answer(|view| {
             let (view, rows) = &view.select(&query.filter)?;
             let touches = if query.exact {
                 target.touches(view, query.follow)?
@@ -162,7 +166,7 @@ fn describe(view: &View<'_>, group: &[(usize, &Touch)], all_paths: &[String]) ->
         agent: view.sessions[row].agent,
         title: view.title(row),
         cwd: view.cwd(row).map(str::to_owned),
-        paths: paths.into_iter().map(|(_, path)| view.shown(path).into_owned()).collect(),
+        paths: paths.into_iter().map(|(_, path)| path.clone()).collect(),
         reads: group.len() - writes,
         writes,
         last_timestamp: timestamp(touches().filter_map(|touch| touch.time).max()),

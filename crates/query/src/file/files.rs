@@ -1,3 +1,4 @@
+use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
 use sidx_projector::Op;
 use sidx_store::ArchivedAccess;
@@ -5,6 +6,7 @@ use sidx_store::ArchivedAccess;
 use crate::{
     Action, Children, EventRef, Evidence, Index, Operation, Outcome, Page, Paging, Result,
     SessionKey, Timestamp,
+    outgoing::outgoing,
     page::builder_methods,
     view::{View, timestamp},
 };
@@ -35,6 +37,7 @@ builder_methods!(FilesQuery);
 
 /// One read or write of a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct FileAccess {
     /// The path as recorded.
@@ -73,7 +76,7 @@ impl Index {
     /// Lists a session's accesses, in order. What it copied from another session is left out.
     pub fn files(&self, query: impl Into<FilesQuery>) -> Result<Page<FileAccess>> {
         let query = query.into();
-        self.query(|view| {
+        self.answer(|view| {
             let session = view.resolve(&query.session)?;
             let members = view
                 .with_descendants(session)
@@ -113,11 +116,11 @@ impl View<'_> {
     ) -> FileAccess {
         let (op, via) = (Op(access.op), self.via(row, source));
         FileAccess {
-            path: self.shown(&access.path).into_owned(),
-            resolved_path: self.shown(&access.resolved).into_owned(),
+            path: access.path.to_string(),
+            resolved_path: access.resolved.to_string(),
             operation: op.action().operation(),
             action: op.action(),
-            renamed_from: access.renamed_from.as_deref().map(|path| self.shown(path).into_owned()),
+            renamed_from: access.renamed_from.as_deref().map(str::to_owned),
             tool_name: access.tool.to_string(),
             timestamp: timestamp(access.time.as_ref().map(|time| time.to_native())),
             outcome: op.outcome(),

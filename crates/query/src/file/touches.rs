@@ -12,7 +12,6 @@ use sidx_store::{SpanId, fold_path};
 use super::Project;
 use crate::{
     Action, Error, Outcome, Result,
-    index::Secrecy,
     local::{expand_home, slashed},
     paths,
     view::View,
@@ -246,7 +245,7 @@ impl Touches {
             view.index.check_cancel()?;
             reader.paths(needle, |resolved, postings| {
                 // Hits on a path would spell out a secret in it.
-                if view.index.secrecy == Secrecy::Guarded && view.shown(resolved) != resolved {
+                if view.guard().is_some_and(|guard| guard.mask(resolved) != resolved) {
                     return;
                 }
                 let (closeness_in, path, len) =

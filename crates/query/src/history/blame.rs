@@ -1,12 +1,13 @@
 use std::{io::Read, ops::RangeInclusive, path::PathBuf};
 
+use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
 use sidx_store::TextCache;
 
 use super::{log::Writes, rewind::Rewind};
 use crate::{
     Agent, Error, EventRef, Evidence, Filter, Index, Outcome, Page, Paging, Result, SessionKey,
-    Timestamp, file::Target, page::builder_methods,
+    Timestamp, file::Target, outgoing::outgoing, page::builder_methods,
 };
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -38,6 +39,7 @@ builder_methods!(BlameQuery, filter);
 
 /// Consecutive lines that one edit wrote. If that is not known, only the first three fields are set.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct BlameRun {
     /// The first line, counted from 1.
@@ -90,7 +92,7 @@ impl Index {
                 path.display()
             )));
         }
-        self.query(|view| {
+        self.answer(|view| {
             let (view, rows) = &view.select(&query.filter)?;
             let mut writes = Writes::find(view, &target, true, rows)?;
             let (newest_first, _) = Paging::default().cut('g', std::mem::take(&mut writes.list))?;

@@ -1,20 +1,21 @@
 use std::{cmp::Reverse, path::PathBuf};
 
 use foldhash::HashMap;
+use macro_rules_attribute::macro_rules_derive;
 use rayon::prelude::*;
 use serde::Serialize;
 use sidx_store::TextCache;
 use sidx_transcript::{Change, Position};
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::{DiffLine, diff, reason};
+use super::reason;
 use crate::{
-    Action, Agent, Error, EventRef, Evidence, FileAccess, Filter, Hunk, Index, Operation, Outcome,
-    Page, Paging, Result, SessionKey, Timestamp,
+    Action, Agent, DiffLine, Error, EventRef, Evidence, FileAccess, Filter, Hunk, Index, Operation,
+    Outcome, Page, Paging, Result, SessionKey, Timestamp, diff,
     file::{Closeness, Target, Touch, Touches},
     filter::{RowKey, Rows},
-    index::Secrecy,
+    outgoing::outgoing,
     page::builder_methods,
-    secrets,
     view::View,
 };
 
@@ -48,6 +49,7 @@ builder_methods!(LogQuery, filter);
 
 /// One edit of a file, with the reason for it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct LogEntry {
     /// The session that it shows under.
@@ -106,7 +108,7 @@ pub(super) struct Loaded {
 }
 
 /// Newest first. In one session the order of the file decides between equal times.
-type Key<'a> = (RowKey<'a>, Reverse<u32>, std::borrow::Cow<'a, str>, String);
+type Key<'a> = (RowKey<'a>, Reverse<u32>, std::borrow::Cow<'a, str>, u64);
 
 impl Index {
     /// Lists the edits of a file that did not fail, by any session or agent. Only the records of
@@ -116,7 +118,7 @@ impl Index {
         if query.pickaxe.as_deref() == Some("") {
             return Err(Error::invalid("the text to look for is empty"));
         }
-        self.query(|view| {
+        self.answer(|view| {
             let (view, rows) = &view.select(&query.filter)?;
             let mut writes = Writes::find(view, &target, query.follow, rows)?;
             let Filter { since, until, .. } = query.filter;
@@ -129,13 +131,10 @@ impl Index {
                     std::mem::take(&mut writes.list).into_iter().unzip();
                 // Hits on a secret would spell it out.
                 let count = |text: &str| {
-                    if self.secrecy == Secrecy::Guarded {
-                        secrets::RULES.blank(text)
-                    } else {
-                        text.into()
-                    }
-                    .matches(&**needle)
-                    .count()
+                    view.guard()
+                        .map_or(text.into(), |guard| guard.blank(text))
+                        .matches(&**needle)
+                        .count()
                 };
                 let changes = |edit: &Loaded| {
                     edit.changes
@@ -199,7 +198,8 @@ impl<'a> Writes<'a> {
                 view.key_at(touch.time.unwrap_or(i64::MIN), row),
                 Reverse(touch.ordinal),
                 author,
-                paths[touch.path].clone(),
+                // A cursor holds this, and a path may have a secret in it.
+                xxh3_64(paths[touch.path].as_bytes()),
             );
             Some((key, (touch, row)))
         };
@@ -244,7 +244,7 @@ impl<'a> Writes<'a> {
                 let own = effects.filter(|effect| {
                     [&edit.access.path, &edit.access.resolved_path]
                         .iter()
-                        .any(|path| **path == view.shown(&effect.path))
+                        .any(|path| **path == effect.path)
                         && effect.action.operation() == Operation::Write
                 });
                 edit.changes = own.map(|effect| effect.change).collect();
@@ -293,7 +293,7 @@ impl Loaded {
             note: reason.note,
             lines_added: lines.iter().filter(|line| matches!(line, DiffLine::Added(_))).count(),
             lines_removed: lines.iter().filter(|line| matches!(line, DiffLine::Removed(_))).count(),
-            hunks: Some(hunks.iter().map(|hunk| view.shown_hunk(hunk)).collect()),
+            hunks: Some(hunks.clone()),
         })
     }
 }

@@ -5,21 +5,24 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
 use sidx_projector::path_of;
 
-use super::{Freshness, Index, contained, lock};
+use super::{Freshness, Index, lock};
 use crate::{
     Agent, Error, Filter, ListQuery, Page, Problem, Result, SessionKey, Timestamp,
     archive::{Archive, Check, DataLock, Keeper, Original, Tally},
     filter::Rows,
     list::lossy,
+    outgoing::outgoing,
     policy::Roots,
     view::{View, timestamp},
 };
 
 /// What bringing the archive up to date did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct Archived {
     /// The archive's folder.
@@ -37,6 +40,7 @@ pub struct Archived {
 
 /// A session that the archive has.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct ArchivedSession {
     /// The agent's own id for it.
@@ -76,7 +80,7 @@ impl Index {
     /// replaced only by one that has all of its events, and only [`Index::forget`] removes any.
     /// A file that fails does not stop the rest, so look at [`Archived::problems`].
     pub fn archive(&self) -> Result<Archived> {
-        contained(|| self.keep_archive(Occasion::Request))
+        self.report_of(|| self.keep_archive(Occasion::Request))
     }
 
     pub(super) fn keep_archive(&self, occasion: Occasion) -> Result<Archived> {
@@ -126,7 +130,7 @@ impl Index {
 
     /// Lists the sessions that the archive has, the most recently active first.
     pub fn archived(&self, query: &ListQuery) -> Result<Page<ArchivedSession>> {
-        self.query(|view| {
+        self.answer(|view| {
             let (rows, found) = archived_rows(view, &query.filter)?;
             let keyed =
                 found.into_iter().map(|(row, members)| (rows.key(view, row), (row, members)));

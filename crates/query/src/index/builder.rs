@@ -6,11 +6,12 @@ use std::{
 use sidx_store::Store;
 use sidx_transcript::discover;
 
-use super::{Index, Progress, ProgressFn, Secrecy, Shared};
+use super::{Index, Progress, ProgressFn, Shared};
 use crate::{
     Config, Result,
     config::{ConfigSource, Folders},
     local::absolute,
+    outgoing::Secrecy,
     policy::Roots,
 };
 

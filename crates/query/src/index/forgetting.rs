@@ -6,20 +6,23 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
 use sidx_projector::{Policy, agent_of, path_of};
 use sidx_transcript::{Body, KeyRef, discover, for_each_event};
 
-use super::{Freshness, Index, contained, update::Scrub};
+use super::{Freshness, Index, update::Scrub};
 use crate::{
     Agent, Result, SessionKey,
     archive::{self, Archive, Contents, DataLock, DenyList},
     name::{self, Fit},
+    outgoing::outgoing,
     view::View,
 };
 
 /// What [`Index::forget`] would remove.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct Doomed {
     /// The session.
@@ -36,6 +39,7 @@ pub struct Doomed {
 
 /// What forgetting a session did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct Forgotten {
     /// The ids of the session, and then of its sub-agents.
@@ -66,7 +70,7 @@ struct Family {
 impl Index {
     /// Says what [`Index::forget`] would remove, so that a host can ask first.
     pub fn preview_forget(&self, session: impl AsRef<str>) -> Result<Doomed> {
-        contained(|| {
+        self.report_of(|| {
             let Family { members, fit } = self.family(session.as_ref())?;
             let (key, traces) = &members[0];
             let title = traces.title.clone().or_else(|| {
@@ -74,7 +78,7 @@ impl Index {
             });
             Ok(Doomed {
                 session_key: key.clone(),
-                title: title.map(|title| crate::mask(&title).into_owned()),
+                title,
                 children: members.len() - 1,
                 only_copy: members.iter().any(|(_, traces)| traces.has_only_copy()),
                 named_in_full: fit != Fit::Prefix,
@@ -86,7 +90,7 @@ impl Index {
     /// own files are never touched, but are no longer read. If this is interrupted, the session is
     /// either whole or hidden, and forgetting it again finishes the work.
     pub fn forget(&self, session: impl AsRef<str>) -> Result<Forgotten> {
-        contained(|| {
+        self.report_of(|| {
             let data = self.data_folder()?;
             let lock = DataLock::acquire(data)?;
             let Family { members, .. } = self.family(session.as_ref())?;

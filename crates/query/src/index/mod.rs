@@ -32,6 +32,7 @@ use crate::{
     Error, Filter, Result,
     config::ConfigSource,
     local::absolute,
+    outgoing::Secrecy,
     policy::{Reach, Roots},
 };
 
@@ -52,16 +53,6 @@ pub struct Index {
     pub(crate) secrecy: Secrecy,
     /// A session exists for this handle only if it passes all of these.
     pub(crate) confines: Arc<[Filter]>,
-}
-
-/// What a handle does about secrets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Secrecy {
-    Revealed,
-    /// They are masked in results.
-    Masked,
-    /// Nor can a query match them, or its hits would spell them out.
-    Guarded,
 }
 
 type ProgressFn = dyn Fn(Progress) + Send + Sync;

@@ -4,10 +4,17 @@
 use std::sync::Arc;
 
 use sidx_projector::{Options, Root, Screening, Survey, Unreachable};
+use sidx_secrets::Masker;
 use sidx_store::{Catalog, Reader, Segment, Snapshot, Spill, Store};
 
 use super::{Freshness, Index, Progress, contained, lock};
-use crate::{Error, Result, policy::Reach, sessions::Sessions, view::View};
+use crate::{
+    Error, Result,
+    outgoing::{Outgoing, Secrecy},
+    policy::Reach,
+    sessions::Sessions,
+    view::View,
+};
 
 /// Work, in bytes parsed, that is cheaper to commit than to repeat in every query. A commit takes
 /// a dozen `fsync`s.
@@ -58,7 +65,24 @@ pub(crate) enum Mode {
 }
 
 impl Index {
-    /// Runs a query on what is true now.
+    /// Runs a query on what is true now, and masks its answer.
+    pub(crate) fn answer<T: Outgoing>(&self, run: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
+        self.query(|view| run(view).map(|answer| self.masked(answer, &view.sessions.masker)))
+    }
+
+    /// Runs some upkeep, and masks what it reports.
+    pub(crate) fn report_of<T: Outgoing>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        contained(|| work().map(|report| self.masked(report, &Masker::default())))
+    }
+
+    fn masked<T: Outgoing>(&self, mut value: T, masker: &Masker) -> T {
+        if self.secrecy != Secrecy::Revealed {
+            value.mask(masker);
+        }
+        value
+    }
+
+    /// Runs a query whose result stays inside this crate.
     pub(crate) fn query<T>(&self, run: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
         self.query_in(Mode::Maintain, run)
     }

@@ -2,22 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
+use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
 use sidx_transcript::{Placement, SideFile, discover, titles};
 
 use super::{
     Freshness, Index,
     archiving::{archived_rows, needs_archive},
-    contained,
 };
 use crate::{
     Filter, Problem, Result, SessionKey,
     archive::{Divergence, Placed, put_back},
+    outgoing::outgoing,
     view::{View, timestamp},
 };
 
 /// What restoring a session did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct Restored {
     /// The agent's own id for the session.
@@ -56,7 +58,7 @@ impl Index {
     pub fn restore(&self, session: impl AsRef<str>) -> Result<Restored> {
         let current = self.with_freshness(Freshness::Current);
         let plan = current.query(|view| Ok(Plan::new(view, view.resolve(session.as_ref())?)))?;
-        contained(|| Ok(plan.carry_out()))
+        self.report_of(|| Ok(plan.carry_out()))
     }
 
     /// Restores each session that passes `filter`, and of which the archive has the only copy.
@@ -68,7 +70,7 @@ impl Index {
                 .filter(|(_, members)| members.iter().any(|&member| needs_archive(view, member)));
             Ok(lacking.map(|(&row, _)| Plan::new(view, row)).collect::<Vec<_>>())
         })?;
-        contained(|| {
+        self.report_of(|| {
             plans.into_iter().map(|plan| self.check_cancel().map(|()| plan.carry_out())).collect()
         })
     }

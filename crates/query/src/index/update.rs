@@ -6,15 +6,17 @@ use std::{
     time::{Duration, Instant},
 };
 
+use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
 use sidx_projector::{Policy, Screening, Screens, Survey, is_absence, path_of};
 use sidx_store::{Catalog, Lock, Reader, Segment, Snapshot, State, Store, Writer};
 
 use super::{Freshness, Index, Progress, archiving::Occasion, contained, lock};
-use crate::{Archived, Coverage, Error, Result, policy::Reach};
+use crate::{Archived, Coverage, Error, Result, outgoing::outgoing, policy::Reach};
 
 /// What a build did, and what the index now holds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct Built {
     /// Transcripts and other candidate files that were new or had changed.
@@ -142,7 +144,7 @@ impl Index {
     }
 
     fn write(&self, progress: Report<'_>, work: Work<'_>) -> Result<Built> {
-        contained(|| {
+        self.report_of(|| {
             let start = Instant::now();
             let Updated { files, bytes, is_new } = self.locked(progress, work)?;
             let current = self.with_freshness(Freshness::Current);

@@ -72,7 +72,9 @@ impl<'a> Texts<'a> {
                 let verdict = &verdicts[place.slot() * self.words.len() + word];
                 if verdict.load(Relaxed) == UNTRIED {
                     verdict.store(
-                        self.words[word].is_in(&Haystack::new(block.get(place.slot())?)).into(),
+                        self.words[word]
+                            .is_in(&Haystack::new(block.get(place.slot())?, self.view.guard()))
+                            .into(),
                         Relaxed,
                     );
                 }
@@ -89,7 +91,7 @@ impl<'a> Texts<'a> {
             return Ok(Known::Kept(Arc::new(block), verdicts));
         }
         let judge = |slot| {
-            let haystack = Haystack::new(block.get(slot)?);
+            let haystack = Haystack::new(block.get(slot)?, self.view.guard());
             Ok(self
                 .words
                 .iter()

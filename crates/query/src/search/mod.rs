@@ -16,12 +16,14 @@ mod word;
 use std::{ops::Range, path::PathBuf};
 
 use foldhash::HashSet;
+use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
 
 use self::{candidates::Candidates, confirm::Texts, rank::Ranking};
 use crate::{
     Agent, EventRef, Filter, Index, Kind, Page, Paging, Result, SessionKey, Timestamp,
     file::Target,
+    outgoing::outgoing,
     page::{self, builder_methods},
     view::timestamp,
 };
@@ -118,6 +120,7 @@ builder_methods!(Search, filter);
 
 /// A session with its best match, or one matching entry.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct Hit {
     /// The agent's own id for the session.
@@ -162,7 +165,7 @@ impl Index {
         // The cursor keeps the terms' weights, so that a session's score does not change between
         // pages when other sessions do.
         let (weights, after) = search.paging.after::<(Vec<u8>, rank::Key<'_>)>('s')?.unzip();
-        self.query(|view| {
+        self.answer(|view| {
             let (ref view, mut rows) = view.select(&search.filter)?;
             if let Some(target) = &target {
                 let touches = target.matches(view, false)?.list;
@@ -189,8 +192,7 @@ impl Index {
                 let span = &candidates.spans[found.span];
                 let row = span.span.segment.row(found.entry)?;
                 let block = texts.block(span.span.id.segment, row.place)?;
-                let (snippet, matches) =
-                    snippet::cut(block.get(row.place.slot())?, &words, self.secrecy);
+                let (snippet, matches) = snippet::cut(block.get(row.place.slot())?, &words, view);
                 let via = view.via(span.row, span.source);
                 Ok(Hit {
                     session_id: view.id(span.row).to_owned(),

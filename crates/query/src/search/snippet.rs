@@ -1,10 +1,12 @@
 //! Cuts the text around the best match. Secrets are found on whole lines first, so that a cut
 //! cannot leave half of one unrecognised.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
+
+use sidx_secrets::MASK;
 
 use super::word::{Haystack, Word, splits_term};
-use crate::{index::Secrecy, secrets};
+use crate::view::View;
 
 /// In bytes: the most text before the match, the usual length, and the most for a long match.
 const LEAD: usize = 60;
@@ -17,8 +19,8 @@ const MAX_MATCHES: usize = 32;
 const ELLIPSIS: &str = "…";
 
 /// The snippet, and where the matches are in it.
-pub(super) fn cut(text: &str, words: &[Word], secrecy: Secrecy) -> (String, Vec<Range<usize>>) {
-    let haystack = Haystack::new(text);
+pub(super) fn cut(text: &str, words: &[Word], view: &View<'_>) -> (String, Vec<Range<usize>>) {
+    let haystack = Haystack::new(text, view.guard());
     let found = words.iter().enumerate().flat_map(|(nth, word)| {
         word.find(&haystack, MAX_MATCHES).into_iter().map(move |at| (at, nth))
     });
@@ -38,11 +40,10 @@ pub(super) fn cut(text: &str, words: &[Word], secrecy: Secrecy) -> (String, Vec<
     };
     let anchor = (0..matches.len()).max_by_key(merit).map_or(0..0, |best| matches[best].0.clone());
     let window = window(text, anchor);
-    let hidden = if secrecy == Secrecy::Revealed {
-        Vec::new()
-    } else {
-        secrets::RULES.nearby(text).overlapping(&window).to_vec()
-    };
+    let hidden = view
+        .masker()
+        .map(|masker| masker.nearby(text).overlapping(&window).to_vec())
+        .unwrap_or_default();
 
     // The window is copied with each secret replaced; `moved` says where each offset ends up.
     let mut snippet =
@@ -50,7 +51,7 @@ pub(super) fn cut(text: &str, words: &[Word], secrecy: Secrecy) -> (String, Vec<
     let mut moved = vec![(window.start, snippet.len())];
     let mut at = window.start;
     for secret in &hidden {
-        snippet.extend([&text[at..secret.start.max(at)], secrets::MASK]);
+        snippet.extend([&text[at..secret.start.max(at)], MASK]);
         at = secret.end.min(window.end);
         moved.push((at, snippet.len()));
     }
@@ -62,7 +63,7 @@ pub(super) fn cut(text: &str, words: &[Word], secrecy: Secrecy) -> (String, Vec<
         let offset = offset.clamp(window.start, window.end);
         let n_before = hidden.partition_point(|secret| secret.end <= offset);
         match hidden.get(n_before).filter(|secret| secret.start < offset) {
-            Some(_) => moved[n_before + 1].1 - if is_end { 0 } else { secrets::MASK.len() },
+            Some(_) => moved[n_before + 1].1 - if is_end { 0 } else { MASK.len() },
             None => moved[n_before].1 + offset - moved[n_before].0,
         }
     };
@@ -76,7 +77,15 @@ pub(super) fn cut(text: &str, words: &[Word], secrecy: Secrecy) -> (String, Vec<
             _ => ranges.extend((!range.is_empty()).then_some(range)),
         }
     }
-    (snippet, ranges)
+    // Out of its context, more of the snippet may look like a secret, and be masked on its way out.
+    match view.shown(&snippet) {
+        Cow::Borrowed(_) => (snippet, ranges),
+        Cow::Owned(masked) => {
+            let n_same = snippet.bytes().zip(masked.bytes()).take_while(|(a, b)| a == b).count();
+            ranges.retain(|range| range.end <= n_same);
+            (masked, ranges)
+        }
+    }
 }
 
 fn window(text: &str, anchor: Range<usize>) -> Range<usize> {

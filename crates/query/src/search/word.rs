@@ -5,10 +5,11 @@ use std::{cell::OnceCell, ops::Range};
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Class, Hir, HirKind};
+use sidx_secrets::Masker;
 use sidx_store::text::{self, Case, Unfolder};
 
 use super::{Search, Syntax, need::Need};
-use crate::{Error, Result, index::Secrecy, secrets};
+use crate::{Error, Result, outgoing::Secrecy};
 
 const MAX_QUERY_CHARS: usize = 4096;
 
@@ -21,7 +22,6 @@ pub(super) struct Word {
     /// An entry that has those terms has the word, so its text need not be read.
     pub(super) is_proved_by_terms: bool,
     matcher: Matcher,
-    is_guarded: bool,
 }
 
 enum Matcher {
@@ -40,12 +40,14 @@ enum Matcher {
 /// Text to be matched, with its folding once some word has wanted that.
 pub(super) struct Haystack<'t> {
     text: &'t str,
+    /// Finds the secrets that must not be matched, if any must not.
+    guard: Option<&'t Masker>,
     folded: OnceCell<String>,
 }
 
 impl<'t> Haystack<'t> {
-    pub(super) fn new(text: &'t str) -> Self {
-        Self { text, folded: OnceCell::new() }
+    pub(super) fn new(text: &'t str, guard: Option<&'t Masker>) -> Self {
+        Self { text, guard, folded: OnceCell::new() }
     }
 
     /// All words of a query have one `case`.
@@ -69,7 +71,7 @@ pub(super) fn parse(search: &Search, secrecy: Secrecy) -> Result<Vec<Word>> {
     let folded = text::fold(&search.query, case);
     let literals = match search.syntax {
         _ if folded.is_empty() => Vec::new(),
-        Syntax::Regex => return Ok(vec![regex(search, is_guarded)?]),
+        Syntax::Regex => return Ok(vec![regex(search)?]),
         Syntax::Literal => vec![&*folded],
         Syntax::Words => split(&folded),
     };
@@ -86,7 +88,6 @@ pub(super) fn parse(search: &Search, secrecy: Secrecy) -> Result<Vec<Word>> {
             need,
             is_proved_by_terms: is_one_term && case == Case::Ignore && !is_guarded,
             matcher,
-            is_guarded,
         }
     };
     Ok(literals.into_iter().map(word).collect())
@@ -113,7 +114,7 @@ fn split(query: &str) -> Vec<&str> {
     words
 }
 
-fn regex(search: &Search, is_guarded: bool) -> Result<Word> {
+fn regex(search: &Search) -> Result<Word> {
     let pattern = text::normalize(&search.query);
     let mut parser = regex_syntax::ParserBuilder::new()
         .case_insensitive(!search.case_sensitive)
@@ -135,7 +136,6 @@ fn regex(search: &Search, is_guarded: bool) -> Result<Word> {
         need,
         is_proved_by_terms: false,
         matcher: Matcher::Regex { regex: regex.map_err(Error::invalid)?, sees_blanks },
-        is_guarded,
     })
 }
 
@@ -153,7 +153,9 @@ fn sees_blanks(hir: &Hir) -> bool {
 impl Word {
     pub(super) fn is_in(&self, haystack: &Haystack<'_>) -> bool {
         match &self.matcher {
-            Matcher::Regex { regex, .. } if !self.is_guarded => regex.is_match(haystack.text),
+            Matcher::Regex { regex, .. } if haystack.guard.is_none() => {
+                regex.is_match(haystack.text)
+            }
             // Finding secrets is slower than matching, so that waits for a match where it can.
             Matcher::Regex { regex, sees_blanks: false } if !regex.is_match(haystack.text) => false,
             _ => !self.find(haystack, 1).is_empty(),
@@ -166,11 +168,8 @@ impl Word {
             // Rejecting matches that touch a secret would not do: which match a pattern prefers
             // would still depend on the secret.
             Matcher::Regex { regex, .. } => {
-                let text = if self.is_guarded {
-                    secrets::RULES.blank(haystack.text)
-                } else {
-                    haystack.text.into()
-                };
+                let text =
+                    haystack.guard.map_or(haystack.text.into(), |guard| guard.blank(haystack.text));
                 let is_whole_chars =
                     |found: &Range<usize>| haystack.text.get(found.clone()).is_some();
                 regex
@@ -183,7 +182,7 @@ impl Word {
             Matcher::Literal { folded: needle, case, is_whole } => {
                 let folded = haystack.folded(*case);
                 let mut unfolder = Unfolder::new(haystack.text, *case);
-                let mut secrets = secrets::RULES.nearby(haystack.text);
+                let mut secrets = haystack.guard.map(|guard| guard.nearby(haystack.text));
                 let (mut found, mut from) = (Vec::new(), 0);
                 while found.len() < max
                     && let Some(gap) = needle.find(&folded.as_bytes()[from..])
@@ -195,7 +194,8 @@ impl Word {
                     }
                     from = end;
                     let place = unfolder.unfold(start)..unfolder.unfold(end);
-                    if !self.is_guarded || secrets.overlapping(&place).is_empty() {
+                    if secrets.as_mut().is_none_or(|secrets| secrets.overlapping(&place).is_empty())
+                    {
                         found.push(place);
                     }
                 }

@@ -57,7 +57,7 @@ pub enum ServiceError {
     #[error("{0}")]
     InvalidParams(String),
     /// The call was well-formed, but failed.
-    #[error(transparent)]
+    #[error("{}", crate::mask(&.0.to_string()))]
     Failed(Error),
 }
 

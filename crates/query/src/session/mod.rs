@@ -2,16 +2,14 @@
 
 mod show;
 
+use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
-use sidx_transcript::{
-    Body, ToolResult,
-    activity::{self, Edit, SessionActivity, ToolUse, Turn},
-};
+use sidx_transcript::activity::{self, Edit, SessionActivity, ToolUse, Turn};
 
 pub use self::show::{ShowQuery, ShownEvent};
 use crate::{
-    EventRef, Hunk, Index, Outcome, Page, Paging, Result, Timestamp, index::Secrecy,
-    page::builder_methods, secrets, view::View,
+    EventRef, Index, Outcome, Page, Paging, Result, Timestamp, outgoing::outgoing,
+    page::builder_methods, view::View,
 };
 
 /// Asks for a session's turns.
@@ -76,6 +74,7 @@ builder_methods!(EditsQuery);
 
 /// A [`Turn`], in brief.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct TurnInfo {
     /// Its number. Events before the first prompt form turn 0, whose prompt is empty.
@@ -96,6 +95,7 @@ pub struct TurnInfo {
 
 /// A [`ToolUse`], in brief.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct ToolUseInfo {
     /// Names the call.
@@ -115,19 +115,13 @@ pub struct ToolUseInfo {
 impl Index {
     /// Lifts the session with this id or unique prefix into turns, tool uses and edits.
     pub fn activity(&self, session: impl AsRef<str>) -> Result<SessionActivity> {
-        self.query(|view| {
-            let mut activity = view.activity(view.resolve(session.as_ref())?)?;
-            if self.secrecy != Secrecy::Revealed {
-                activity.turns.iter_mut().for_each(|turn| view.mask_turn(turn));
-            }
-            Ok(activity)
-        })
+        self.answer(|view| view.activity(view.resolve(session.as_ref())?))
     }
 
     /// Lists a session's turns.
     pub fn turns(&self, query: impl Into<TurnsQuery>) -> Result<Page<TurnInfo>> {
         let query = query.into();
-        self.query(|view| {
+        self.answer(|view| {
             let activity = view.activity(view.resolve(&query.session)?)?;
             let (turns, next) = query.paging.cut_list('t', &activity.turns)?;
             let brief = |tool_use: &ToolUse| ToolUseInfo {
@@ -140,7 +134,7 @@ impl Index {
             };
             let describe = |turn: &Turn| TurnInfo {
                 index: turn.index,
-                prompt: view.shown(&turn.prompt).into_owned(),
+                prompt: turn.prompt.clone(),
                 r#ref: turn
                     .events
                     .first()
@@ -151,7 +145,7 @@ impl Index {
                 edits: turn
                     .edits()
                     .filter(|edit| edit.outcome != Outcome::Failed)
-                    .map(|edit| view.shown_edit(edit))
+                    .cloned()
                     .collect(),
             };
             Ok(view.page(turns.into_iter().map(describe).collect(), next))
@@ -161,7 +155,7 @@ impl Index {
     /// Lists a session's edits, but for those that its transcript marks as another session's.
     pub fn edits(&self, query: impl Into<EditsQuery>) -> Result<Page<Edit>> {
         let query = query.into();
-        self.query(|view| {
+        self.answer(|view| {
             let session = view.resolve(&query.session)?;
             let activity = view.activity(session)?;
             let edits = match &query.window {
@@ -180,7 +174,7 @@ impl Index {
                 (query.failed || edit.outcome != Outcome::Failed) && !(edit.inherited && has_copies)
             };
             let (edits, next) = query.paging.cut_list('e', edits.into_iter().filter(is_wanted))?;
-            Ok(view.page(edits.into_iter().map(|edit| view.shown_edit(edit)).collect(), next))
+            Ok(view.page(edits.into_iter().cloned().collect(), next))
         })
     }
 }
@@ -195,39 +189,5 @@ impl View<'_> {
             &paths.iter().map(|path| &**path).collect::<Vec<_>>(),
         )?;
         Ok(SessionActivity::from_events(self.id(session), events))
-    }
-
-    pub(crate) fn shown_hunk(&self, hunk: &Hunk) -> Hunk {
-        Hunk::new(self.shown(&hunk.old), self.shown(&hunk.new))
-    }
-
-    fn shown_edit(&self, edit: &Edit) -> Edit {
-        let Edit { file_path, tool, .. } = edit;
-        let hunks = edit.hunks.iter().map(|hunk| self.shown_hunk(hunk)).collect();
-        Edit { file_path: self.shown(file_path).into_owned(), tool: tool.clone(), hunks, ..*edit }
-    }
-
-    fn mask_turn(&self, turn: &mut Turn) {
-        let mask_result = |result: &mut ToolResult<'_>| {
-            secrets::mask_in_place(&mut result.text);
-            secrets::mask_json(&mut result.details);
-        };
-        turn.prompt = self.shown(&turn.prompt).into_owned();
-        for event in &mut turn.events {
-            match &mut event.body {
-                Body::User(user) => secrets::mask_in_place(&mut user.text),
-                Body::Reply(text) | Body::Thinking(text) | Body::Summary(text) => {
-                    secrets::mask_in_place(text)
-                }
-                Body::Call(call) => secrets::mask_json(&mut call.input),
-                Body::Result(result) => mask_result(result),
-                _ => {}
-            }
-        }
-        for tool_use in &mut turn.tool_uses {
-            secrets::mask_json(&mut tool_use.call.input);
-            tool_use.result.iter_mut().for_each(mask_result);
-            tool_use.edits = tool_use.edits.iter().map(|edit| self.shown_edit(edit)).collect();
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! A session's events as text for reading.
 
 use foldhash::HashMap;
+use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
 use sidx_projector::TITLE_EVENT;
 use sidx_transcript::{
@@ -10,7 +11,7 @@ use sidx_transcript::{
 
 use crate::{
     Error, EventRef, Index, Kind, Outcome, Page, Paging, Result, SessionKey, Timestamp,
-    page::builder_methods, view::View,
+    outgoing::outgoing, page::builder_methods, view::View,
 };
 
 /// How many events are shown on each side of a ref, unless the query says.
@@ -38,6 +39,7 @@ builder_methods!(ShowQuery);
 
 /// One event, without the harness's boilerplate.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[macro_rules_derive(outgoing!)]
 #[non_exhaustive]
 pub struct ShownEvent {
     /// The session that it is in.
@@ -79,7 +81,7 @@ impl Index {
     pub fn show(&self, query: impl Into<ShowQuery>) -> Result<Page<ShownEvent>> {
         let query = query.into();
         let anchor = query.target.parse::<EventRef>().ok();
-        self.query(|view| {
+        self.answer(|view| {
             let (session, activity) = match anchor {
                 Some(anchor) => view.activity_with(anchor)?,
                 None => {
@@ -107,12 +109,12 @@ impl Index {
                 timestamp: event.timestamp,
                 tool_name: tool_use.map(|tool_use| tool_use.call.name.to_string()),
                 outcome: tool_use.map(ToolUse::outcome),
-                text: view.shown(&text).into_owned(),
+                text,
                 edits: tool_use
                     .iter()
                     .filter(|_| kind == Kind::ToolCall)
                     .flat_map(|t| &t.edits)
-                    .map(|e| view.shown_edit(e))
+                    .cloned()
                     .collect(),
             };
             Ok(view.page(pieces.into_iter().map(describe).collect(), next))
