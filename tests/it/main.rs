@@ -18,6 +18,7 @@ mod identity;
 mod keys;
 mod messy;
 mod model;
+mod options;
 mod oracle;
 mod readme;
 mod released;

@@ -2,10 +2,11 @@
 
 use std::{collections::HashMap, env, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use sidx_query::{
-    Coverage, Filter, Freshness, Index, Page, Paging, Progress, Service, SessionKey, paths,
+    Children, Coverage, Filter, Freshness, Index, Page, Paging, Progress, Service, SessionKey,
+    paths,
 };
 
 use crate::{
@@ -79,8 +80,12 @@ impl App {
     }
 
     /// The service, for the sessions that pass the filters.
-    pub(crate) fn service(&self) -> Service {
-        Service::new(&self.index.confined_to(self.filter.clone()))
+    pub(crate) fn service(&self) -> Result<Service> {
+        ensure!(
+            self.filter.children != Children::List,
+            "a server takes only `--children skip`; each call chooses the rest"
+        );
+        Ok(Service::new(&self.index.confined_to(self.filter.clone())))
     }
 
     pub(crate) fn out(&self) -> Out {

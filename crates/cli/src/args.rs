@@ -3,10 +3,13 @@
 use std::{ops::RangeInclusive, path::PathBuf};
 
 use clap::{
-    Args, ColorChoice, FromArgMatches, Parser, Subcommand, ValueEnum,
+    Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum,
     builder::{PossibleValuesParser, TypedValueParser},
+    error::ErrorKind,
 };
 use sidx_query::{Agent, Children, EventRef, Kind, Operation, Sort, Timestamp};
+
+use crate::options;
 
 /// Search the transcripts of coding agents, and find which sessions touched a file.
 ///
@@ -44,9 +47,16 @@ impl Cli {
             let root = Globals::augment_args(clap::Command::new("sidx"));
             root.subcommand(command.clone()).try_get_matches().ok()
         });
-        matches
-            .and_then(|matches| Self::from_arg_matches(&matches).ok())
-            .unwrap_or_else(Self::parse)
+        let matches = matches.unwrap_or_else(|| Self::described().get_matches());
+        if let Some(refusal) = options::refusal(&matches) {
+            clap::Error::raw(ErrorKind::ArgumentConflict, refusal + "\n").exit();
+        }
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+
+    /// The whole command line, as help and completions tell of it.
+    pub(crate) fn described() -> clap::Command {
+        options::hide_refused(Self::command())
     }
 }
 
@@ -117,7 +127,7 @@ pub(crate) struct Globals {
     #[arg(long, global = true, help_heading = "Sources")]
     pub(crate) no_refresh: bool,
     /// Scan the transcripts; the results are the same
-    #[arg(long, global = true, help_heading = "Sources")]
+    #[arg(long, global = true, help_heading = "Sources", conflicts_with = "no_refresh")]
     pub(crate) no_index: bool,
     /// Read transcripts rather than map them into memory
     #[arg(long, global = true, help_heading = "Sources")]

@@ -5,6 +5,7 @@ mod args;
 mod commands;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod options;
 mod output;
 #[cfg(feature = "picker")]
 mod picker;

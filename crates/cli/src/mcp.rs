@@ -46,7 +46,7 @@ const INSTRUCTIONS: &str = "Recalls past sessions of coding agents on this machi
     then pass a result's ref to show. Pass your own session's id in excludeSessions. Secrets are masked.";
 
 pub(crate) fn serve(app: &App) -> Result<Found> {
-    let server = Server { service: app.service() };
+    let server = Server { service: app.service()? };
     let (sender, messages) = mpsc::channel(16);
     thread::spawn(move || {
         rpc::read_messages(|message| {

@@ -59,7 +59,7 @@ fn leading_id(line: &[u8]) -> Value {
 }
 
 pub(crate) fn serve(app: &App) -> Result<Found> {
-    let service = app.service();
+    let service = app.service()?;
     read_messages(|message| {
         let response = match message {
             Value::Array(batch) if !batch.is_empty() => {

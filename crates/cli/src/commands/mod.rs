@@ -28,7 +28,7 @@ pub(crate) fn run(Cli { command, globals }: Cli) -> Result<Found> {
         None => return without_command(globals),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "sidx", &mut script);
+            clap_complete::generate(shell, &mut Cli::described(), "sidx", &mut script);
             io::stdout().write_all(&script)?;
             return Ok(Found::Something);
         }

@@ -1,5 +1,5 @@
-use anyhow::Result;
-use sidx_query::{Kind, Outcome, ShowQuery, ShownEvent};
+use anyhow::{Result, ensure};
+use sidx_query::{EventRef, Kind, Outcome, ShowQuery, ShownEvent};
 
 use crate::{
     app::{App, Found},
@@ -11,6 +11,10 @@ const FOLDED_LINES: usize = 3;
 const FOLDED_DIFF_LINES: usize = 40;
 
 pub(super) fn run(app: &App, target: &str, context: Option<usize>, full: bool) -> Result<Found> {
+    ensure!(
+        context.is_none() || target.parse::<EventRef>().is_ok(),
+        "--context needs a ref; for the start of a session, use --limit"
+    );
     let mut query = ShowQuery::from(target);
     (query.context, query.paging) = (context, app.paging(&query.paging));
     let page = app.index.show(query)?;

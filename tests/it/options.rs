@@ -1,0 +1,74 @@
+//! An option works or is refused.
+
+use crate::fixture::{Claude, Home};
+
+#[test]
+fn every_command_honours_a_filter_or_refuses_it() {
+    let home = Home::new();
+    let at = |id| Claude::new(id).with("cwd", home.text_path(""));
+    home.save(&at("s").prompt("hello").write("a.rs", "fn written() {}"));
+    home.save(&at("t").on_day(2).read("a.rs"));
+    home.write("a.rs", "fn written() {}");
+    home.json(&["archive"]);
+    let honouring = [
+        "search hello",
+        "by-file a.rs",
+        "list",
+        "log a.rs",
+        "blame a.rs",
+        "related t",
+        "stats",
+        "archive list",
+    ];
+    let refusing = [
+        "files s",
+        "show s",
+        "turns s",
+        "edits s",
+        "export s",
+        "resume s",
+        "archive",
+        "archive restore s",
+        "forget s",
+        "build",
+        "status",
+        "compact",
+        "clear",
+    ];
+    let run = |line: String| home.run(&line.split(' ').collect::<Vec<_>>());
+    for filter in [
+        "--agent=pi",
+        "--cwd=/else",
+        "--branch=x",
+        "--since=2027-01-01",
+        "--until=2020-01-01",
+        "--exclude-session=s",
+    ] {
+        for command in honouring {
+            let [all, some] = [command.to_owned(), format!("{filter} {command}")].map(run);
+            assert!(some.status != 2 && all.stdout != some.stdout, "{command} {filter}: {some:?}");
+        }
+        for command in refusing {
+            let ran = run(format!("{command} {filter}"));
+            assert!(
+                ran.status == 2 && ran.stderr.contains("does not apply"),
+                "{command} {filter}: {ran:?}"
+            );
+        }
+    }
+    for line in [
+        "serve --reveal",
+        "export s -n 1",
+        "stats --cursor x",
+        "forget s --no-refresh",
+        "show s -C 1",
+    ] {
+        assert_eq!(run(line.to_owned()).status, 2, "{line}");
+    }
+    let helps =
+        honouring.iter().chain(&refusing).filter(|&&command| command != "archive restore s");
+    for command in helps {
+        let help = run(format!("{command} --help")).stdout;
+        assert_eq!(help.contains("--exclude-session"), honouring.contains(command), "{help}");
+    }
+}
