@@ -2,9 +2,8 @@ use std::{io::Read, ops::RangeInclusive, path::PathBuf};
 
 use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
-use sidx_store::TextCache;
 
-use super::{log::Writes, rewind::Rewind};
+use super::{log::Writes, reason::Reasons, rewind::Rewind};
 use crate::{
     Agent, Error, EventRef, Evidence, Filter, Index, Outcome, Page, Paging, Result, SessionKey,
     Timestamp, file::Target, outgoing::outgoing, page::builder_methods,
@@ -111,7 +110,7 @@ impl Index {
                 .filter(|(number, _)| wanted.contains(number))
                 .collect();
             let (runs, next) = query.paging.cut_list('a', lines.chunk_by(|a, b| a.1.1 == b.1.1))?;
-            let mut texts = TextCache::default();
+            let mut reasons = Reasons::default();
             let describe = |run: &[(usize, (&str, Option<usize>))]| {
                 let lines = run.iter().map(|(_, (line, _))| (*line).to_owned()).collect();
                 let unknown = BlameRun {
@@ -123,7 +122,7 @@ impl Index {
                 let Some(edit) = run[0].1.1.map(|number| &edits[number]) else {
                     return Ok(unknown);
                 };
-                let reason = edit.reason(view, &mut texts)?;
+                let reason = edit.reason(view, &mut reasons)?;
                 Ok(BlameRun {
                     session_id: Some(edit.access.session_id.clone()),
                     agent: Some(edit.agent(view)),

@@ -4,11 +4,11 @@ use foldhash::HashMap;
 use macro_rules_attribute::macro_rules_derive;
 use rayon::prelude::*;
 use serde::Serialize;
-use sidx_store::TextCache;
+
 use sidx_transcript::{Change, Position};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::reason;
+use super::reason::{Reason, Reasons};
 use crate::{
     Action, Agent, DiffLine, Error, EventRef, Evidence, FileAccess, Filter, Hunk, Index, Operation,
     Outcome, Page, Paging, Result, SessionKey, Timestamp, diff,
@@ -155,7 +155,7 @@ impl Index {
             };
             let entries = edits
                 .into_par_iter()
-                .map_init(TextCache::default, |texts, edit| edit.describe(view, texts));
+                .map_init(Reasons::default, |reasons, edit| edit.describe(view, reasons));
             Ok(view.page(entries.collect::<Result<_>>()?, next))
         })
     }
@@ -259,16 +259,16 @@ impl<'a> Writes<'a> {
 }
 
 impl Loaded {
-    pub(super) fn reason(&self, view: &View<'_>, texts: &mut TextCache) -> Result<reason::Reason> {
-        reason::find(view, self.touch.source, self.touch.ordinal, texts)
+    pub(super) fn reason<'a>(&self, view: &View<'a>, reasons: &mut Reasons<'a>) -> Result<Reason> {
+        reasons.before(view, self.touch.source, self.touch.ordinal)
     }
 
     pub(super) fn agent(&self, view: &View<'_>) -> Agent {
         view.sessions[self.row].agent
     }
 
-    fn describe(self, view: &View<'_>, texts: &mut TextCache) -> Result<LogEntry> {
-        let (reason, agent) = (self.reason(view, texts)?, self.agent(view));
+    fn describe<'a>(self, view: &View<'a>, reasons: &mut Reasons<'a>) -> Result<LogEntry> {
+        let (reason, agent) = (self.reason(view, reasons)?, self.agent(view));
         let hunks: Vec<_> = self.changes.into_iter().flat_map(|change| change.hunks).collect();
         let lines: Vec<_> = hunks.iter().flat_map(diff).collect();
         let access = self.access;

@@ -1,11 +1,12 @@
 //! Why an edit was made, from the text that the index already holds.
 
-use sidx_store::{Span, TextCache};
+use std::collections::hash_map::Entry;
 
-use crate::{
-    Kind, Result,
-    view::{View, class_of},
-};
+use foldhash::HashMap;
+use sidx_projector::Class;
+use sidx_store::{SegmentReader, TextCache};
+
+use crate::{Kind, Result, view::View};
 
 const MAX_PROMPT_CHARS: usize = 1000;
 const MAX_NOTE_CHARS: usize = 300;
@@ -17,46 +18,89 @@ pub(super) struct Reason {
     pub(super) note: Option<String>,
 }
 
-/// Looks back from the entry numbered `ordinal`.
-pub(super) fn find(
-    view: &View<'_>,
-    source: usize,
+/// Finds the reasons for edits. Each source is gone through once, and each text is read once,
+/// however many edits follow it.
+#[derive(Default)]
+pub(super) struct Reasons<'a> {
+    sources: HashMap<usize, Conversation<'a>>,
+    /// By source and ordinal.
+    excerpts: HashMap<(usize, u32), String>,
+    texts: TextCache,
+}
+
+/// Where a source's prompts and replies are, each in order.
+#[derive(Default)]
+struct Conversation<'a> {
+    substantial: Vec<Said<'a>>,
+    prompts: Vec<Said<'a>>,
+    replies: Vec<Said<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct Said<'a> {
     ordinal: u32,
-    texts: &mut TextCache,
-) -> Result<Reason> {
-    let entries = view
-        .spans(source)
-        .rev()
-        .flat_map(|span| span.entries().rev().map(move |entry| (span, entry)));
-    let (mut prompt, mut reply) = (None, None);
-    for (span, entry) in entries.filter(|(span, entry)| span.ordinal(*entry) < ordinal) {
-        let class = class_of(&span, entry)?;
-        match class.kind() {
-            _ if class.is_substantial() => {
-                prompt = Some((span, entry));
-                break;
+    segment: SegmentReader<'a>,
+    entry: u32,
+}
+
+impl<'a> Conversation<'a> {
+    fn of(view: &View<'a>, source: usize) -> Result<Self> {
+        let mut conversation = Self::default();
+        for span in view.spans(source) {
+            let traits = span.segment.traits()?;
+            for entry in span.entries() {
+                let class = Class(traits(entry).class);
+                let list = match class.kind() {
+                    _ if class.is_substantial() => &mut conversation.substantial,
+                    Kind::Prompt => &mut conversation.prompts,
+                    Kind::Reply => &mut conversation.replies,
+                    _ => continue,
+                };
+                list.push(Said { ordinal: span.ordinal(entry), segment: span.segment, entry });
             }
-            Kind::Prompt => prompt = prompt.or(Some((span, entry))),
-            Kind::Reply => reply = reply.or(Some((span, entry))),
-            _ => {}
         }
+        Ok(conversation)
     }
-    // Masking comes first, since a cut could leave half a secret.
-    let mut read =
-        |(span, entry): (Span<'_>, u32), pick: fn(&str) -> &str, max_chars| -> Result<String> {
-            let place = span.segment.row(entry)?.place;
-            let block = texts.block(span.segment, place)?;
+}
+
+impl<'a> Reasons<'a> {
+    /// Looks back from the entry numbered `ordinal`.
+    pub(super) fn before(
+        &mut self,
+        view: &View<'a>,
+        source: usize,
+        ordinal: u32,
+    ) -> Result<Reason> {
+        let conversation = match self.sources.entry(source) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Conversation::of(view, source)?),
+        };
+        let last = |list: &[Said<'a>]| {
+            list[..list.partition_point(|said| said.ordinal < ordinal)].last().copied()
+        };
+        let substantial = last(&conversation.substantial);
+        let prompt = substantial.or(last(&conversation.prompts));
+        let reply = last(&conversation.replies)
+            .filter(|reply| substantial.is_none_or(|prompt| prompt.ordinal < reply.ordinal));
+        let mut excerpt = |said: Said<'_>, pick: fn(&str) -> &str, max_chars| -> Result<String> {
+            if let Some(known) = self.excerpts.get(&(source, said.ordinal)) {
+                return Ok(known.clone());
+            }
+            let place = said.segment.row(said.entry)?.place;
+            let block = self.texts.block(said.segment, place)?;
+            // Masking comes first, since a cut could leave half a secret.
             let text = view.shown(block.get(place.slot())?);
             let text = pick(&text);
-            Ok(text
-                .char_indices()
-                .nth(max_chars)
-                .map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end])))
+            let cut =
+                text.char_indices().nth(max_chars).map(|(end, _)| format!("{}…", &text[..end]));
+            let excerpt = cut.unwrap_or_else(|| text.to_owned());
+            Ok(self.excerpts.entry((source, said.ordinal)).or_insert(excerpt).clone())
         };
-    Ok(Reason {
-        prompt: prompt.map(|at| read(at, str::trim, MAX_PROMPT_CHARS)).transpose()?,
-        note: reply.map(|at| read(at, last_sentence, MAX_NOTE_CHARS)).transpose()?,
-    })
+        Ok(Reason {
+            prompt: prompt.map(|said| excerpt(said, str::trim, MAX_PROMPT_CHARS)).transpose()?,
+            note: reply.map(|said| excerpt(said, last_sentence, MAX_NOTE_CHARS)).transpose()?,
+        })
+    }
 }
 
 fn last_sentence(text: &str) -> &str {
