@@ -130,3 +130,26 @@ fn a_side_file_that_cannot_be_read_is_reported() {
     assert_eq!(home.json(&["search", "zebra"])["coverage"]["complete"], true);
     assert_eq!(home.ids(&["search", "zebra"]), ["s"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn folders_that_link_to_each_other_are_walked_once() {
+    use std::os::unix::fs::symlink;
+    let home = Home::new();
+    for from in 0..12 {
+        home.write(
+            &format!("packages/{from}/deps/s{from}.jsonl"),
+            Claude::new(&format!("s{from}")).prompt("hello").text(),
+        );
+        (0..12).for_each(|to| {
+            symlink(format!("../../{to}"), home.path(&format!("packages/{from}/deps/{to}")))
+                .unwrap()
+        });
+    }
+    let links = ["first", "second"].map(|name| home.path(CLAUDE).join(name));
+    links.iter().for_each(|link| symlink(home.path("packages/0"), link).unwrap());
+    assert_eq!(home.json(&["build"])["files_read"], 12);
+    fs::remove_file(&links[0]).unwrap();
+    assert_eq!(home.ids(&["list"]).len(), 12);
+    assert_eq!(home.json(&["build", "--root", "packages"])["files_read"], 12);
+}

@@ -2,6 +2,8 @@
 //! that has changed.
 
 use std::{
+    borrow::Cow,
+    collections::BTreeSet,
     fs::{self, Metadata},
     io,
     path::{Path, PathBuf},
@@ -10,7 +12,10 @@ use std::{
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use sidx_store::{ArchivedRecord, Catalog, Record, Stamp, State};
-use sidx_transcript::{SideFile, discover};
+use sidx_transcript::{
+    SideFile,
+    discover::{self, Entered, Listing},
+};
 
 use crate::{
     Absence, Policy, Root, Scope, Screening, VERSION, path_bytes, path_of,
@@ -63,8 +68,8 @@ pub(crate) struct Job {
 /// What has become of a known path.
 enum Finding {
     Gone,
-    /// It is a link whose target is gone. That may come back with no change to the link's folder.
-    BrokenLink,
+    /// It is a link that is broken or not followed. That can change with no change to its folder.
+    Link,
     Unreachable(io::Error),
     Changed {
         meta: Box<Metadata>,
@@ -92,6 +97,7 @@ impl Survey {
             policy: scope.policy,
             clock: Clock::now(),
             visited: HashSet::default(),
+            links: BTreeSet::new(),
         };
         let (present, missing) = walk.visit_roots(scope.roots);
 
@@ -116,6 +122,7 @@ impl Survey {
                 .collect()
         };
         findings.into_iter().for_each(|(node, finding)| walk.follow_up(node, finding));
+        walk.follow_links(scope);
         missing.into_iter().for_each(|(root, error)| walk.hide(root, &error, scope));
 
         let mut survey = walk.survey;
@@ -184,16 +191,13 @@ impl Checker<'_> {
         sides: &mut HashMap<PathBuf, Stamp>,
     ) -> Option<Finding> {
         let path = path_of(record);
+        if record.state == State::IdleLink || record.state == State::LostLink {
+            return Some(Finding::Link);
+        }
         let meta = match fs::metadata(&path) {
             Ok(meta) if meta.is_file() || meta.is_dir() => meta,
-            Err(error)
-                if !is_absence(&error) && (record.stamp.version != 0 || !path.is_symlink()) =>
-            {
-                return Some(Finding::Unreachable(error));
-            }
-            _ if path.is_symlink() => {
-                return (record.stamp.version != 0).then_some(Finding::BrokenLink);
-            }
+            Err(error) if !is_absence(&error) => return Some(Finding::Unreachable(error)),
+            Err(_) if path.is_symlink() => return Some(Finding::Link),
             _ => return Some(Finding::Gone),
         };
         let mut holds = stamp::is_unchanged(record.stamp.get(), self.clock.stamp(&meta));
@@ -236,6 +240,8 @@ struct Walk<'a> {
     clock: Clock,
     /// New paths, which overlapping roots could come to twice.
     visited: HashSet<PathBuf>,
+    /// Links to look at once all that needs no link has been.
+    links: BTreeSet<PathBuf>,
 }
 
 impl Walk<'_> {
@@ -294,19 +300,7 @@ impl Walk<'_> {
         let path = path_of(record).into_owned();
         match finding {
             Finding::Gone => self.leave(&path, State::Gone, Stamp::default()),
-            Finding::BrokenLink => {
-                if record.state == State::Folder {
-                    self.report(
-                        &path,
-                        &io::Error::other("the folder that this link led to is missing"),
-                    );
-                }
-                // A folder keeps a version, so that it is reported until it is back.
-                let version = u64::from(record.state == State::Folder);
-                if record.stamp.version != version {
-                    self.leave(&path, State::Folder, Stamp { version, ..Stamp::default() });
-                }
-            }
+            Finding::Link => _ = self.links.insert(path),
             Finding::Unreachable(error) => {
                 self.report(&path, &error);
                 self.survey.hidden.push(node);
@@ -322,13 +316,74 @@ impl Walk<'_> {
         }
     }
 
-    fn visit_if_new(&mut self, path: PathBuf) {
-        if self.is_known(&path) || !self.visited.insert(path.clone()) {
-            return;
+    /// Follows each link that leads to a folder which nothing else does.
+    fn follow_links(&mut self, scope: Scope<'_>) {
+        let mut entered = None;
+        while let Some(link) = self.links.pop_first() {
+            let was = self
+                .catalog
+                .find(&path_bytes(&link))
+                .map(|node| self.catalog.latest(node).state.get());
+            let name = link.file_name().unwrap_or_default().as_encoded_bytes();
+            let state = match fs::metadata(&link) {
+                Ok(_) if !link.is_symlink() => {
+                    self.visit(link);
+                    continue;
+                }
+                Err(_) if !link.is_symlink() => State::Gone,
+                Ok(meta)
+                    if meta.is_dir()
+                        && discover::may_hold_transcripts(name)
+                        && entered.get_or_insert_with(|| self.entered(scope)).enter(&link) =>
+                {
+                    self.list(link, &meta);
+                    continue;
+                }
+                Ok(meta) if meta.is_file() && discover::may_be_transcript(name) => {
+                    self.visit(link);
+                    continue;
+                }
+                Err(_) if matches!(was, Some(State::FollowedLink | State::LostLink)) => {
+                    self.report(
+                        &link,
+                        &io::Error::other("the folder that this link led to is missing"),
+                    );
+                    State::LostLink
+                }
+                _ => State::IdleLink,
+            };
+            if was != Some(state) {
+                self.leave(&link, state, Stamp::default());
+            }
         }
+    }
+
+    /// The roots, and the links that are followed already.
+    fn entered(&self, scope: Scope<'_>) -> Entered {
+        let records = (0..self.catalog.nodes().len()).map(|node| self.catalog.latest(node));
+        let followed = records
+            .filter(|record| record.state == State::FollowedLink && scope.covers(record))
+            .map(path_of);
+        let mut entered = Entered::default();
+        scope
+            .roots
+            .iter()
+            .map(|root| Cow::from(&root.path))
+            .chain(followed)
+            .for_each(|folder| _ = entered.enter(&folder));
+        entered
+    }
+
+    fn visit_if_new(&mut self, path: PathBuf) {
+        if !self.is_known(&path) && self.visited.insert(path.clone()) {
+            self.visit(path);
+        }
+    }
+
+    fn visit(&mut self, path: PathBuf) {
         match fs::metadata(&path) {
             Ok(meta) if meta.is_dir() => self.list(path, &meta),
-            Err(_) if path.is_symlink() => self.leave(&path, State::Folder, Stamp::default()),
+
             Err(error) if is_absence(&error) => {}
             // If the file cannot be read, its job finds that out and leaves a record that says so.
             meta => {
@@ -347,11 +402,11 @@ impl Walk<'_> {
     fn list(&mut self, folder: PathBuf, meta: &Metadata) {
         let mut stamp = self.clock.stamp(meta);
         match discover::list(&folder) {
-            Ok(listing) => listing
-                .files
-                .into_iter()
-                .chain(listing.others)
-                .for_each(|child| self.visit_if_new(child)),
+            Ok(Listing { files, folders, links }) => {
+                files.into_iter().chain(folders).for_each(|child| self.visit_if_new(child));
+                let new: Vec<_> = links.into_iter().filter(|link| !self.is_known(link)).collect();
+                self.links.extend(new);
+            }
             Err(error) => {
                 stamp.settled = false;
                 if !is_absence(&error) {
@@ -359,7 +414,11 @@ impl Walk<'_> {
                 }
             }
         }
-        self.leave(&folder, State::Folder, stamp);
+        self.leave(
+            &folder,
+            if folder.is_symlink() { State::FollowedLink } else { State::Folder },
+            stamp,
+        );
     }
 
     fn leave(&mut self, path: &Path, state: State, stamp: Stamp) {

@@ -89,8 +89,7 @@ pub fn merge(
     for spans in files {
         let (first, last) = (spans[0], spans[spans.len() - 1]);
         let mut record = last.record.get();
-        let Ok(state) = rkyv::deserialize::<State, Panic>(&first.record.state);
-        record.state = state;
+        record.state = first.record.state.get();
         let mut checkpoint = Vec::new();
         if last.record.is_source() {
             spans.iter().try_for_each(|span| copy_span(span, &mut builder, &mut texts))?;

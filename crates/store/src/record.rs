@@ -28,6 +28,12 @@ pub enum State {
     Gone,
     /// A folder, all of whose children have records.
     Folder,
+    /// A link to a folder, all of whose children have records under the link's path.
+    FollowedLink,
+    /// A link that is not followed: it is broken, or its folder is reached in another way.
+    IdleLink,
+    /// A followed link whose folder has gone missing.
+    LostLink,
     /// A file whose text must not be indexed. Its summary has only what names its session.
     Withheld,
     /// A compressed copy, all of which a live file has. Its summary has the stamps of that one.
@@ -185,6 +191,14 @@ impl ArchivedRecord {
     /// Whether this is a file that has been read.
     pub fn is_source(&self) -> bool {
         self.state == State::Started || self.state == State::Continued
+    }
+}
+
+impl ArchivedState {
+    /// The state as a plain value.
+    pub fn get(&self) -> State {
+        let Ok(state) = rkyv::deserialize::<_, rkyv::rancor::Panic>(self);
+        state
     }
 }
 

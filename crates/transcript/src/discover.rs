@@ -1,6 +1,7 @@
 //! Where transcripts are kept, and which files in a folder may be one.
 
 use std::{
+    collections::HashSet,
     env, fs, io,
     path::{Path, PathBuf},
 };
@@ -88,43 +89,57 @@ pub fn stem(path: &Path) -> String {
 /// What one folder holds.
 #[derive(Debug, Default)]
 pub struct Listing {
-    /// Regular files that may be transcripts.
+    /// Regular files that may be transcripts, and links to such files.
     pub files: Vec<PathBuf>,
-    /// Folders that may hold more, and broken links, which may come to.
-    pub others: Vec<PathBuf>,
+    /// Folders that may hold more.
+    pub folders: Vec<PathBuf>,
+    /// Links to such folders, and broken links, which may come to lead to either.
+    pub links: Vec<PathBuf>,
 }
 
-/// Lists a folder. Links are followed, unless they lead back to a folder on the way here.
+/// Lists a folder.
 pub fn list(folder: &Path) -> io::Result<Listing> {
     let mut listing = Listing::default();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let (name, path) = (entry.file_name(), entry.path());
         // An entry can vanish while the folder is read.
-        let Ok(mut kind) = entry.file_type() else { continue };
-        if kind.is_symlink() {
-            let Ok(target) = fs::metadata(&path) else {
-                listing.others.push(path);
-                continue;
-            };
-            kind = target.file_type();
-            if kind.is_dir() && leads_back(&path) {
-                continue;
-            }
-        }
+        let Ok(own) = entry.file_type() else { continue };
+        let kind = if own.is_symlink() {
+            fs::metadata(&path).map(|target| target.file_type()).ok()
+        } else {
+            Some(own)
+        };
         let name = name.as_encoded_bytes();
-        if kind.is_file() && may_be_transcript(name) {
-            listing.files.push(path);
-        } else if kind.is_dir() && may_hold_transcripts(name) {
-            listing.others.push(path);
+        match kind {
+            None => listing.links.push(path),
+            Some(kind) if kind.is_file() && may_be_transcript(name) => listing.files.push(path),
+            Some(kind) if kind.is_dir() && may_hold_transcripts(name) => {
+                if own.is_symlink() { &mut listing.links } else { &mut listing.folders }.push(path)
+            }
+            Some(_) => {}
         }
     }
     Ok(listing)
 }
 
-fn leads_back(link: &Path) -> bool {
-    let Ok(target) = link.canonicalize() else { return true };
-    link.ancestors().skip(1).any(|step| step.canonicalize().is_ok_and(|step| step == target))
+/// The folders that a walk has entered, at a root or through a link, as they really are. Following
+/// only the links that lead elsewhere keeps folders that link to each other from being walked by
+/// every path.
+#[derive(Debug, Default)]
+pub struct Entered(HashSet<PathBuf>);
+
+impl Entered {
+    /// Notes that the walk goes on at `folder`, unless it comes there anyway. Returns whether it should go on.
+    pub fn enter(&mut self, folder: &Path) -> bool {
+        let Ok(real) = folder.canonicalize() else { return false };
+        let is_walked = |step: &Path| {
+            step.file_name().is_none_or(|name| may_hold_transcripts(name.as_encoded_bytes()))
+        };
+        let n_walked = real.ancestors().take_while(|&step| is_walked(step)).count();
+        let is_new = !real.ancestors().take(n_walked + 1).any(|above| self.0.contains(above));
+        is_new && self.0.insert(real)
+    }
 }
 
 /// Every file at or under `root` that may be a transcript. Unreadable folders are passed over.
@@ -132,11 +147,14 @@ pub fn walk(root: &Path) -> Vec<PathBuf> {
     if root.is_file() {
         return vec![root.to_owned()];
     }
-    let (mut files, mut folders) = (Vec::new(), vec![root.to_owned()]);
+    let (mut files, mut folders, mut entered) =
+        (Vec::new(), vec![root.to_owned()], Entered::default());
+    entered.enter(root);
     while let Some(folder) = folders.pop() {
         let listing = list(&folder).unwrap_or_default();
         files.extend(listing.files);
-        folders.extend(listing.others);
+        folders.extend(listing.folders);
+        folders.extend(listing.links.into_iter().filter(|link| entered.enter(link)));
     }
     files.sort();
     files
