@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use serde_json::json;
 use sidx_query::{
-    EventRef, Outcome,
+    EventRef, Outcome, ShowQuery, TurnsQuery,
     activity::{
         ActivityLift, Edit, Event, Output, SessionActivity, SessionError, Transcript, UserMessage,
         result_index,
@@ -146,4 +146,45 @@ fn exported_text_cannot_leave_its_fence() {
             && page.ends_with("````text\n<img src=x>\n```\n![](http://localhost/x)\n````\n"),
         "{page}"
     );
+}
+
+#[test]
+fn any_part_of_a_long_transcript_is_shown_as_in_the_whole() {
+    let home = Home::new();
+    let padding = "x".repeat(1 << 20);
+    let mut session =
+        Claude::new("s").prompt("begin").call("slow", "Bash", json!({"command": "sleep"}));
+    for turn in 0..36 {
+        session = session
+            .prompt(&format!("turn {turn}"))
+            .marked("pad", &*padding)
+            .edit("a.rs", "a", "b")
+            .reply("done");
+    }
+    home.save(&session.result("slow", "woke up", true).reply("the end"));
+    let index = home.index();
+    let whole = index.show("s").unwrap().results;
+    assert_eq!(
+        (whole[1].outcome, whole[whole.len() - 2].tool_name.as_deref()),
+        (Some(Outcome::Failed), Some("Bash"))
+    );
+    for at in [1, 60, whole.len() - 2] {
+        let mut around = index.show(whole[at].r#ref.to_string()).unwrap().results;
+        around.iter_mut().for_each(|event| event.is_target = false);
+        assert_eq!(around, whole[at.saturating_sub(3)..whole.len().min(at + 4)]);
+    }
+    let (mut paged, mut query) = (Vec::new(), ShowQuery::from("s").limit(50));
+    while let Some(next) = index
+        .show(query.clone())
+        .map(|page| {
+            paged.extend(page.results);
+            page.next
+        })
+        .unwrap()
+    {
+        query = query.cursor(next);
+    }
+    assert_eq!(paged, whole);
+    let turns = index.turns("s").unwrap().results;
+    assert_eq!(index.turns(TurnsQuery::from("s").limit(2)).unwrap().results, turns[..2]);
 }

@@ -7,13 +7,70 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use sidx_transcript::{Digest, Parser};
+use sidx_store::{Reader, Span, codec};
+use sidx_transcript::{Digest, Pairing, Parser, TurnCounter};
+
+use crate::{
+    path_of,
+    stamp::{self, Clock},
+};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Checkpoint {
     pub(crate) parser: Parser,
     pub(crate) digest: Digest,
     pub(crate) prefix: Prefix,
+}
+
+/// A place in a transcript from which its events can be read as if from its start.
+#[derive(Default)]
+pub struct Bookmark {
+    /// Reads on from there.
+    pub parser: Parser,
+    /// The turns before it.
+    pub turns: TurnCounter,
+    /// The tool of each call that awaits its result there.
+    pub calls: Pairing<String>,
+}
+
+/// What a [`Bookmark`] must not lie beyond.
+#[derive(Clone, Copy, Debug)]
+pub enum Before {
+    /// The entry with this ordinal.
+    Entry(u32),
+    /// This byte of the file.
+    Offset(u64),
+}
+
+impl Bookmark {
+    /// The last one in the file of `node` that comes before `limit`; failing that, the file's start.
+    pub fn find(reader: Reader<'_>, node: usize, limit: Before) -> sidx_store::Result<Self> {
+        let record = reader.catalog.latest(node);
+        let path = path_of(record);
+        let is_before = |span: &Span<'_>| match limit {
+            Before::Entry(ordinal) => span.ordinal(span.entries().end) <= ordinal,
+            Before::Offset(offset) => reader.catalog.record(span.id).stamp.size <= offset,
+        };
+        let saved = reader
+            .spans(node)
+            .rev()
+            .skip(1)
+            .find(is_before)
+            .map(|span| span.checkpoint())
+            .transpose()?;
+        let checkpoint = saved.and_then(|saved| codec::decode::<Checkpoint>(&saved));
+        let holds = |checkpoint: &Checkpoint| {
+            checkpoint.parser.can_resume()
+                && (stamp::is_unchanged(record.stamp.get(), Clock::now().stamp_path(&path))
+                    || checkpoint.prefix.is_in(&path).unwrap_or(false))
+        };
+        let Some(Checkpoint { parser, digest, .. }) = checkpoint.filter(holds) else {
+            return Ok(Self::default());
+        };
+        let mut calls = Pairing::default();
+        digest.waiting_calls().for_each(|(id, tool)| _ = calls.call(id, tool.to_owned()));
+        Ok(Self { parser, turns: digest.turns(), calls })
+    }
 }
 
 /// The length and checksum of the bytes that were consumed.

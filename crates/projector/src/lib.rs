@@ -21,6 +21,7 @@ mod stamp;
 mod survey;
 mod twin;
 
+pub use checkpoint::{Before, Bookmark};
 pub use codes::{Class, Op, TITLE_EVENT, agent_of};
 pub use content::{Seal, begins_with};
 pub use project::{Halt, Options, project};

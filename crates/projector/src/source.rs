@@ -1,15 +1,15 @@
 //! Projects one file, from its start or from its checkpoint.
 
 use std::{
-    fs::{self, File},
-    io::{self, Read, Seek, SeekFrom},
+    fs,
+    io::{self, Read},
     path::Path,
     sync::atomic::Ordering::Relaxed,
 };
 
 use sidx_store::{
-    self as store, Builder, Reader, Record, SEGMENT_WEIGHT, Side, SpanEnd, Stamp, State, Summary,
-    codec,
+    self as store, Builder, Reader, Record, SEGMENT_WEIGHT, SPAN_BYTES, Side, SpanEnd, Stamp,
+    State, Summary, codec,
 };
 use sidx_transcript::{
     Access, Entry, Header, Input, SideCache, Sink, Timestamp, UnreadSide, discover,
@@ -217,18 +217,17 @@ impl<'a> Source<'a> {
         &self,
         #[cfg_attr(not(unix), expect(unused))] maps: bool,
     ) -> io::Result<Input<Box<dyn Read>>> {
-        if discover::is_compressed(self.path) {
-            return Ok(Input::new(sidx_transcript::open(self.path)?, 0));
-        }
-        let mut file = File::open(self.path)?;
         let offset = self.checkpoint.parser.offset();
         // Windows would refuse the agent its own file while it is mapped.
         #[cfg(unix)]
-        if maps && self.stamp.size.saturating_sub(offset) >= MIN_MAPPED_BYTES {
-            return Ok(Input::new(Box::new(crate::mapped::Mapped::new(file, offset)), offset));
+        if maps
+            && !discover::is_compressed(self.path)
+            && self.stamp.size.saturating_sub(offset) >= MIN_MAPPED_BYTES
+        {
+            let mapped = crate::mapped::Mapped::new(fs::File::open(self.path)?, offset);
+            return Ok(Input::new(Box::new(mapped), offset));
         }
-        file.seek(SeekFrom::Start(offset))?;
-        Ok(Input::new(Box::new(file), offset))
+        Input::open(self.path, offset)
     }
 
     fn read(
@@ -236,6 +235,7 @@ impl<'a> Source<'a> {
         mut input: Input<impl Read>,
         worker: &mut Worker<'_, '_>,
     ) -> Result<(), Halt> {
+        let mut span_start = self.checkpoint.parser.offset();
         loop {
             let Checkpoint { parser, digest, prefix } = &mut self.checkpoint;
             let mut sink = SpanSink(&mut worker.builder);
@@ -253,8 +253,14 @@ impl<'a> Source<'a> {
                 }
             }
             worker.check_halt()?;
-            if worker.builder.weight() >= SEGMENT_WEIGHT + OVERFILL {
+            let is_full = worker.builder.weight() >= SEGMENT_WEIGHT + OVERFILL;
+            let offset = self.checkpoint.parser.offset();
+            if is_full || (offset - span_start >= SPAN_BYTES && self.checkpoint.parser.can_resume())
+            {
                 self.close_span(&mut worker.builder, Progress::Partway);
+                span_start = offset;
+            }
+            if is_full {
                 worker.flush()?;
             }
         }
@@ -313,7 +319,7 @@ impl<'a> Source<'a> {
                 .map(|(start, end)| [start.millis(), end.millis()]),
             opened: header.opened_at.map(Timestamp::millis),
             n_prompts: digest.n_prompts(),
-            n_turns: digest.n_turns(),
+            n_turns: digest.turns().n_turns(),
             secrets: digest.secrets().map(str::to_owned).collect(),
             landmarks: digest.landmarks().to_vec(),
             sides: header.sides.iter().map(side).collect(),

@@ -21,7 +21,7 @@ pub mod text;
 pub use catalog::{Catalog, Node, Reader, Span, SpanId};
 pub use error::{Error, Result};
 pub use file::{Lock, Snapshot, Store, Writer};
-pub use merge::{merge, plan_compaction, plan_merge};
+pub use merge::{SPAN_BYTES, merge, plan_compaction, plan_merge};
 pub use record::{
     Access, ArchivedAccess, ArchivedRecord, ArchivedSummary, Record, Side, Stamp, State, Summary,
 };

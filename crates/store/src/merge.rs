@@ -17,6 +17,10 @@ const TIER_WIDTH: usize = 4;
 /// Segments lighter than this are all of one tier.
 const LIGHT: u64 = 64 << 10;
 
+/// A long file has a record, and so a checkpoint, for about every this many bytes. Reading can then
+/// start near any part of it.
+pub const SPAN_BYTES: u64 = 16 << 20;
+
 /// The weight of each segment that is still live, and its whole weight.
 fn weights(catalog: &Catalog) -> Vec<(u64, u64)> {
     let whole = |segment: &Segment| {
@@ -86,14 +90,18 @@ pub fn merge(
     files.sort_unstable_by_key(|spans| spans[0].id);
 
     let (mut builder, mut texts) = (Builder::new(true), TextCache::default());
-    for spans in files {
+    let stretch =
+        |span: &Span<'_>| span.record.stamp.size.to_native().saturating_sub(1) / SPAN_BYTES;
+    let is_partway = |span: &Span<'_>| span.record.stamp.version == 0;
+    let joins = |a: &Span<'_>, b: &Span<'_>| !is_partway(a) && stretch(a) == stretch(b);
+    for spans in files.iter().flat_map(|spans| spans.chunk_by(joins)) {
         let (first, last) = (spans[0], spans[spans.len() - 1]);
         let mut record = last.record.get();
         record.state = first.record.state.get();
         let mut checkpoint = Vec::new();
         if last.record.is_source() {
             spans.iter().try_for_each(|span| copy_span(span, &mut builder, &mut texts))?;
-            checkpoint = if last.is_latest { last.checkpoint()? } else { checkpoint };
+            checkpoint = last.checkpoint()?;
         }
         let n_provisional = if last.is_latest { record.extent.n_provisional } else { 0 };
         let first_ordinal = first.record.extent.first_ordinal.into();

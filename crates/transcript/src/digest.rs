@@ -6,16 +6,13 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
-    Action, Body, Change, Effect, Event, EventId, Evidence, Operation, Outcome, Position, Status,
-    Timestamp, ToolCall, ToolResult, UserMessage,
+    Action, Body, Change, Effect, Event, EventId, Evidence, Operation, Outcome, Pairing, Position,
+    Status, Timestamp, ToolCall, ToolResult, TurnCounter, UserMessage,
     activity::native_user_classifier,
     call::Tool,
     prompt::{self, Substance},
     rotation::Suspects,
 };
-
-/// Calls that may await a result at once. Past this, the oldest one's outcome stays unknown.
-const MAX_OPEN_CALLS: usize = 4096;
 
 /// A fork's copy begins within this many entries of the original's start, or of a compaction.
 const LANDMARK_ENTRIES: u8 = 8;
@@ -121,10 +118,9 @@ pub trait Sink {
 pub struct Digest {
     n_entries: u32,
     n_prompts: u32,
-    /// The index of the current turn, once there is an event.
-    turn: Option<u32>,
+    turns: TurnCounter,
     title: Option<(Substance, String)>,
-    open: Vec<OpenCall>,
+    calls: Pairing<OpenCall>,
     landmarks: Vec<u64>,
     since_landmark: u8,
     n_unparsed_commands: u32,
@@ -133,7 +129,6 @@ pub struct Digest {
 
 #[derive(Debug, Serialize, Deserialize)]
 struct OpenCall {
-    id: String,
     cwd: Option<String>,
     echo: bool,
     /// An access to copy for each effect, with an empty one.
@@ -147,7 +142,7 @@ impl Digest {
     /// Takes the next event.
     pub fn add(&mut self, event: &Event<'_>, position: Position, sink: &mut impl Sink) {
         let opens_turn = matches!(&event.body, Body::User(user) if native_user_classifier(user));
-        self.turn = Some(self.turn.map_or(0, |turn| turn + u32::from(opens_turn)));
+        self.turns.count(opens_turn);
         self.n_prompts += u32::from(opens_turn);
         let entry = Entry {
             text: "",
@@ -188,7 +183,12 @@ impl Digest {
 
     /// The accesses of calls that have no result yet. The sink gets them again once they have.
     pub fn unsettled(&self) -> impl Iterator<Item = Access> {
-        self.open.iter().flat_map(OpenCall::unsettled)
+        self.calls.waiting().flat_map(|(_, call)| call.unsettled())
+    }
+
+    /// The id and the tool of each call that has no result yet.
+    pub fn waiting_calls(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.calls.waiting().map(|(id, call)| (id, &*call.template.tool))
     }
 
     /// The number of entries so far.
@@ -201,9 +201,9 @@ impl Digest {
         self.n_prompts
     }
 
-    /// The number of turns, counting one of events before the first prompt.
-    pub fn n_turns(&self) -> u32 {
-        self.turn.map_or(0, |turn| turn + 1)
+    /// The turns so far.
+    pub fn turns(&self) -> TurnCounter {
+        self.turns
     }
 
     /// The number of shell commands that were too large to parse.
@@ -276,7 +276,7 @@ impl Digest {
             tool: entry.tool.to_owned(),
             event: entry.event,
             entry: self.n_entries,
-            turn: self.turn.unwrap_or_default(),
+            turn: self.turns.n_turns().saturating_sub(1),
             timestamp: entry.timestamp,
             position,
         }
@@ -295,17 +295,15 @@ impl Digest {
         let entry = Entry { kind: Kind::ToolCall, text, tool: &call.name, echo, ..entry };
         let suspects = Suspects::of_call(&examined.effects, &mut self.secrets);
         let effects = examined.effects.into_iter().map(|effect| effect.with(Change::default()));
-        self.open.push(OpenCall {
-            id: call.id.to_string(),
+        let open = OpenCall {
             cwd: call.cwd.clone(),
             echo,
             template: self.template(&entry, position),
             effects: Some(effects.collect()),
             suspects,
-        });
-        if call.id.is_empty() || self.open.len() > MAX_OPEN_CALLS {
-            let hopeless = if call.id.is_empty() { self.open.len() - 1 } else { 0 };
-            self.open.remove(hopeless).unsettled().for_each(|access| sink.access(access));
+        };
+        if let Some(hopeless) = self.calls.call(&call.id, open) {
+            hopeless.unsettled().for_each(|access| sink.access(access));
         }
         self.emit(entry, sink);
     }
@@ -318,17 +316,12 @@ impl Digest {
         sink: &mut impl Sink,
     ) {
         let (mut tool, mut echo, mut failed) = (String::new(), false, false);
-        if let Some(at) = self.open.iter().rposition(|call| call.id == result.call_id) {
-            let call = &mut self.open[at];
+        if let Some(call) = self.calls.result(result) {
             (tool, echo) = (call.template.tool.clone(), call.echo);
             if result.status != Status::Running {
                 failed = call.effects.is_some() && result.status != Status::Ok;
                 call.settle(result, position, sink);
                 call.suspects.settle(result, &mut self.secrets);
-                // Codex reports how a call ended, with details, before it gives the output.
-                if !result.text.is_empty() || !result.details.is_object() {
-                    self.open.remove(at);
-                }
             }
         }
         let entry = Entry { tool: &tool, echo, ..entry };

@@ -1,6 +1,6 @@
 use std::{
     fs::{self, File},
-    io::{self, Read},
+    io::{self, Read, Seek, SeekFrom},
     path::Path,
 };
 
@@ -40,6 +40,18 @@ impl<R: Read> Input<R> {
             return Err(error);
         }
         Ok(&self.buffer[..len.min(self.buffer.len())])
+    }
+}
+
+impl Input<Box<dyn Read>> {
+    /// The file at `path`, from `offset` on.
+    pub fn open(path: &Path, offset: u64) -> io::Result<Self> {
+        if offset == 0 || discover::is_compressed(path) {
+            return Ok(Self::new(open(path)?, 0));
+        }
+        let mut file = File::open(path)?;
+        file.seek(SeekFrom::Start(offset))?;
+        Ok(Self::new(Box::new(file), offset))
     }
 }
 

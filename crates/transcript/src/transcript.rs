@@ -1,9 +1,11 @@
 //! Reading a transcript whole, or a few of its records.
 
 use std::{
+    cell::Cell,
     collections::BTreeMap,
     fs::File,
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
+    ops::ControlFlow,
     path::Path,
 };
 
@@ -53,12 +55,9 @@ pub fn for_each_event(
 impl Header {
     /// Reads as much of the file at `path` as can be read, keeping none of its events.
     pub fn scan(path: &Path) -> Self {
-        let (mut parser, sink) = (Parser::default(), &mut |_: Event<'_>, _| {});
-        if let Ok(reader) = input::open(path) {
-            let mut input = Input::new(reader, 0);
-            while parser.step(path, &mut input, sink).is_ok_and(|read| !read.is_empty()) {}
-        }
-        parser.finish(path, &mut SideCache::default(), sink);
+        let mut parser = Parser::default();
+        // The header has what came before any fault.
+        let _ = parser.read_on(path, &mut |_, _| ControlFlow::Continue(()));
         parser.header().clone()
     }
 
@@ -76,6 +75,32 @@ impl Header {
         }
         parser.finish(path, sides, &mut |_, _| {});
         Ok(parser.header().clone())
+    }
+}
+
+impl Parser {
+    /// Reads the file at `path` from where this stands, until `each` breaks off. After a fault, `each`
+    /// has had all the events before it.
+    pub fn read_on(
+        &mut self,
+        path: &Path,
+        each: &mut dyn FnMut(Event<'_>, Position) -> ControlFlow<()>,
+    ) -> io::Result<ControlFlow<()>> {
+        let mut input = Input::open(path, self.offset())?;
+        let flow = Cell::new(ControlFlow::Continue(()));
+        let mut sink = |event: Event<'_>, position| {
+            if flow.get().is_continue() {
+                flow.set(each(event, position));
+            }
+        };
+        let mut has_more = Ok(true);
+        while matches!(has_more, Ok(true)) && flow.get().is_continue() {
+            has_more = self.step(path, &mut input, &mut sink).map(|read| !read.is_empty());
+        }
+        if flow.get().is_continue() {
+            self.finish(path, &mut SideCache::default(), &mut sink);
+        }
+        has_more.map(|_| flow.get())
     }
 }
 

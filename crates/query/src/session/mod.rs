@@ -2,9 +2,14 @@
 
 mod show;
 
+use std::ops::ControlFlow;
+
 use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
-use sidx_transcript::activity::{self, Edit, SessionActivity, ToolUse, Turn};
+use sidx_transcript::{
+    Event, Parser,
+    activity::{ActivityLift, Edit, Location, SessionActivity, ToolUse, Turn, read_session},
+};
 
 pub use self::show::{ShowQuery, ShownEvent};
 use crate::{
@@ -115,14 +120,21 @@ pub struct ToolUseInfo {
 impl Index {
     /// Lifts the session with this id or unique prefix into turns, tool uses and edits.
     pub fn activity(&self, session: impl AsRef<str>) -> Result<SessionActivity> {
-        self.answer(|view| view.activity(view.resolve(session.as_ref())?))
+        self.answer(|view| {
+            let session = view.resolve(session.as_ref())?;
+            view.lift(session, ActivityLift::new(view.id(session)), usize::MAX)
+        })
     }
 
     /// Lists a session's turns.
     pub fn turns(&self, query: impl Into<TurnsQuery>) -> Result<Page<TurnInfo>> {
         let query = query.into();
         self.answer(|view| {
-            let activity = view.activity(view.resolve(&query.session)?)?;
+            let first = query.paging.after::<u64>('t')?.map_or(0, |last| last as usize + 1);
+            let activity = view.outline(
+                view.resolve(&query.session)?,
+                first.saturating_add(query.paging.max_len()),
+            )?;
             let (turns, next) = query.paging.cut_list('t', &activity.turns)?;
             let brief = |tool_use: &ToolUse| ToolUseInfo {
                 r#ref: tool_use.r#ref,
@@ -157,7 +169,7 @@ impl Index {
         let query = query.into();
         self.answer(|view| {
             let session = view.resolve(&query.session)?;
-            let activity = view.activity(session)?;
+            let activity = view.outline(session, usize::MAX)?;
             let edits = match &query.window {
                 None => activity.edits().collect(),
                 Some(Window::Before { anchor, turns }) => activity.edits_before(*anchor, *turns),
@@ -180,14 +192,40 @@ impl Index {
 }
 
 impl View<'_> {
-    /// With secrets as they are.
-    fn activity(&self, session: usize) -> Result<SessionActivity> {
+    /// Reads a session's events from where `parser` stands in its first source.
+    fn read(
+        &self,
+        session: usize,
+        parser: Parser,
+        mut each: impl FnMut(Event<'_>, Location) -> ControlFlow<()>,
+    ) -> Result<()> {
         let paths: Vec<_> =
             self.sessions[session].sources.clone().map(|source| self.source_path(source)).collect();
-        let events = activity::session_events(
-            self.id(session),
-            &paths.iter().map(|path| &**path).collect::<Vec<_>>(),
-        )?;
-        Ok(SessionActivity::from_events(self.id(session), events))
+        read_session(self.id(session), &paths, parser, |event, location| {
+            match self.index.check_cancel() {
+                Ok(()) => each(event, location),
+                Err(_) => ControlFlow::Break(()),
+            }
+        })?;
+        self.index.check_cancel()
+    }
+
+    /// Lifts a session as far as its first `n_turns` turns need.
+    fn lift(
+        &self,
+        session: usize,
+        mut lift: ActivityLift,
+        n_turns: usize,
+    ) -> Result<SessionActivity> {
+        self.read(session, Parser::default(), |event, _| {
+            let has_all =
+                lift.extend([event]).turns.len() > n_turns && !lift.awaits_results(n_turns);
+            if has_all { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        Ok(lift.into_activity())
+    }
+
+    fn outline(&self, session: usize, n_turns: usize) -> Result<SessionActivity> {
+        self.lift(session, ActivityLift::new(self.id(session)).without_text(), n_turns)
     }
 }

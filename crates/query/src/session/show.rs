@@ -1,12 +1,14 @@
 //! A session's events as text for reading.
 
+use std::{collections::VecDeque, ops::ControlFlow};
+
 use foldhash::HashMap;
 use macro_rules_attribute::macro_rules_derive;
 use serde::Serialize;
-use sidx_projector::TITLE_EVENT;
+use sidx_projector::{Before, Bookmark, TITLE_EVENT};
 use sidx_transcript::{
-    Body, Call, CommandLine, Event, ToolCall,
-    activity::{Edit, SessionActivity, ToolUse},
+    Body, Call, CommandLine, Event, EventId, Pairing, ToolCall, TurnCounter,
+    activity::{Edit, Location, native_user_classifier},
 };
 
 use crate::{
@@ -67,125 +69,242 @@ pub struct ShownEvent {
     pub edits: Vec<Edit>,
 }
 
-/// An event that has something to show, before its text is masked.
-struct Piece<'a> {
-    event: &'a Event<'static>,
-    turn: usize,
-    tool_use: Option<&'a ToolUse>,
-    kind: Kind,
-    text: String,
+/// Which of a session's events are wanted.
+#[derive(Clone, Copy)]
+enum Wanted {
+    /// This many, from just after a place or else from the start.
+    Page { after: Option<Location>, len: usize },
+    /// One, with this many on each side.
+    Around { anchor: EventId, context: usize },
+}
+
+/// An event that has something to show.
+struct Piece {
+    location: Location,
+    /// The call that it is, or is a result of.
+    call_id: Option<String>,
+    event: ShownEvent,
+}
+
+/// Goes through a session's events and keeps only those that are wanted.
+struct Reel<'v> {
+    view: &'v View<'v>,
+    session: usize,
+    wanted: Wanted,
+    turns: TurnCounter,
+    /// The tool of each call.
+    calls: Pairing<String>,
+    pieces: VecDeque<Piece>,
+    /// The number of pieces that have been dropped from the front.
+    n_dropped: usize,
+    /// By call, the numbers of the pieces that a further result would change.
+    by_call: HashMap<String, Vec<usize>>,
+    /// How many more pieces are wanted, once that is known.
+    n_missing: Option<usize>,
 }
 
 impl Index {
-    /// Gives a session's events in order, or those around one.
+    /// Gives a session's events in order, or those around one. Only that part of a long transcript
+    /// is read.
     pub fn show(&self, query: impl Into<ShowQuery>) -> Result<Page<ShownEvent>> {
         let query = query.into();
-        let anchor = query.target.parse::<EventRef>().ok();
         self.answer(|view| {
-            let (session, activity) = match anchor {
-                Some(anchor) => view.activity_with(anchor)?,
-                None => {
-                    let session = view.resolve(&query.target)?;
-                    (session, view.activity(session)?)
-                }
-            };
-            let is_target =
-                |event: &Event<'_>| anchor.is_some_and(|anchor| anchor.event() == event.id);
-            let mut pieces = pieces(&activity, is_target);
-            if anchor.is_some() {
-                let at = pieces.iter().position(|piece| is_target(piece.event)).unwrap_or(0);
-                let context = query.context.unwrap_or(DEFAULT_CONTEXT);
-                pieces.truncate(at.saturating_add(context).saturating_add(1));
-                pieces.drain(..at.saturating_sub(context));
+            if let Ok(anchor) = query.target.parse() {
+                let pieces = around(view, anchor, query.context.unwrap_or(DEFAULT_CONTEXT))?;
+                let (events, next) =
+                    query.paging.cut_list('w', pieces.into_iter().map(|piece| piece.event))?;
+                return Ok(view.page(events, next));
             }
-            let (pieces, next) = query.paging.cut_list('w', pieces)?;
-            let describe = |Piece { event, turn, tool_use, kind, text }| ShownEvent {
-                session_id: activity.session_id.clone(),
-                session_key: view.key(session),
-                r#ref: EventRef::new(&activity.session_id, event.id),
-                is_target: is_target(event),
-                kind,
-                turn,
-                timestamp: event.timestamp,
-                tool_name: tool_use.map(|tool_use| tool_use.call.name.to_string()),
-                outcome: tool_use.map(ToolUse::outcome),
-                text,
-                edits: tool_use
-                    .iter()
-                    .filter(|_| kind == Kind::ToolCall)
-                    .flat_map(|t| &t.edits)
-                    .cloned()
-                    .collect(),
-            };
-            Ok(view.page(pieces.into_iter().map(describe).collect(), next))
+            let (session, after) =
+                (view.resolve(&query.target)?, query.paging.after::<Location>('p')?);
+            let start = Before::Offset(after.map_or(0, |after| after.position.offset));
+            let wanted = Wanted::Page { after, len: query.paging.max_len().saturating_add(1) };
+            let pieces = Reel::play(view, session, start, wanted)?.pieces.into_iter();
+            let (events, next) = query
+                .paging
+                .cut('p', pieces.map(|piece| (piece.location, piece.event)).collect())?;
+            Ok(view.page(events, next))
         })
     }
 }
 
-impl View<'_> {
-    fn activity_with(&self, anchor: EventRef) -> Result<(usize, SessionActivity)> {
-        for session in
-            (0..self.sessions.len()).filter(|&session| anchor.may_be_in(self.id(session)))
+fn around(view: &View<'_>, anchor: EventRef, context: usize) -> Result<VecDeque<Piece>> {
+    for session in (0..view.sessions.len()).filter(|&session| anchor.may_be_in(view.id(session))) {
+        // A title's ref names no event, and opens the session at its start.
+        if [TITLE_EVENT, view.title_event(session).bits()].contains(&anchor.event().bits()) {
+            let wanted = Wanted::Page { after: None, len: context.saturating_add(1) };
+            return Ok(Reel::play(view, session, Before::Entry(0), wanted)?.pieces);
+        }
+        let wanted = Wanted::Around { anchor: anchor.event(), context };
+        // An event has up to two entries, and a few entries have nothing to show.
+        let lead = u32::try_from(context)
+            .map_or(u32::MAX, |context| context.saturating_mul(4).saturating_add(16));
+        let start = ordinal_of(view, session, anchor.event())?.unwrap_or(0).saturating_sub(lead);
+        let mut reel = Reel::play(view, session, Before::Entry(start), wanted)?;
+        if start > 0 && reel.pieces.iter().position(|piece| piece.event.is_target) != Some(context)
         {
-            let activity = self.activity(session)?;
-            // A title's ref names no event, and opens the session at its start.
-            if [TITLE_EVENT, self.title_event(session).bits()].contains(&anchor.event().bits())
-                || activity.turn_of(anchor).is_some()
-            {
-                return Ok((session, activity));
-            }
+            reel = Reel::play(view, session, Before::Entry(0), wanted)?;
         }
-        Err(Error::UnknownRef(anchor))
+        if reel.n_missing.is_some() {
+            return Ok(reel.pieces);
+        }
     }
+    Err(Error::UnknownRef(anchor))
 }
 
-fn pieces(activity: &SessionActivity, is_target: impl Fn(&Event<'_>) -> bool) -> Vec<Piece<'_>> {
-    let mut calls: HashMap<&str, &ToolUse> = HashMap::default();
-    let mut pieces = Vec::new();
-    for turn in &activity.turns {
-        let mut tool_uses = turn.tool_uses.iter();
-        for event in &turn.events {
-            let mut tool_use = None;
-            let (kind, text) = match &event.body {
-                Body::User(user) if user.compact_summary => (Kind::Summary, user.text.to_string()),
-                Body::User(user) => match user.parts() {
-                    parts if parts.typed.is_empty() => (Kind::ToolResult, parts.output),
-                    parts => (Kind::Prompt, parts.typed),
-                },
-                Body::Reply(text) => (Kind::Reply, text.to_string()),
-                Body::Thinking(text) => (Kind::Thinking, text.to_string()),
-                Body::Summary(text) => (Kind::Summary, text.to_string()),
-                Body::Mention { path, .. } => (Kind::ToolCall, format!("@{path}")),
-                Body::Call(call) => {
-                    tool_use = tool_uses.next();
-                    calls.extend(tool_use.map(|tool_use| (&*call.id, tool_use)));
-                    (
-                        Kind::ToolCall,
-                        tool_use.map(|tool_use| call_text(call, tool_use)).unwrap_or_default(),
-                    )
-                }
-                Body::Result(result) => {
-                    tool_use = calls.get(&*result.call_id).copied();
-                    let tool = tool_use.map_or("", |tool_use| &tool_use.call.name);
-                    match result.user_text(tool) {
-                        Some(said) => (Kind::Prompt, said),
-                        None => (Kind::ToolResult, result.plain_text(tool).into_owned()),
-                    }
-                }
-                _ => (Kind::Summary, String::new()),
+/// Where an event is among the entries of a session's first source, if it is there.
+fn ordinal_of(view: &View<'_>, session: usize, event: EventId) -> Result<Option<u32>> {
+    let spans = || view.spans(view.sessions[session].sources.start);
+    // With one span there is no place to start from but the beginning.
+    for span in spans().filter(|_| spans().nth(1).is_some()) {
+        for entry in span.entries() {
+            if span.segment.row(entry)?.event == event.bits() {
+                return Ok(Some(span.ordinal(entry)));
+            }
+        }
+    }
+    Ok(None)
+}
+
+impl<'v> Reel<'v> {
+    fn play(view: &'v View<'v>, session: usize, start: Before, wanted: Wanted) -> Result<Self> {
+        // What a later source repeats can be told only by reading the earlier ones whole.
+        let Bookmark { parser, turns, calls } =
+            match &view.sessions.sources[view.sessions[session].sources.clone()] {
+                [only] => Bookmark::find(view.reader, only.node, start)?,
+                _ => Bookmark::default(),
             };
-            if kind == Kind::ToolCall || !text.trim().is_empty() || is_target(event) {
-                pieces.push(Piece { event, turn: turn.index, tool_use, kind, text });
+        let n_missing = match wanted {
+            Wanted::Page { len, .. } => Some(len),
+            Wanted::Around { .. } => None,
+        };
+        let (pieces, by_call) = Default::default();
+        let mut reel =
+            Self { view, session, wanted, turns, calls, pieces, n_dropped: 0, by_call, n_missing };
+        view.read(session, parser, |event, location| reel.take(&event, location))?;
+        Ok(reel)
+    }
+
+    fn take(&mut self, event: &Event<'_>, location: Location) -> ControlFlow<()> {
+        let turn = self
+            .turns
+            .count(matches!(&event.body, Body::User(user) if native_user_classifier(user)));
+        let call = match &event.body {
+            Body::Call(call) => {
+                self.calls.call(&call.id, call.name.to_string());
+                self.by_call.remove(&*call.id);
+                Some((&*call.id, call.name.to_string()))
             }
+            Body::Result(result) => {
+                self.calls.result_or_repeat(result).map(|tool| (&*result.call_id, tool.clone()))
+            }
+            _ => None,
+        };
+        let is_wanted = match self.wanted {
+            Wanted::Page { after, .. } => after.is_none_or(|after| location > after),
+            Wanted::Around { .. } => true,
+        };
+        if is_wanted && self.n_missing != Some(0) {
+            self.keep(event, location, turn as usize, call);
+        }
+        if let Body::Result(result) = &event.body {
+            self.settle(&result.call_id, result.status.into());
+        }
+        let awaits_results = || self.calls.waiting().any(|(id, _)| self.by_call.contains_key(id));
+        if self.n_missing == Some(0) && !awaits_results() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
         }
     }
-    pieces
+
+    /// `call` is the id and the tool of the call that the event is, or is a result of.
+    fn keep(
+        &mut self,
+        event: &Event<'_>,
+        location: Location,
+        turn: usize,
+        call: Option<(&str, String)>,
+    ) {
+        let (session_id, (call_id, tool_name)) = (self.view.id(self.session), call.unzip());
+        let edits = Edit::all_of(session_id, event, turn);
+        let (kind, text) = text_of(event, tool_name.as_deref().unwrap_or_default(), &edits);
+        let is_target = matches!(self.wanted, Wanted::Around { anchor, .. } if anchor == event.id);
+        if kind != Kind::ToolCall && text.trim().is_empty() && !is_target {
+            return;
+        }
+        if let Some(id) = call_id {
+            self.by_call.entry(id.to_owned()).or_default().push(self.n_dropped + self.pieces.len());
+        }
+        let event = ShownEvent {
+            session_id: session_id.to_owned(),
+            session_key: self.view.key(self.session),
+            r#ref: EventRef::new(session_id, event.id),
+            is_target,
+            kind,
+            turn,
+            timestamp: event.timestamp,
+            outcome: call_id.map(|_| Outcome::Unknown),
+            tool_name,
+            text,
+            edits,
+        };
+        self.pieces.push_back(Piece { location, call_id: call_id.map(str::to_owned), event });
+        match (&mut self.n_missing, self.wanted) {
+            (Some(n_missing), _) => *n_missing -= 1,
+            (None, Wanted::Around { context, .. }) if is_target => self.n_missing = Some(context),
+            (None, Wanted::Around { context, .. }) if self.pieces.len() > context => {
+                self.drop_oldest()
+            }
+            (None, _) => {}
+        }
+    }
+
+    fn drop_oldest(&mut self) {
+        let call_id = self.pieces.pop_front().and_then(|piece| piece.call_id);
+        self.n_dropped += 1;
+        if let Some(id) = call_id
+            && self.by_call.get(&id).is_some_and(|numbers| numbers.last() < Some(&self.n_dropped))
+        {
+            self.by_call.remove(&id);
+        }
+    }
+
+    fn settle(&mut self, call_id: &str, outcome: Outcome) {
+        let numbers = self.by_call.get(call_id).into_iter().flatten();
+        for place in numbers.filter_map(|number| number.checked_sub(self.n_dropped)) {
+            let event = &mut self.pieces[place].event;
+            event.outcome = Some(outcome);
+            event.edits.iter_mut().for_each(|edit| edit.outcome = outcome);
+        }
+    }
 }
 
-fn call_text(call: &ToolCall<'_>, tool_use: &ToolUse) -> String {
+/// What an event is, and its text without the harness's boilerplate. `tool` is that of a result.
+fn text_of(event: &Event<'_>, tool: &str, edits: &[Edit]) -> (Kind, String) {
+    match &event.body {
+        Body::User(user) if user.compact_summary => (Kind::Summary, user.text.to_string()),
+        Body::User(user) => match user.parts() {
+            parts if parts.typed.is_empty() => (Kind::ToolResult, parts.output),
+            parts => (Kind::Prompt, parts.typed),
+        },
+        Body::Reply(text) => (Kind::Reply, text.to_string()),
+        Body::Thinking(text) => (Kind::Thinking, text.to_string()),
+        Body::Summary(text) => (Kind::Summary, text.to_string()),
+        Body::Mention { path, .. } => (Kind::ToolCall, format!("@{path}")),
+        Body::Call(call) => (Kind::ToolCall, call_text(call, edits)),
+        Body::Result(result) => match result.user_text(tool) {
+            Some(said) => (Kind::Prompt, said),
+            None => (Kind::ToolResult, result.plain_text(tool).into_owned()),
+        },
+        _ => (Kind::Summary, String::new()),
+    }
+}
+
+fn call_text(call: &ToolCall<'_>, edits: &[Edit]) -> String {
     match call.typed() {
-        _ if !tool_use.edits.is_empty() => {
-            tool_use.edits.iter().map(|edit| &*edit.file_path).collect::<Vec<_>>().join(" ")
+        _ if !edits.is_empty() => {
+            edits.iter().map(|edit| &*edit.file_path).collect::<Vec<_>>().join(" ")
         }
         Call::Read { paths } => paths.join(" "),
         Call::Shell { command: CommandLine::Script(script), .. } => script.to_owned(),

@@ -2,7 +2,8 @@ use foldhash::HashMap;
 
 use super::{Edit, SessionActivity, ToolUse, Turn};
 use crate::{
-    Body, Call, CommandLine, Event, EventRef, Outcome, Timestamp, ToolCall, ToolResult, UserMessage,
+    Body, Call, CommandLine, Effect, Event, EventRef, Json, Outcome, Pairing, Timestamp, ToolCall,
+    ToolResult, UserMessage,
 };
 
 /// Decides which user messages are prompts, and so open a turn.
@@ -34,10 +35,18 @@ pub fn native_user_classifier(message: &UserMessage<'_>) -> bool {
 pub struct ActivityLift<C = fn(&UserMessage<'_>) -> bool> {
     activity: SessionActivity,
     classifier: C,
-    /// The latest call of each id: its turn, and its place among that turn's tool uses.
-    calls: HashMap<String, (usize, usize)>,
+    /// Whether events keep their text, and calls their input and output.
+    keeps_text: bool,
+    calls: Pairing<UsePlace>,
     /// Results that were written before their call.
     early: HashMap<String, (ToolResult<'static>, Option<Timestamp>)>,
+}
+
+/// Where a tool use is in a session.
+#[derive(Clone, Copy, Debug)]
+struct UsePlace {
+    turn: usize,
+    nth: usize,
 }
 
 impl ActivityLift {
@@ -51,12 +60,30 @@ impl<C: UserClassifier> ActivityLift<C> {
     /// Starts a session with no events, whose prompts `classifier` picks.
     pub fn with_classifier(session_id: &str, classifier: C) -> Self {
         let activity = SessionActivity { session_id: session_id.to_owned(), turns: Vec::new() };
-        Self { activity, classifier, calls: HashMap::default(), early: HashMap::default() }
+        Self {
+            activity,
+            classifier,
+            keeps_text: true,
+            calls: Pairing::default(),
+            early: HashMap::default(),
+        }
+    }
+
+    /// Keeps only prompts, edits, and the names, times and outcomes of calls. The rest of each event
+    /// is dropped, so memory no longer follows the size of the transcript.
+    #[must_use]
+    pub fn without_text(self) -> Self {
+        Self { keeps_text: false, ..self }
+    }
+
+    /// Whether any call of the first `n_turns` turns still awaits its result.
+    pub fn awaits_results(&self, n_turns: usize) -> bool {
+        self.calls.waiting().next().is_some_and(|(_, oldest)| oldest.turn < n_turns)
     }
 
     /// Adds the events that follow those so far.
     pub fn extend<'a>(&mut self, events: impl IntoIterator<Item = Event<'a>>) -> &SessionActivity {
-        events.into_iter().for_each(|event| self.add(event.into_owned()));
+        events.into_iter().for_each(|event| self.add(event));
         &self.activity
     }
 
@@ -70,7 +97,7 @@ impl<C: UserClassifier> ActivityLift<C> {
         self.activity
     }
 
-    fn add(&mut self, event: Event<'static>) {
+    fn add(&mut self, event: Event<'_>) {
         let turns = &mut self.activity.turns;
         let prompt = match &event.body {
             Body::User(message) if self.classifier.is_prompt(message) => {
@@ -82,24 +109,38 @@ impl<C: UserClassifier> ActivityLift<C> {
             turns.push(Turn { index: turns.len(), prompt, ..Turn::default() });
         }
         let index = turns.len() - 1;
+        let edits = Edit::all_of(&self.activity.session_id, &event, index);
+        let event = if self.keeps_text { event } else { without_text(event) }.into_owned();
         match &event.body {
             Body::Call(call) => {
-                let mut tool_use = ToolUse::new(&self.activity.session_id, &event, call, index);
+                let r#ref = EventRef::new(&self.activity.session_id, event.id);
+                let mut tool_use = ToolUse {
+                    r#ref,
+                    call: call.clone(),
+                    result: None,
+                    result_ts: None,
+                    edits,
+                    turn_index: index,
+                    ts: event.timestamp,
+                };
+                self.calls
+                    .call(&call.id, UsePlace { turn: index, nth: turns[index].tool_uses.len() });
                 if let Some((result, time)) = self.early.remove(&*call.id) {
+                    self.calls.result(&result);
                     tool_use.answer(result, time);
                 }
-                self.calls.insert(call.id.to_string(), (index, turns[index].tool_uses.len()));
                 turns[index].tool_uses.push(tool_use);
             }
             Body::Result(result) if !result.call_id.is_empty() => {
-                match self.calls.get(&*result.call_id) {
-                    Some(&(turn, at)) => {
-                        turns[turn].tool_uses[at].answer(result.clone(), event.timestamp)
+                match self.calls.result_or_repeat(result) {
+                    Some(&mut UsePlace { turn, nth }) => {
+                        turns[turn].tool_uses[nth].answer(result.clone(), event.timestamp)
                     }
-                    None => drop(
-                        self.early
-                            .insert(result.call_id.to_string(), (result.clone(), event.timestamp)),
-                    ),
+                    None => {
+                        _ = self
+                            .early
+                            .insert(result.call_id.to_string(), (result.clone(), event.timestamp))
+                    }
                 }
             }
             _ => {}
@@ -111,44 +152,51 @@ impl<C: UserClassifier> ActivityLift<C> {
     }
 }
 
-impl ToolUse {
-    fn new(
-        session_id: &str,
-        event: &Event<'_>,
-        call: &ToolCall<'static>,
-        turn_index: usize,
-    ) -> Self {
-        let (r#ref, ts) = (EventRef::new(session_id, event.id), event.timestamp);
-        // Only a patch makes a shell command an edit, so no other needs parsing.
-        let is_plain_script = matches!(
-            call.typed(),
-            Call::Shell { command: CommandLine::Script(script), .. } if !script.contains("*** Begin Patch")
-        );
-        let effects = if is_plain_script { Vec::new() } else { event.effects() };
+fn without_text(event: Event<'_>) -> Event<'_> {
+    let body = match event.body {
+        Body::Call(call) => Body::Call(ToolCall { input: Json::Null, cwd: None, ..call }),
+        Body::Result(result) if result.text.is_empty() && result.details.is_object() => {
+            Body::Result(ToolResult { details: Json::Object(Vec::new()), ..result })
+        }
+        Body::Result(result) => {
+            Body::Result(ToolResult { text: "".into(), details: Json::Null, ..result })
+        }
+        _ => Body::Other,
+    };
+    Event { body, ..event }
+}
+
+impl Edit {
+    /// The edits that an event asks for, if it is a call. Their outcome is not known yet.
+    pub fn all_of(session_id: &str, event: &Event<'_>, turn_index: usize) -> Vec<Self> {
+        let Body::Call(call) = &event.body else { return Vec::new() };
+        let effects = match call.typed() {
+            // Only a patch makes a shell command an edit, so no other needs parsing.
+            Call::Shell { command: CommandLine::Script(script), .. }
+                if !script.contains("*** Begin Patch") =>
+            {
+                Vec::new()
+            }
+            _ => event.effects(),
+        };
         let edits = effects
             .into_iter()
             .filter(|effect| effect.is_stated_write() && effect.renamed_from.is_none());
-        let edits = edits.map(|effect| Edit {
+        let edit = |effect: Effect| Self {
             file_path: effect.path,
             hunks: effect.change.hunks,
             tool: call.name.to_string(),
-            r#ref,
+            r#ref: EventRef::new(session_id, event.id),
             turn_index,
-            ts,
+            ts: event.timestamp,
             outcome: Outcome::Unknown,
             inherited: event.inherited,
-        });
-        Self {
-            r#ref,
-            call: call.clone(),
-            result: None,
-            result_ts: None,
-            edits: edits.collect(),
-            turn_index,
-            ts,
-        }
+        };
+        edits.map(edit).collect()
     }
+}
 
+impl ToolUse {
     fn answer(&mut self, mut result: ToolResult<'static>, time: Option<Timestamp>) {
         // Codex may give the output first, and later only how the call ended.
         if let Some(earlier) = self.result.take().filter(|_| result.text.is_empty()) {

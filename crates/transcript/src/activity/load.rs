@@ -1,13 +1,17 @@
 //! Finding and reading a session's transcripts, without an index.
 
 use std::{
-    collections::HashSet,
     io,
+    ops::ControlFlow,
     path::{Path, PathBuf},
 };
 
-use super::SessionActivity;
-use crate::{Event, Header, SideCache, Transcript, discover};
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{ActivityLift, SessionActivity};
+use crate::{Body, Event, Header, Parser, Position, SideCache, discover};
 
 /// No transcript of a session is left on disk.
 #[derive(Debug, thiserror::Error)]
@@ -63,33 +67,60 @@ impl SessionActivity {
             .filter(|found| !found.is_empty())
             .unwrap_or_else(|| of_session(others));
         found.sort();
-        let paths: Vec<_> = found.iter().map(|(_, path)| &**path).collect();
-        Ok(Self::from_events(session_id, session_events(session_id, &paths)?))
+        let (paths, mut lift): (Vec<_>, _) =
+            (found.into_iter().map(|(_, path)| path).collect(), ActivityLift::new(session_id));
+        read_session(session_id, &paths, Parser::default(), |event, _| {
+            lift.extend([event]);
+            ControlFlow::Continue(())
+        })?;
+        Ok(lift.into_activity())
     }
 }
 
-/// The events of a session's transcripts, given oldest first. What a file repeats from an earlier
-/// one is left out.
-pub fn session_events(
+/// Where an event is in a session that may have several transcripts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Location {
+    /// Which of them it is in.
+    pub file: usize,
+    /// Where in that one.
+    pub position: Position,
+}
+
+/// Calls `each` with the events of a session's transcripts, given oldest first, until it breaks off.
+/// What a file repeats from an earlier one is left out, and so is what damage has made unreadable.
+///
+/// `parser` reads the first file, from wherever it stands.
+pub fn read_session(
     session_id: &str,
-    paths: &[&Path],
-) -> Result<Vec<Event<'static>>, SessionError> {
-    let mut events: Option<Vec<Event<'static>>> = None;
-    for &path in paths {
-        let transcript = match Transcript::open(path) {
-            Ok(transcript) => transcript,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-            Err(source) => return Err(SessionError::Unreadable { path: path.to_owned(), source }),
-        };
-        match &mut events {
-            None => events = Some(transcript.events),
-            Some(events) => {
-                let known: HashSet<_> = events.iter().map(|event| event.id).collect();
-                events.extend(
-                    transcript.events.into_iter().filter(|event| !known.contains(&event.id)),
-                );
+    paths: &[PathBuf],
+    mut parser: Parser,
+    mut each: impl FnMut(Event<'_>, Location) -> ControlFlow<()>,
+) -> Result<(), SessionError> {
+    let (mut first_files, mut is_expired) = (HashMap::default(), true);
+    for (file, path) in paths.iter().enumerate() {
+        let mut unless_repeated = |event: Event<'_>, position| {
+            // A result's id does not depend on its text, which a side file may have changed.
+            let wording = match &event.body {
+                Body::Result(result) if paths.len() > 1 => xxh3_64(result.text.as_bytes()),
+                _ => 0,
+            };
+            if paths.len() > 1 && *first_files.entry((event.id, wording)).or_insert(file) != file {
+                return ControlFlow::Continue(());
             }
+            each(event, Location { file, position })
+        };
+        match std::mem::take(&mut parser).read_on(path, &mut unless_repeated) {
+            Ok(ControlFlow::Break(())) => return Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(source) if source.raw_os_error().is_some() => {
+                return Err(SessionError::Unreadable { path: path.clone(), source });
+            }
+            _ => is_expired = false,
         }
     }
-    Ok(events.ok_or_else(|| TranscriptExpired { session_id: session_id.to_owned() })?)
+    if is_expired {
+        Err(TranscriptExpired { session_id: session_id.to_owned() }.into())
+    } else {
+        Ok(())
+    }
 }

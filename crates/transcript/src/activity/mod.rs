@@ -9,7 +9,7 @@ use serde::Serialize;
 
 pub use self::{
     lift::{ActivityLift, UserClassifier, native_user_classifier},
-    load::{SessionError, TranscriptExpired, session_events},
+    load::{Location, SessionError, TranscriptExpired, read_session},
 };
 use crate::{Body, Event, EventRef, Hunk, Outcome, Output, Timestamp, ToolCall, ToolResult};
 

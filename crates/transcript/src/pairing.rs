@@ -1,0 +1,88 @@
+//! Where a reader is in a session: in which turn, and with which calls awaiting their results.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Status, ToolResult};
+
+/// Calls that may await a result at once. Past this, the oldest one's outcome stays unknown.
+const MAX_WAITING: usize = 4096;
+
+/// How many answered calls are remembered. Codex may report how a call ended after its output.
+const MAX_ANSWERED: usize = 16;
+
+/// Numbers the turns of a session. Events before the first prompt form turn 0.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct TurnCounter(Option<u32>);
+
+impl TurnCounter {
+    /// Takes the next event, given whether it is a prompt, and returns the number of its turn.
+    pub fn count(&mut self, is_prompt: bool) -> u32 {
+        *self.0.insert(self.0.map_or(0, |turn| turn + u32::from(is_prompt)))
+    }
+
+    /// The number of turns so far.
+    pub fn n_turns(self) -> u32 {
+        self.0.map_or(0, |turn| turn + 1)
+    }
+}
+
+/// Pairs results with their calls, keeping a `T` for each call. A result answers the latest call
+/// that has its id.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Pairing<T> {
+    waiting: VecDeque<(String, T)>,
+    /// Not saved: these matter only to a reader that shows the later of two results.
+    #[serde(skip, default = "VecDeque::new")]
+    answered: VecDeque<(String, T)>,
+}
+
+impl<T> Default for Pairing<T> {
+    fn default() -> Self {
+        Self { waiting: VecDeque::new(), answered: VecDeque::new() }
+    }
+}
+
+impl<T> Pairing<T> {
+    /// Takes a call. Returns one that will get no result: this one if it has no id, or else the
+    /// oldest if too many are waiting.
+    pub fn call(&mut self, id: &str, value: T) -> Option<T> {
+        if id.is_empty() {
+            return Some(value);
+        }
+        self.waiting.push_back((id.to_owned(), value));
+        (self.waiting.len() > MAX_WAITING)
+            .then(|| self.waiting.pop_front())?
+            .map(|(_, value)| value)
+    }
+
+    /// Takes a result, and gives its call if that was waiting for one.
+    pub fn result(&mut self, result: &ToolResult<'_>) -> Option<&mut T> {
+        let at = self.waiting.iter().rposition(|(id, _)| *id == result.call_id)?;
+        // Codex reports how a call ended, with details, before it gives the output.
+        if result.status == Status::Running
+            || (result.text.is_empty() && result.details.is_object())
+        {
+            return Some(&mut self.waiting[at].1);
+        }
+        if self.answered.len() == MAX_ANSWERED {
+            self.answered.pop_front();
+        }
+        self.answered.extend(self.waiting.remove(at));
+        self.answered.back_mut().map(|(_, value)| value)
+    }
+
+    /// Like [`Pairing::result`], but also gives a call that was answered lately.
+    pub fn result_or_repeat(&mut self, result: &ToolResult<'_>) -> Option<&mut T> {
+        if self.waiting.iter().any(|(id, _)| *id == result.call_id) {
+            return self.result(result);
+        }
+        self.answered.iter_mut().rev().find(|(id, _)| *id == result.call_id).map(|(_, value)| value)
+    }
+
+    /// The calls that await a result, oldest first, with their ids.
+    pub fn waiting(&self) -> impl Iterator<Item = (&str, &T)> {
+        self.waiting.iter().map(|(id, value)| (&**id, value))
+    }
+}
