@@ -188,3 +188,17 @@ fn any_part_of_a_long_transcript_is_shown_as_in_the_whole() {
     let turns = index.turns("s").unwrap().results;
     assert_eq!(index.turns(TurnsQuery::from("s").limit(2)).unwrap().results, turns[..2]);
 }
+
+#[test]
+fn a_result_that_comes_before_its_call_settles_it_in_every_answer() {
+    let home = Home::new();
+    let session = Claude::new("s").prompt("go").result("c", "no such text", true);
+    home.save(&session.call(
+        "c",
+        "Edit",
+        json!({"file_path": "a.rs", "old_string": "a", "new_string": "b"}),
+    ));
+    for command in [&["files", "s", "--failed"][..], &["edits", "s", "--failed"], &["show", "s"]] {
+        assert_eq!(home.rows(command, "outcome").last().unwrap(), "failed", "{command:?}");
+    }
+}

@@ -302,8 +302,12 @@ impl Digest {
             effects: Some(effects.collect()),
             suspects,
         };
-        if let Some(hopeless) = self.calls.call(&call.id, open) {
-            hopeless.unsettled().for_each(|access| sink.access(access));
+        if let Some((ended, status)) = self.calls.call(&call.id, open) {
+            for access in ended.unsettled() {
+                let outcome =
+                    status.map_or(Outcome::Unknown, |status| access.effect.outcome(status));
+                sink.access(Access { outcome, ..access });
+            }
         }
         self.emit(entry, sink);
     }

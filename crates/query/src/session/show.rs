@@ -189,13 +189,19 @@ impl<'v> Reel<'v> {
         let turn = self
             .turns
             .count(matches!(&event.body, Body::User(user) if native_user_classifier(user)));
+        let mut status = None;
         let call = match &event.body {
             Body::Call(call) => {
-                self.calls.call(&call.id, call.name.to_string());
+                status = self
+                    .calls
+                    .call(&call.id, call.name.to_string())
+                    .and_then(|(_, early)| early)
+                    .map(|early| (&call.id, early));
                 self.by_call.remove(&*call.id);
                 Some((&*call.id, call.name.to_string()))
             }
             Body::Result(result) => {
+                status = Some((&result.call_id, result.status));
                 self.calls.result_or_repeat(result).map(|tool| (&*result.call_id, tool.clone()))
             }
             _ => None,
@@ -207,8 +213,8 @@ impl<'v> Reel<'v> {
         if is_wanted && self.n_missing != Some(0) {
             self.keep(event, location, turn as usize, call);
         }
-        if let Body::Result(result) = &event.body {
-            self.settle(&result.call_id, result.status.into());
+        if let Some((call_id, status)) = status {
+            self.settle(call_id, status.into());
         }
         let awaits_results = || self.calls.waiting().any(|(id, _)| self.by_call.contains_key(id));
         if self.n_missing == Some(0) && !awaits_results() {

@@ -123,10 +123,10 @@ impl<C: UserClassifier> ActivityLift<C> {
                     turn_index: index,
                     ts: event.timestamp,
                 };
-                self.calls
-                    .call(&call.id, UsePlace { turn: index, nth: turns[index].tool_uses.len() });
-                if let Some((result, time)) = self.early.remove(&*call.id) {
-                    self.calls.result(&result);
+                let place = UsePlace { turn: index, nth: turns[index].tool_uses.len() };
+                if let Some((_, Some(_))) = self.calls.call(&call.id, place)
+                    && let Some((result, time)) = self.early.remove(&*call.id)
+                {
                     tool_use.answer(result, time);
                 }
                 turns[index].tool_uses.push(tool_use);
@@ -155,12 +155,12 @@ impl<C: UserClassifier> ActivityLift<C> {
 fn without_text(event: Event<'_>) -> Event<'_> {
     let body = match event.body {
         Body::Call(call) => Body::Call(ToolCall { input: Json::Null, cwd: None, ..call }),
-        Body::Result(result) if result.text.is_empty() && result.details.is_object() => {
-            Body::Result(ToolResult { details: Json::Object(Vec::new()), ..result })
-        }
-        Body::Result(result) => {
-            Body::Result(ToolResult { text: "".into(), details: Json::Null, ..result })
-        }
+        // Pairing goes by whether a result has text and details.
+        Body::Result(result) => Body::Result(ToolResult {
+            text: if result.text.is_empty() { "" } else { "…" }.into(),
+            details: if result.details.is_object() { Json::Object(Vec::new()) } else { Json::Null },
+            ..result
+        }),
         _ => Body::Other,
     };
     Event { body, ..event }
