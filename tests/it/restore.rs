@@ -19,7 +19,9 @@ fn restoring_puts_everything_back_and_overwrites_nothing() {
     assert!(home.run(&["resume", "s"]).stderr.contains("sidx archive restore s"));
     before[2].1 = b"newer".to_vec();
     home.write(before[2].0.to_str().unwrap(), "newer");
-    assert_eq!(home.json(&["archive", "restore", "s"])["restored"].as_array().unwrap().len(), 3);
+    let restored = home.json(&["archive", "restore", "s"]);
+    assert_eq!(restored["restored"].as_array().unwrap().len(), 3);
+    before.insert(3, (restored["beside"][0].as_str().unwrap().into(), b"a spilled zebra".to_vec()));
     assert_eq!(contents(home.path(CLAUDE)), before);
 }
 

@@ -41,12 +41,13 @@ pub struct Restored {
 struct Move {
     from: PathBuf,
     to: PathBuf,
+    divergence: Divergence,
 }
 
 struct Plan {
     key: SessionKey,
-    /// Each transcript with its side files; of one session's, the newest first.
-    transcripts: Vec<(Move, Vec<Move>)>,
+    /// Of one session's versions the newest comes first, and so gets the place that the agent reads.
+    moves: Vec<Move>,
     problems: Vec<Problem>,
 }
 
@@ -78,8 +79,7 @@ impl Index {
 
 impl Plan {
     fn new(view: &View<'_>, session: usize) -> Self {
-        let mut plan =
-            Self { key: view.key(session), transcripts: Vec::new(), problems: Vec::new() };
+        let mut plan = Self { key: view.key(session), moves: Vec::new(), problems: Vec::new() };
         let (mut sessions, mut next): (Vec<_>, _) = (view.with_descendants(session).collect(), 0);
         while let Some(&session) = sessions.get(next) {
             next += 1;
@@ -128,20 +128,26 @@ impl Plan {
         let Some(to) = to else {
             return self.report(&from, "there is no place for it in its agent's folder");
         };
-        let side = |relative: &str| {
+        let side = |relative: &str, has_events| {
+            let divergence = if has_events { Divergence::WriteBeside } else { Divergence::Leave };
             let from = SideFile::find(&from, relative)?;
             let place = SideFile::locate(&to, relative.strip_suffix(".zst").unwrap_or(relative));
             // Another machine's list of titles lies at another depth, and has other sessions too.
-            (to == original || !titles::is_list(&from)).then_some(Move { from, to: place })
+            (to == original || !titles::is_list(&from)).then_some(Move {
+                from,
+                to: place,
+                divergence,
+            })
         };
         let is_in_place = from == to && discover::is_compressed(&from);
         let sides = view.source_summary(source).sides.iter().filter(|_| !is_in_place);
-        let sides = sides.filter_map(|known| side(&known.relative)).collect();
-        self.transcripts.push((Move { from, to }, sides));
+        let sides = sides.filter_map(|known| side(&known.relative, known.restarts));
+        self.moves.extend(sides);
+        self.moves.push(Move { from, to, divergence: Divergence::WriteBeside });
     }
 
     fn carry_out(self) -> Restored {
-        let Self { key, transcripts, problems } = self;
+        let Self { key, moves, problems } = self;
         let (restored, present, beside) = Default::default();
         let mut outcome = Restored {
             session_id: key.id().to_owned(),
@@ -151,16 +157,7 @@ impl Plan {
             beside,
             problems,
         };
-        for (transcript, sides) in transcripts {
-            let is_beside = outcome.put(transcript, Divergence::WriteBeside);
-            for side in sides {
-                let is_versioned = is_beside && !titles::is_list(&side.from);
-                outcome.put(
-                    side,
-                    if is_versioned { Divergence::WriteBeside } else { Divergence::Leave },
-                );
-            }
-        }
+        moves.into_iter().for_each(|file| outcome.put(file));
         outcome.present.retain(|path| !outcome.restored.contains(path));
         outcome.present.sort();
         outcome.present.dedup();
@@ -169,15 +166,14 @@ impl Plan {
 }
 
 impl Restored {
-    /// Returns whether the file went beside another.
-    fn put(&mut self, Move { from, to }: Move, divergence: Divergence) -> bool {
+    fn put(&mut self, Move { from, to, divergence }: Move) {
         let outcome =
             if from == to { Ok((Placed::Present, None)) } else { put_back(&from, &to, divergence) };
         let (placed, fault) = match outcome {
             Ok(outcome) => outcome,
             Err(error) => {
                 self.problems.push(Problem { path: to, line: None, reason: error.to_string() });
-                return false;
+                return;
             }
         };
         let describe =
@@ -193,6 +189,5 @@ impl Restored {
             Placed::Beside(path) => (&mut self.beside, path),
         };
         list.push(path.display().to_string());
-        matches!(placed, Placed::Beside(_))
     }
 }
