@@ -8,15 +8,15 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use serde_json::json;
 use sidx_query::activity::SessionActivity;
 use sidx_store::{
-    Builder, Entry,
+    Builder, StoredEntry,
     text::{self, Case},
 };
 use sidx_transcript::Transcript;
 
 /// Real code and prose, which is what transcripts mostly hold.
 const TEXTS: [&str; 4] = [
-    include_str!("../crates/transcript/src/parser.rs"),
-    include_str!("../crates/query/src/search/rank.rs"),
+    include_str!("../crates/transcript/src/read/parser.rs"),
+    include_str!("../crates/query/src/queries/search/rank.rs"),
     include_str!("../crates/store/src/text.rs"),
     include_str!("../README.md"),
 ];
@@ -61,7 +61,13 @@ fn indexing(c: &mut Criterion) {
         b.iter(|| {
             let mut builder = Builder::new(true);
             TEXTS.iter().for_each(|text| {
-                builder.entry(Entry { text, class: Entry::BULKY, event: 0, time: None, tool: "" })
+                builder.entry(StoredEntry {
+                    text,
+                    class: StoredEntry::BULKY,
+                    event: 0,
+                    time: None,
+                    tool: "",
+                })
             });
             builder.finish().size()
         });

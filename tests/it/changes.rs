@@ -87,13 +87,13 @@ fn many_small_updates_leave_few_segments_and_little_waste() {
         index.build(|_| {}).unwrap();
     }
     let (grown, hits) =
-        (index.status().unwrap(), index.search(&Search::new("auth")).unwrap().results);
+        (index.status().unwrap(), index.search(Search::new("auth")).unwrap().results);
     let fresh = index.rebuild(|_| {}).unwrap();
     assert!(
         grown.segments <= 12 && grown.index_bytes <= 2 * fresh.index_bytes,
         "{grown:?} {fresh:?}"
     );
-    assert_eq!(index.search(&Search::new("auth")).unwrap().results, hits);
+    assert_eq!(index.search(Search::new("auth")).unwrap().results, hits);
 }
 
 #[cfg(unix)]

@@ -90,7 +90,7 @@ fn a_running_handle_follows_its_file_and_stops_if_that_breaks() {
     let home = Home::new();
     home.save(&Claude::new("s").prompt("zebra"));
     let count = |index: &sidx_query::Index| {
-        index.search(&Search::new("zebra")).map(|page| page.results.len())
+        index.search(Search::new("zebra")).map(|page| page.results.len())
     };
     let index = home.index();
     assert_eq!(count(&index).unwrap(), 1);

@@ -119,7 +119,7 @@ fn blame_is_right_on_histories_whose_truth_is_known() {
             change(rng, &home, &mut file, day);
         }
         let path = home.write("lib.rs", joined(&file) + "\n");
-        let runs = home.index().blame(&BlameQuery::new(path.to_str().unwrap())).unwrap().results;
+        let runs = home.index().blame(BlameQuery::new(path.to_str().unwrap())).unwrap().results;
         let blamed: Vec<_> =
             runs.iter().flat_map(|run| run.lines.iter().map(|_| &run.session_id)).collect();
         assert_eq!(blamed.len(), file.len());

@@ -7,7 +7,7 @@ use sidx_query::{CancelToken, Error, Freshness, Index, ListQuery, Persisted, Pro
 use crate::fixture::{Claude, Home};
 
 fn count(index: &Index, word: &str) -> usize {
-    index.search(&Search::new(word)).unwrap().results.len()
+    index.search(Search::new(word)).unwrap().results.len()
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn the_worker_backfills_follows_hints_and_new_roots_and_closes() {
     wait_for("gamma");
 
     index.close();
-    assert!(matches!(stored.list(&ListQuery::default()), Err(Error::Cancelled)));
+    assert!(matches!(stored.list(ListQuery::default()), Err(Error::Cancelled)));
     assert_eq!(home.json(&["status"])["state"], "ready");
 }
 
@@ -59,7 +59,7 @@ fn a_running_query_can_be_cancelled() {
         .open()
         .unwrap();
     let cancellable = index.with_cancel(TOKEN.get_or_init(CancelToken::default));
-    assert!(matches!(cancellable.search(&Search::new("alpha")), Err(Error::Cancelled)));
+    assert!(matches!(cancellable.search(Search::new("alpha")), Err(Error::Cancelled)));
     assert_eq!(count(&index, "alpha"), 1);
 }
 

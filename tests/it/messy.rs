@@ -10,7 +10,7 @@ use crate::fixture::{CLAUDE, Claude, Home, SAMPLES, files_in, rows};
 /// All that can be asked about the transcripts under a folder, but for where they are.
 fn everything(root: &Path, state: &Path) -> Value {
     let index = Index::builder().root(root).state_dir(state).open().unwrap();
-    let sessions = index.list(&ListQuery::default()).unwrap();
+    let sessions = index.list(ListQuery::default()).unwrap();
     assert!(sessions.coverage.complete);
     let mut search = Search::new("e").limit(0);
     search.hits = true;

@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use sidx_query::{FileQuery, FilesQuery, Filter, Index, ListQuery, LogQuery, Search, Syntax};
+use sidx_query::{AccessesQuery, FileQuery, Index, ListQuery, LogQuery, Search, Syntax};
 
 use crate::{
     fixture::{Claude, Home, SAMPLES, append, files_in, seeds},
@@ -13,9 +13,9 @@ use crate::{
 
 /// The results of every kind of query.
 pub(crate) fn answers(index: &Index) -> Value {
-    let sessions = index.list(&ListQuery::default().limit(0)).unwrap();
+    let sessions = index.list(ListQuery::default().limit(0)).unwrap();
     let files = sessions.results.iter().map(|session| {
-        let mut query = FilesQuery::from(&session.session_id);
+        let mut query = AccessesQuery::from(&session.session_id);
         query.failed = true;
         json!(index.files(query).unwrap().results)
     });
@@ -31,16 +31,16 @@ pub(crate) fn answers(index: &Index) -> Value {
         .flat_map(|search| [false, true].map(|hits| (search.clone(), hits)))
         .map(|(mut search, hits)| {
             search.hits = hits;
-            index.search(&search.limit(8)).unwrap().results
+            index.search(search.limit(8)).unwrap().results
         });
-    let stats = index.stats(&Filter::default(), 0).unwrap();
+    let stats = index.stats(sidx_query::StatsQuery::default()).unwrap();
     json!({
         "files": files.collect::<Vec<_>>(),
         "list": sessions.results,
         "skipped": sessions.coverage.lines_skipped,
         "search": found.collect::<Vec<_>>(),
-        "by-file": index.by_file(&FileQuery::new(".rs")).unwrap().page.results,
-        "log": index.log(&LogQuery::new("/app/f1.rs")).unwrap().results,
+        "by-file": index.by_file(FileQuery::new(".rs")).unwrap().page.results,
+        "log": index.log(LogQuery::new("/app/f1.rs")).unwrap().results,
         "stats": [json!(stats.prompts), json!(stats.files), json!(stats.tools)],
     })
 }
@@ -143,7 +143,7 @@ fn every_query_equals_that_of_a_fresh_build_and_of_a_scan() {
             if rng.bool() {
                 home.index().build(|_| {}).unwrap();
             }
-            long_lived.list(&ListQuery::default()).unwrap();
+            long_lived.list(ListQuery::default()).unwrap();
             if step % 7 == 6 {
                 let scanned = answers(&home.builder().no_index().open().unwrap());
                 assert_eq!(answers(&long_lived), scanned, "seed {seed}, step {step}");

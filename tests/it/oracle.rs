@@ -265,9 +265,9 @@ fn search_equals_a_naive_scan() {
             assert_eq!(found, world.scan(&search), "seed {seed}: {search:?}");
 
             // Stopping early must not change the order.
-            let first = index.search(&search.clone().limit(3)).unwrap();
+            let first = index.search(search.clone().limit(3)).unwrap();
             let second = first.next.map(|cursor| {
-                index.search(&search.clone().limit(3).cursor(cursor)).unwrap().results
+                index.search(search.clone().limit(3).cursor(cursor)).unwrap().results
             });
             assert_eq!(
                 [first.results, second.unwrap_or_default()].concat(),

@@ -23,7 +23,7 @@ fn text_is_found_however_it_is_written() {
     ] {
         let hit = home
             .index()
-            .search(&Search::new(query))
+            .search(Search::new(query))
             .unwrap()
             .results
             .pop()

@@ -2,9 +2,9 @@
 
 mod app;
 mod args;
+mod cli;
 mod commands;
-#[cfg(feature = "mcp")]
-mod mcp;
+
 mod options;
 mod output;
 #[cfg(feature = "picker")]
@@ -14,7 +14,7 @@ mod rpc;
 
 use std::{io, panic, process::ExitCode, sync::Mutex};
 
-use crate::{app::Found, args::Cli};
+use crate::{app::Found, cli::Cli};
 
 /// A query is over in milliseconds, so more threads than this cost more to start than they save.
 const MAX_QUERY_THREADS: usize = 6;
@@ -37,7 +37,7 @@ fn main() -> ExitCode {
     // there is work. If it fails, rayon starts a pool of its own when one is needed.
     let _ = pool.build_global();
 
-    let outcome = panic::catch_unwind(|| commands::run(cli)).unwrap_or_else(|_| {
+    let outcome = panic::catch_unwind(|| cli::run(cli)).unwrap_or_else(|_| {
         let message = LAST_PANIC.lock().map(|last| last.clone()).unwrap_or_default();
         Err(anyhow::anyhow!("internal error, please report it: {message}"))
     });
@@ -52,8 +52,23 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            output::note(&format!("{error:#}"));
+            output::note(&explain(&error));
             ExitCode::from(2)
         }
     }
+}
+
+/// An error with its causes, and what to do about it.
+fn explain(error: &anyhow::Error) -> String {
+    let mut text = error.to_string();
+    // The library's messages stand alone, so most have their cause in them already.
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    if let Some(sidx_query::Error::UnknownSession(_)) = error.downcast_ref() {
+        text.push_str("; `sidx list` shows the ids");
+    }
+    text
 }

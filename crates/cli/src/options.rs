@@ -3,59 +3,51 @@
 
 use clap::{ArgMatches, Command, parser::ValueSource};
 
-const FILTERS: &[&str] = &["agent", "cwd", "here", "branch", "since", "until", "exclude_session"];
-const CHILDREN: &[&str] = &["children"];
-const PAGING: &[&str] = &["limit", "cursor"];
-const LIMIT: &[&str] = &["limit"];
-const REVEAL: &[&str] = &["reveal"];
-const STALE: &[&str] = &["no_refresh"];
-const SCAN: &[&str] = &["no_index"];
+pub(crate) const FILTERS: &[&str] =
+    &["agent", "cwd", "here", "branch", "since", "until", "exclude_session"];
+pub(crate) const CHILDREN: &[&str] = &["children"];
+pub(crate) const PAGING: &[&str] = &["limit", "cursor"];
+pub(crate) const LIMIT: &[&str] = &["limit"];
+pub(crate) const REVEAL: &[&str] = &["reveal"];
+pub(crate) const STALE: &[&str] = &["no_refresh"];
+pub(crate) const SCAN: &[&str] = &["no_index"];
 
 /// The options that not every command takes.
-const OPTIONAL: &[&[&str]] = &[FILTERS, CHILDREN, PAGING, REVEAL, STALE, SCAN];
+pub(crate) const ALL: Groups = &[FILTERS, CHILDREN, PAGING, REVEAL, STALE, SCAN];
+pub(crate) const PICKER: Groups = &[FILTERS, CHILDREN, REVEAL, STALE, SCAN];
 
-/// `command` is the whole name, as in `archive list`, or empty for the picker.
-fn taken_by(command: &str) -> &'static [&'static [&'static str]] {
-    match command {
-        "search" | "by-file" | "list" | "log" | "blame" | "related" | "archive list" => OPTIONAL,
-        "stats" => &[FILTERS, CHILDREN, LIMIT, REVEAL, STALE, SCAN],
-        "" => &[FILTERS, CHILDREN, REVEAL, STALE, SCAN],
-        "serve" | "mcp" => &[FILTERS, CHILDREN, STALE, SCAN],
-        "files" => &[CHILDREN, PAGING, REVEAL, STALE, SCAN],
-        "show" | "turns" | "edits" => &[PAGING, REVEAL, STALE, SCAN],
-        "export" | "resume" | "status" => &[REVEAL, STALE, SCAN],
-        "archive restore" => &[FILTERS, REVEAL, SCAN],
-        "archive" | "forget" => &[REVEAL, SCAN],
-        "build" | "compact" => &[REVEAL],
-        _ => &[],
-    }
-}
+/// Groups of options, each as their ids.
+pub(crate) type Groups = &'static [&'static [&'static str]];
 
-fn ids(groups: &'static [&'static [&'static str]]) -> impl Iterator<Item = &'static str> {
+/// Gives the options of the command with a whole name, as in `archive list`, or of the picker for none.
+type Takes = fn(&str) -> Groups;
+
+fn ids(groups: Groups) -> impl Iterator<Item = &'static str> {
     groups.iter().copied().flatten().copied()
 }
 
-fn refused_by(command: &str) -> impl Iterator<Item = &'static str> {
-    ids(OPTIONAL).filter(|&id| ids(taken_by(command)).all(|taken| taken != id))
+fn refused_by(command: &str, takes: Takes) -> impl Iterator<Item = &'static str> {
+    let taken = takes(command);
+    ids(ALL).filter(move |&id| ids(taken).all(|taken| taken != id))
 }
 
 /// Hides from each command's help the options that it refuses.
-pub(crate) fn hide_refused(mut root: Command) -> Command {
-    fn visit(command: Command, outer: &str) -> Command {
+pub(crate) fn hide_refused(mut root: Command, takes: Takes) -> Command {
+    fn visit(command: Command, outer: &str, takes: Takes) -> Command {
         let name = format!("{outer} {}", command.get_name()).trim_start().to_owned();
         let command = command.mut_args(|option| {
-            let is_refused = refused_by(&name).any(|id| id == option.get_id());
+            let is_refused = refused_by(&name, takes).any(|id| id == option.get_id());
             option.hide(is_refused)
         });
-        command.mut_subcommands(|inner| visit(inner, &name))
+        command.mut_subcommands(|inner| visit(inner, &name, takes))
     }
     // This gives each command its own copy of the shared options.
     root.build();
-    root.mut_subcommands(|command| visit(command, ""))
+    root.mut_subcommands(|command| visit(command, "", takes))
 }
 
 /// Why the command cannot honour an option that was given, if it cannot.
-pub(crate) fn refusal(matches: &ArgMatches) -> Option<String> {
+pub(crate) fn refusal(matches: &ArgMatches, takes: Takes) -> Option<String> {
     let levels: Vec<_> =
         std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand()).collect();
     let name = levels.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(" ");
@@ -63,7 +55,7 @@ pub(crate) fn refusal(matches: &ArgMatches) -> Option<String> {
     // Every command gives all that it has unless told otherwise.
     let is_moot = |id: &&str| *id == "limit" && matches.get_one::<usize>(id) == Some(&0);
     let restores_one = name == "archive restore" && !levels[1].1.get_flag("all");
-    let refused = refused_by(&name).chain(FILTERS.iter().copied().filter(|_| restores_one));
+    let refused = refused_by(&name, takes).chain(FILTERS.iter().copied().filter(|_| restores_one));
     let option = refused.filter(is_given).find(|id| !is_moot(id))?.replace('_', "-");
     let command = match &*name {
         "" => "the picker".to_owned(),

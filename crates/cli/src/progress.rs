@@ -25,8 +25,8 @@ pub(crate) fn reporter() -> impl Fn(Progress) + Send + Sync {
             Progress::Reading { done, total } if done > 0 && start.elapsed() > DELAY => {
                 bar.get_or_insert_with(|| new_bar(total)).set_position(done);
             }
-            Progress::Reading { .. } => {}
             Progress::Finished => bar.take().iter().for_each(ProgressBar::finish_and_clear),
+            _ => {}
         }
     }
 }

@@ -2,14 +2,9 @@
 
 use std::io::{self, BufRead, Read};
 
-use anyhow::Result;
 use serde_json::{Value, json};
-use sidx_query::{Service, ServiceError};
 
-use crate::{
-    app::{App, Found},
-    output,
-};
+use crate::output;
 
 const MAX_REQUEST_BYTES: u64 = 1 << 20;
 
@@ -20,7 +15,7 @@ pub(crate) fn invalid_request(id: &Value, message: &str) -> Value {
     failure(id, INVALID_REQUEST, "invalid_request", message)
 }
 
-fn failure(id: &Value, code: i32, name: &str, message: &str) -> Value {
+pub(crate) fn failure(id: &Value, code: i32, name: &str, message: &str) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": format!("{name}: {message}"), "data": {"code": name}}})
 }
 
@@ -56,48 +51,4 @@ fn leading_id(line: &[u8]) -> Value {
     let members = head.split_once("\"params\"").map_or("", |(members, _)| members);
     serde_json::from_str::<Value>(&format!("{members}\"\":0}}"))
         .map_or(Value::Null, |mut request| request["id"].take())
-}
-
-pub(crate) fn serve(app: &App) -> Result<Found> {
-    let service = app.service()?;
-    read_messages(|message| {
-        let response = match message {
-            Value::Array(batch) if !batch.is_empty() => {
-                let responses: Vec<_> =
-                    batch.into_iter().filter_map(|request| respond(&service, request)).collect();
-                (!responses.is_empty()).then(|| responses.into())
-            }
-            request => respond(&service, request),
-        };
-        response.iter().try_for_each(output::json)
-    })?;
-    Ok(Found::Something)
-}
-
-/// `None` for a notification, which no method has a use for.
-fn respond(service: &Service, mut request: Value) -> Option<Value> {
-    let id = request.get("id").cloned();
-    let Some(method) = request["method"].as_str().map(str::to_owned) else {
-        return Some(invalid_request(
-            &id.unwrap_or_default(),
-            "a request is an object with a method",
-        ));
-    };
-    let id = id?;
-    Some(match service.call(&method, request["params"].take()) {
-        Ok(result) => Value::Object(
-            [("jsonrpc", "2.0".into()), ("id", id), ("result", result)]
-                .into_iter()
-                .map(|(k, v)| (k.to_owned(), v))
-                .collect(),
-        ),
-        Err(error) => {
-            let code = match error {
-                ServiceError::UnknownMethod => -32601,
-                ServiceError::InvalidParams(_) => -32602,
-                _ => -32000,
-            };
-            failure(&id, code, error.code(), &error.to_string())
-        }
-    })
 }

@@ -7,11 +7,11 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use sidx_store::{Reader, Span, codec};
-use sidx_transcript::{Digest, Pairing, Parser, TurnCounter};
+use sidx_store::{CatalogReader, NodeIx, Span, StoreResult, codec};
+use sidx_transcript::{Pairing, Parser, TurnCounter};
 
 use crate::{
-    path_of,
+    digest::Digest,
     stamp::{self, Clock},
 };
 
@@ -44,12 +44,12 @@ pub enum Before {
 
 impl Bookmark {
     /// The last one in the file of `node` that comes before `limit`; failing that, the file's start.
-    pub fn find(reader: Reader<'_>, node: usize, limit: Before) -> sidx_store::Result<Self> {
+    pub fn find(reader: CatalogReader<'_>, node: NodeIx, limit: Before) -> StoreResult<Self> {
         let record = reader.catalog.latest(node);
-        let path = path_of(record);
+        let path = record.file();
         let is_before = |span: &Span<'_>| match limit {
             Before::Entry(ordinal) => span.ordinal(span.entries().end) <= ordinal,
-            Before::Offset(offset) => reader.catalog.record(span.id).stamp.size <= offset,
+            Before::Offset(offset) => span.record.stamp().size <= offset,
         };
         let saved = reader
             .spans(node)
@@ -61,7 +61,7 @@ impl Bookmark {
         let checkpoint = saved.and_then(|saved| codec::decode::<Checkpoint>(&saved));
         let holds = |checkpoint: &Checkpoint| {
             checkpoint.parser.can_resume()
-                && (stamp::is_unchanged(record.stamp.get(), Clock::now().stamp_path(&path))
+                && (stamp::is_unchanged(record.stamp(), Clock::now().stamp_path(&path))
                     || checkpoint.prefix.is_in(&path).unwrap_or(false))
         };
         let Some(Checkpoint { parser, digest, .. }) = checkpoint.filter(holds) else {

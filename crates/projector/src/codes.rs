@@ -1,14 +1,20 @@
 //! The bytes in which the store, which knows nothing of transcripts, keeps facts about them.
 
-use sidx_store::{ArchivedSummary, Entry as StoredEntry};
-use sidx_transcript::{Access, Action, Agent, Entry, Evidence, Kind, Operation, Outcome};
+use sidx_store::{StoredEntry, SummaryRef};
+use sidx_transcript::{Action, Agent, Evidence, Kind, Operation, Outcome};
+
+use crate::digest::{Access, Entry};
+
+/// Raise this whenever the same bytes would project differently. Sources that an earlier version
+/// projected are then projected again.
+pub const VERSION: u16 = 2;
 
 /// The event of a title's entry, which belongs to none.
 pub const TITLE_EVENT: u64 = 0;
 
-/// Who wrote a file, if it is a transcript.
-pub fn agent_of(summary: &ArchivedSummary) -> Option<Agent> {
-    Agent::ALL.get(usize::from(*summary.format.as_ref()?)).copied()
+/// The format of a file, if it is a transcript.
+pub fn agent_of(summary: SummaryRef<'_>) -> Option<Agent> {
+    Agent::ALL.get(usize::from(summary.format()?)).copied()
 }
 
 /// An entry's kind, in the low three bits, and its flags.
@@ -42,27 +48,27 @@ impl Class {
         Self(Kind::Title as u8 | if is_stored { 0 } else { Self::ECHO })
     }
 
-    /// [`Entry::kind`].
+    /// What kind of text the entry is.
     pub fn kind(self) -> Kind {
         Kind::ALL[usize::from(self.0 & 7).min(Kind::ALL.len() - 1)]
     }
 
-    /// [`Entry::inherited`].
+    /// Whether its file marks the entry as a copy.
     pub fn is_inherited(self) -> bool {
         self.0 & Self::INHERITED != 0
     }
 
-    /// [`Entry::opens_turn`].
+    /// Whether the entry opens a turn.
     pub fn opens_turn(self) -> bool {
         self.0 & Self::OPENS_TURN != 0
     }
 
-    /// [`Entry::substantial`].
+    /// Whether the entry is a prompt that says enough to explain the edits after it.
     pub fn is_substantial(self) -> bool {
         self.0 & Self::NOTABLE != 0 && self.kind() == Kind::Prompt
     }
 
-    /// [`Entry::failed`].
+    /// Whether the entry is the first result of a call that failed or was denied.
     pub fn is_failure(self) -> bool {
         self.0 & Self::NOTABLE != 0 && self.kind() == Kind::ToolResult
     }
@@ -78,7 +84,7 @@ impl Class {
 pub struct Op(pub u8);
 
 impl Op {
-    pub(crate) fn of(access: &Access) -> Self {
+    pub(crate) fn of(access: &Access<'_>) -> Self {
         Self(
             access.effect.action as u8
                 | (access.outcome as u8) << 3

@@ -6,12 +6,13 @@ use std::{
     path::Path,
 };
 
+use sidx_transcript::file;
 use xxhash_rust::xxh64::Xxh64;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
 fn open(path: &Path) -> io::Result<impl BufRead> {
-    Ok(BufReader::with_capacity(BUFFER_BYTES, sidx_transcript::open(path)?))
+    Ok(BufReader::with_capacity(BUFFER_BYTES, file::open(path)?))
 }
 
 /// Whether `whole` begins with all that `part` gives. The error is that of whichever fails first.

@@ -11,25 +11,24 @@
 mod checkpoint;
 mod codes;
 mod content;
+mod digest;
 #[cfg(unix)]
 mod mapped;
-mod project;
+mod run;
 mod scope;
 mod screen;
 mod source;
 mod stamp;
 mod survey;
 mod twin;
+mod worker;
 
 pub use checkpoint::{Before, Bookmark};
-pub use codes::{Class, Op, TITLE_EVENT, agent_of};
+pub use codes::{Class, Op, TITLE_EVENT, VERSION, agent_of};
 pub use content::{Seal, begins_with};
-pub use project::{Halt, Options, project};
-pub use scope::{Absence, Policy, Root, Scope, Screens, path_bytes, path_of};
+pub use run::project;
+pub use scope::{Absence, Root, Scope, Screens, is_under, path_bytes};
 pub use screen::Screening;
-pub use stamp::change_time;
-pub use survey::{Survey, Unreachable, is_absence};
-
-/// Raise this whenever the same bytes would project differently. Sources that an earlier version
-/// projected are then projected again.
-const VERSION: u16 = 2;
+pub use stamp::{change_time, is_absence};
+pub use survey::{Survey, Unreachable};
+pub use worker::{Halt, ProjectOptions};

@@ -6,18 +6,13 @@ use std::{
     path::{Path, PathBuf, is_separator},
 };
 
-use bstr::{ByteSlice, ByteVec};
-use sidx_store::ArchivedRecord;
+use bstr::ByteVec;
+use sidx_store::RecordRef;
 use sidx_transcript::{Agent, KeyRef, discover};
 
 /// A path as records keep it.
 pub fn path_bytes(path: &Path) -> Cow<'_, [u8]> {
     Vec::from_path_lossy(path)
-}
-
-/// The path of a record.
-pub fn path_of(record: &ArchivedRecord) -> Cow<'_, Path> {
-    record.path.to_path_lossy()
 }
 
 /// A folder or file to read.
@@ -40,8 +35,11 @@ pub enum Absence {
     Harmless,
 }
 
-/// Says what must not be indexed, of all that is under the roots.
-pub trait Policy: Sync {
+/// Says which transcripts count: those under some roots, less the ones that are barred.
+pub trait Scope: Sync {
+    /// The roots, which may overlap.
+    fn roots(&self) -> &[Root];
+
     /// How much of a transcript must be read to tell whether it is barred.
     fn screens(&self) -> Screens;
 
@@ -61,7 +59,7 @@ pub trait Policy: Sync {
     fn twin_of(&self, path: &Path) -> Option<(PathBuf, Metadata)>;
 }
 
-/// What a [`Policy`] goes by.
+/// What a [`Scope`] goes by in barring transcripts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Screens {
     /// It bars nothing.
@@ -70,15 +68,6 @@ pub enum Screens {
     Keys,
     /// Also every folder that the session has been in. Only the whole file tells that.
     Folders,
-}
-
-/// Roots, and a policy for what is under them.
-#[derive(Clone, Copy)]
-pub struct Scope<'a> {
-    /// The roots, which may overlap.
-    pub roots: &'a [Root],
-    /// The policy.
-    pub policy: &'a dyn Policy,
 }
 
 impl Root {
@@ -98,9 +87,7 @@ impl Root {
     }
 }
 
-impl Scope<'_> {
-    /// Whether a record is of something under a root.
-    pub fn covers(&self, record: &ArchivedRecord) -> bool {
-        self.roots.iter().any(|root| root.covers(&record.path, record.summary.is_none()))
-    }
+/// Whether a record is of something under one of `roots`.
+pub fn is_under(roots: &[Root], record: RecordRef<'_>) -> bool {
+    roots.iter().any(|root| root.covers(record.path(), record.summary().is_none()))
 }

@@ -7,10 +7,15 @@
 use std::{borrow::Cow, path::Path};
 
 use foldhash::{HashMap, HashSet};
-use sidx_store::{ArchivedRecord, Builder, Catalog, Record, Segment, SpanEnd, State, Summary};
+use sidx_store::{
+    Builder, Catalog, NodeIx, Record, RecordRef, RecordState, Segment, SpanEnd, Summary,
+};
 use sidx_transcript::{Agent, Header, KeyRef};
 
-use crate::{Policy, Scope, Screens, VERSION, path_of};
+use crate::{
+    codes::{VERSION, agent_of},
+    scope::{Scope, Screens, is_under},
+};
 
 /// All that screening needs to know of a file.
 pub(crate) struct Identity<'a> {
@@ -22,8 +27,8 @@ pub(crate) struct Identity<'a> {
 }
 
 impl<'a> Identity<'a> {
-    pub(crate) fn of_header(path: &'a Path, header: &'a Header, policy: &dyn Policy) -> Self {
-        let agent = header.agent.map(|format| policy.agent_of(format, path));
+    pub(crate) fn of_header(path: &'a Path, header: &'a Header, scope: &dyn Scope) -> Self {
+        let agent = header.agent.map(|format| scope.agent_of(format, path));
         Self {
             path: path.into(),
             key: agent.map(|agent| KeyRef {
@@ -36,26 +41,22 @@ impl<'a> Identity<'a> {
         }
     }
 
-    pub(crate) fn of_record(record: &'a ArchivedRecord, policy: &dyn Policy) -> Option<Self> {
-        let (summary, path) = (record.summary()?, path_of(record));
-        let agent = crate::agent_of(summary).map(|format| policy.agent_of(format, &path));
-        let others = summary.other_folders.iter().map(|folder| folder.as_str());
+    pub(crate) fn of_record(record: RecordRef<'a>, scope: &dyn Scope) -> Option<Self> {
+        let (summary, path) = (record.summary()?, record.file());
+        let agent = agent_of(summary).map(|format| scope.agent_of(format, &path));
+        let others = summary.other_folders();
         Some(Self {
             path,
-            key: agent.map(|agent| KeyRef {
-                id: &summary.id,
-                agent,
-                parent: summary.parent.as_deref(),
-            }),
-            spawner: summary.spawner.as_deref(),
-            folders: summary.cwd.as_deref().into_iter().chain(others).collect(),
+            key: agent.map(|agent| KeyRef { id: summary.id(), agent, parent: summary.parent() }),
+            spawner: summary.spawner(),
+            folders: summary.cwd().into_iter().chain(others).collect(),
         })
     }
 
     /// Whether its session is barred for what this file alone says of it.
-    pub(crate) fn bars_session(&self, policy: &dyn Policy) -> bool {
-        self.key.is_some_and(|key| policy.is_forgotten(key, &self.path))
-            || self.folders.iter().any(|folder| policy.excludes_folder(folder))
+    pub(crate) fn bars_session(&self, scope: &dyn Scope) -> bool {
+        self.key.is_some_and(|key| scope.is_forgotten(key, &self.path))
+            || self.folders.iter().any(|folder| scope.excludes_folder(folder))
     }
 
     /// The sessions that it works for: its parent, and the sibling that started it.
@@ -82,19 +83,19 @@ impl<'a> Elder<'a> {
 
 /// The barred sessions among some files.
 pub(crate) struct Screen<'a> {
-    policy: &'a dyn Policy,
+    scope: &'a dyn Scope,
     barred: HashSet<Elder<'a>>,
 }
 
 impl<'a> Screen<'a> {
-    pub(crate) fn new(policy: &'a dyn Policy, files: &[Identity<'a>]) -> Self {
+    pub(crate) fn new(scope: &'a dyn Scope, files: &[Identity<'a>]) -> Self {
         let mut queue = Vec::new();
         let mut children: HashMap<Elder<'a>, Vec<KeyRef<'a>>> = HashMap::default();
         // Excluding a folder of backups must not hide the sessions that are also elsewhere.
         let mut has_admitted_file: HashMap<KeyRef<'a>, bool> = HashMap::default();
         for (file, key) in files.iter().filter_map(|file| Some((file, file.key?))) {
-            queue.extend(file.bars_session(policy).then_some(key));
-            *has_admitted_file.entry(key).or_default() |= !policy.excludes_file(&file.path);
+            queue.extend(file.bars_session(scope).then_some(key));
+            *has_admitted_file.entry(key).or_default() |= !scope.excludes_file(&file.path);
             file.elders().for_each(|elder| children.entry(elder).or_default().push(key));
         }
         queue.extend(has_admitted_file.into_iter().filter(|&(_, has)| !has).map(|(key, _)| key));
@@ -105,23 +106,23 @@ impl<'a> Screen<'a> {
                 queue.extend(children.remove(&name).into_iter().flatten());
             }
         }
-        Self { policy, barred }
+        Self { scope, barred }
     }
 
     /// Whether a file is barred. It need not be one of those that the screen was made from.
     pub(crate) fn bars(&self, file: &Identity<'_>) -> bool {
         let mut names = file.key.map(Elder::Spawner).into_iter().chain(file.elders());
         names.any(|name| self.barred.contains(&name))
-            || file.bars_session(self.policy)
-            || self.policy.excludes_file(&file.path)
+            || file.bars_session(self.scope)
+            || self.scope.excludes_file(&file.path)
     }
 }
 
-/// What a policy bars in a catalog.
+/// What a scope bars in a catalog.
 #[derive(Default)]
 pub struct Screening {
     /// The nodes of the barred files, in order.
-    pub barred: Vec<usize>,
+    pub barred: Vec<NodeIx>,
     /// The segments that hold text of a barred file, live or not, in order.
     pub tainted: Vec<usize>,
     /// Some file in the scope is withheld, and should no longer be.
@@ -130,20 +131,17 @@ pub struct Screening {
 
 impl Screening {
     /// Screens every file in `catalog`. Only those in `scope` can bar others.
-    pub fn of(catalog: &Catalog, scope: Scope<'_>) -> Self {
-        let (mut screening, policy) = (Self::default(), scope.policy);
-        let nodes = || (0..catalog.nodes().len()).map(|node| (node, catalog.latest(node)));
-        if policy.screens() != Screens::Nothing {
-            let in_scope = nodes().filter(|(_, record)| scope.covers(record));
+    pub fn of(catalog: &Catalog, scope: &dyn Scope) -> Self {
+        let mut screening = Self::default();
+        let nodes = || catalog.nodes().map(|node| (node, catalog.latest(node)));
+        if scope.screens() != Screens::Nothing {
+            let in_scope = nodes().filter(|(_, record)| is_under(scope.roots(), *record));
             let files: Vec<_> =
-                in_scope.filter_map(|(_, record)| Identity::of_record(record, policy)).collect();
-            let screen = Screen::new(policy, &files);
+                in_scope.filter_map(|(_, record)| Identity::of_record(record, scope)).collect();
+            let screen = Screen::new(scope, &files);
             for (span, record) in catalog.records() {
-                if Identity::of_record(record, policy).is_some_and(|file| screen.bars(&file)) {
-                    let node = catalog.find(&record.path);
-                    screening
-                        .barred
-                        .extend(node.filter(|&node| catalog.nodes()[node].latest == span));
+                if Identity::of_record(record, scope).is_some_and(|file| screen.bars(&file)) {
+                    screening.barred.extend(catalog.node_with_latest(span));
                     screening.tainted.extend(record.is_source().then_some(span.segment as usize));
                 }
             }
@@ -151,12 +149,14 @@ impl Screening {
             screening.tainted.dedup();
         }
         screening.has_readmitted = nodes().any(|(node, record)| {
-            record.state == State::Withheld && !screening.bars(node) && scope.covers(record)
+            record.state() == RecordState::Withheld
+                && !screening.bars(node)
+                && is_under(scope.roots(), record)
         });
         screening
     }
 
-    pub(crate) fn bars(&self, node: usize) -> bool {
+    pub(crate) fn bars(&self, node: NodeIx) -> bool {
         self.barred.binary_search(&node).is_ok()
     }
 
@@ -165,8 +165,9 @@ impl Screening {
         let mut builder = Builder::new(true);
         let records = self.barred.iter().map(|&node| catalog.latest(node));
         for record in records.filter(|record| record.is_source()) {
-            let summary = record.get().summary.map(|summary| naming_only(*summary));
-            let withheld = Record::new(&record.path, State::Withheld, record.stamp.get(), summary);
+            let summary = record.to_record().summary.map(|summary| naming_only(*summary));
+            let withheld =
+                Record::new(record.path(), RecordState::Withheld, record.stamp(), summary);
             builder.record(withheld, SpanEnd::default());
         }
         builder.finish()

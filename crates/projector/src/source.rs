@@ -8,31 +8,22 @@ use std::{
 };
 
 use sidx_store::{
-    self as store, Builder, Reader, Record, SEGMENT_WEIGHT, SPAN_BYTES, Side, SpanEnd, Stamp,
-    State, Summary, codec,
+    Builder, CatalogReader, Record, RecordState, Side, Skipped, SpanEnd, Stamp, StoredAccess,
+    StoredEntry, Summary, codec, limits,
 };
-use sidx_transcript::{
-    Access, Entry, Header, Input, SideCache, Sink, Timestamp, UnreadSide, discover,
-};
+use sidx_transcript::{Header, Input, SideCache, Timestamp, UnreadSide, file};
 
 use crate::{
-    Class, Halt, Op, Options, Screens, TITLE_EVENT, VERSION,
     checkpoint::Checkpoint,
-    is_absence, path_bytes,
-    project::{Shared, Worker},
+    codes::{Class, Op, TITLE_EVENT, VERSION},
+    digest::{Access, Entry, Sink},
+    scope::{Screens, path_bytes},
     screen::{self, Identity},
-    stamp::{self, Clock},
+    stamp::{self, Clock, is_absence},
     survey::Job,
     twin,
+    worker::{Crew, Halt, ProjectOptions, Worker},
 };
-
-/// A segment takes a file whole, so that its new rows replace the old in one commit, unless that
-/// would overfill it by this much. The file then goes on in the next, from a checkpoint.
-const OVERFILL: u64 = SEGMENT_WEIGHT / 2;
-
-/// Below this, setting up a map costs more than copying.
-#[cfg(unix)]
-const MIN_MAPPED_BYTES: u64 = 256 << 10;
 
 /// Projects a file, and then its copies.
 pub(crate) fn project(job: &Job, worker: &mut Worker<'_, '_>) -> Result<(), Halt> {
@@ -46,7 +37,7 @@ fn project_file(
     twin: Option<&Record>,
     worker: &mut Worker<'_, '_>,
 ) -> Result<Record, Halt> {
-    let mut source = Source::new(&job.path);
+    let mut source = Reading::new(&job.path);
     let record = match fs::metadata(&job.path) {
         Ok(meta) if meta.is_file() => {
             source.stamp = source.clock.stamp(&meta);
@@ -57,9 +48,9 @@ fn project_file(
         }
         Err(error) if !is_absence(&error) => {
             source.fail(&error);
-            return Ok(source.close_span(&mut worker.builder, Progress::AtEnd));
+            return Ok(source.close_span(&mut worker.builder, SpanEnds::AtEnd));
         }
-        _ => Record::new(&path_bytes(&job.path), State::Gone, Stamp::default(), None),
+        _ => Record::new(&path_bytes(&job.path), RecordState::Gone, Stamp::default(), None),
     };
     worker.builder.record(record.clone(), SpanEnd::default());
     Ok(record)
@@ -69,16 +60,17 @@ fn project_file(
 fn unindexed(
     job: &Job,
     twin: Option<&Record>,
-    source: &Source<'_>,
+    source: &Reading<'_>,
     worker: &mut Worker<'_, '_>,
 ) -> Result<Option<Record>, Halt> {
-    let Shared { reader, options, screen, headers, .. } = worker.shared;
+    let Crew { reader, options, screen, headers, .. } = worker.crew;
     let record =
         |state, summary| Record::new(&path_bytes(&job.path), state, source.stamp, Some(summary));
     if let Some((path, _)) = &job.twin {
-        let stored = || Some(reader.catalog.latest(reader.catalog.find(&path_bytes(path))?).get());
+        let stored =
+            || Some(reader.catalog.latest(reader.catalog.find(&path_bytes(path))?).to_record());
         if let Some(Record {
-            state: State::Started | State::Continued,
+            state: RecordState::Started | RecordState::Continued,
             stamp,
             summary: Some(summary),
             ..
@@ -91,7 +83,7 @@ fn unindexed(
                 sides: summary.sides,
                 ..Summary::default()
             };
-            return Ok(Some(record(State::Shadowed, stamps)));
+            return Ok(Some(record(RecordState::Shadowed, stamps)));
         }
     }
     let Some(screen) = screen else { return Ok(None) };
@@ -99,25 +91,25 @@ fn unindexed(
         Some(header) => header,
         None => &identify(job, *reader, *options, &mut worker.sides)?,
     };
-    let is_barred = screen.bars(&Identity::of_header(&job.path, header, options.scope.policy));
-    Ok(is_barred.then(|| record(State::Withheld, screen::naming_of(header))))
+    let is_barred = screen.bars(&Identity::of_header(&job.path, header, options.scope));
+    Ok(is_barred.then(|| record(RecordState::Withheld, screen::naming_of(header))))
 }
 
-/// Reads as much of a file as the policy needs to judge it, keeping none of its text. If it cannot
+/// Reads as much of a file as the scope needs to judge it, keeping none of its text. If it cannot
 /// be read, the header says only what was.
 pub(crate) fn identify(
     job: &Job,
-    reader: Reader<'_>,
-    options: Options<'_>,
+    reader: CatalogReader<'_>,
+    options: ProjectOptions<'_>,
     sides: &mut SideCache,
 ) -> Result<Header, Halt> {
-    let (mut source, policy) = (Source::new(&job.path), options.scope.policy);
+    let (mut source, scope) = (Reading::new(&job.path), options.scope);
     source.stamp = source.clock.stamp_path(&job.path);
     let is_unchanged = source.resume(job, reader)?;
-    if source.state == State::Started {
+    if source.state == RecordState::Started {
         let header = Header::peek(&job.path, sides).unwrap_or_default();
-        if policy.screens() == Screens::Keys
-            || Identity::of_header(&job.path, &header, policy).bars_session(policy)
+        if scope.screens() == Screens::Keys
+            || Identity::of_header(&job.path, &header, scope).bars_session(scope)
         {
             return Ok(header);
         }
@@ -140,12 +132,12 @@ pub(crate) fn identify(
 
 /// How far into its file a span ends.
 #[derive(Clone, Copy)]
-enum Progress {
+enum SpanEnds {
     Partway,
     AtEnd,
 }
 
-struct Source<'a> {
+struct Reading<'a> {
     path: &'a Path,
     clock: Clock,
     stamp: Stamp,
@@ -153,14 +145,14 @@ struct Source<'a> {
     twin: Option<Stamp>,
     checkpoint: Checkpoint,
     /// How the current span relates to the one before, and the number of its first entry.
-    state: State,
+    state: RecordState,
     first_ordinal: u32,
 
     error: Option<String>,
     is_resumable: bool,
 }
 
-impl<'a> Source<'a> {
+impl<'a> Reading<'a> {
     fn new(path: &'a Path) -> Self {
         Self {
             path,
@@ -168,7 +160,7 @@ impl<'a> Source<'a> {
             twin: None,
             stamp: Stamp::default(),
             checkpoint: Checkpoint::default(),
-            state: State::Started,
+            state: RecordState::Started,
             first_ordinal: 0,
             error: None,
             is_resumable: true,
@@ -177,8 +169,8 @@ impl<'a> Source<'a> {
 
     fn project(mut self, job: &Job, worker: &mut Worker<'_, '_>) -> Result<Record, Halt> {
         self.twin = job.twin.as_ref().map(|&(_, stamp)| stamp);
-        if !self.resume(job, worker.shared.reader)? {
-            match self.open(worker.shared.options.maps) {
+        if !self.resume(job, worker.crew.reader)? {
+            match self.open(worker.crew.options.maps) {
                 Ok(input) => self.read(input, worker)?,
                 Err(error) => self.fail(&error),
             }
@@ -188,25 +180,25 @@ impl<'a> Source<'a> {
         parser.finish(self.path, &mut worker.sides, &mut |event, position| {
             digest.add(&event, position, &mut sink)
         });
-        Ok(self.close_span(&mut worker.builder, Progress::AtEnd))
+        Ok(self.close_span(&mut worker.builder, SpanEnds::AtEnd))
     }
 
     /// Adopts the file's checkpoint if it still holds. Returns whether there is nothing more to read.
-    fn resume(&mut self, job: &Job, reader: Reader<'_>) -> Result<bool, Halt> {
+    fn resume(&mut self, job: &Job, reader: CatalogReader<'_>) -> Result<bool, Halt> {
         let Some(node) = job.resumes else { return Ok(false) };
         let (record, span) = (reader.catalog.latest(node), reader.spans(node).next_back());
         let saved = span.map(|span| span.checkpoint()).transpose()?;
         let Some(checkpoint) = saved.and_then(|saved| codec::decode::<Checkpoint>(&saved)) else {
             return Ok(false);
         };
-        let is_unchanged = stamp::is_unchanged(record.stamp.get(), self.stamp);
+        let is_unchanged = stamp::is_unchanged(record.stamp(), self.stamp);
         let has_only_grown = || {
-            !discover::is_compressed(self.path)
-                && checkpoint.prefix.is_in(self.path).unwrap_or(false)
+            !file::is_compressed(self.path) && checkpoint.prefix.is_in(self.path).unwrap_or(false)
         };
         let holds = checkpoint.parser.can_resume() && (is_unchanged || has_only_grown());
         if holds {
-            (self.state, self.first_ordinal) = (State::Continued, checkpoint.digest.n_entries());
+            (self.state, self.first_ordinal) =
+                (RecordState::Continued, checkpoint.digest.n_entries());
             self.checkpoint = checkpoint;
         }
         Ok(holds && is_unchanged)
@@ -221,8 +213,8 @@ impl<'a> Source<'a> {
         // Windows would refuse the agent its own file while it is mapped.
         #[cfg(unix)]
         if maps
-            && !discover::is_compressed(self.path)
-            && self.stamp.size.saturating_sub(offset) >= MIN_MAPPED_BYTES
+            && !file::is_compressed(self.path)
+            && self.stamp.size.saturating_sub(offset) >= limits().min_mapped_bytes
         {
             let mapped = crate::mapped::Mapped::new(fs::File::open(self.path)?, offset);
             return Ok(Input::new(Box::new(mapped), offset));
@@ -230,11 +222,8 @@ impl<'a> Source<'a> {
         Input::open(self.path, offset)
     }
 
-    fn read(
-        &mut self,
-        mut input: Input<impl Read>,
-        worker: &mut Worker<'_, '_>,
-    ) -> Result<(), Halt> {
+    fn read(&mut self, input: Input<impl Read>, worker: &mut Worker<'_, '_>) -> Result<(), Halt> {
+        let mut input = input.with_window(limits().window_bytes);
         let mut span_start = self.checkpoint.parser.offset();
         loop {
             let Checkpoint { parser, digest, prefix } = &mut self.checkpoint;
@@ -245,7 +234,7 @@ impl<'a> Source<'a> {
                 Ok([]) => return Ok(()),
                 Ok(consumed) => {
                     prefix.extend(consumed);
-                    worker.shared.bytes_read.fetch_add(consumed.len() as u64, Relaxed);
+                    worker.crew.bytes_read.fetch_add(consumed.len() as u64, Relaxed);
                 }
                 Err(error) => {
                     self.fail(&error);
@@ -253,11 +242,15 @@ impl<'a> Source<'a> {
                 }
             }
             worker.check_halt()?;
-            let is_full = worker.builder.weight() >= SEGMENT_WEIGHT + OVERFILL;
+            // A segment takes a file whole, so that its new rows replace the old in one commit, unless that
+            // would overfill it by half. The file then goes on in the next, from a checkpoint.
+            let is_full = worker.builder.weight() >= limits().segment_weight * 3 / 2;
             let offset = self.checkpoint.parser.offset();
-            if is_full || (offset - span_start >= SPAN_BYTES && self.checkpoint.parser.can_resume())
+            if is_full
+                || (offset - span_start >= limits().span_bytes
+                    && self.checkpoint.parser.can_resume())
             {
-                self.close_span(&mut worker.builder, Progress::Partway);
+                self.close_span(&mut worker.builder, SpanEnds::Partway);
                 span_start = offset;
             }
             if is_full {
@@ -281,7 +274,7 @@ impl<'a> Source<'a> {
     }
 
     /// Adds the record, after what is provisional: calls without results, and the title.
-    fn close_span(&mut self, builder: &mut Builder, progress: Progress) -> Record {
+    fn close_span(&mut self, builder: &mut Builder, ends: SpanEnds) -> Record {
         for UnreadSide { side, error } in self.checkpoint.parser.take_unread_sides() {
             self.is_resumable &= !side.shapes_events;
             self.report(&error, format!("{}: {error}", side.path(self.path).display()));
@@ -295,7 +288,7 @@ impl<'a> Source<'a> {
                 Class::title(header.title().is_some()).0,
                 header.started_at.map(Timestamp::millis),
             );
-            builder.entry(store::Entry { text, class, event: TITLE_EVENT, time, tool: "" });
+            builder.entry(StoredEntry { text, class, event: TITLE_EVENT, time, tool: "" });
         }
         let (n_skipped, skipped) =
             if header.agent.is_some() { parser.skipped() } else { (0, &[][..]) };
@@ -325,15 +318,18 @@ impl<'a> Source<'a> {
             sides: header.sides.iter().map(side).collect(),
             n_skipped,
             n_unparsed_commands: digest.n_unparsed_commands(),
-            skipped: skipped.iter().map(|skipped| (skipped.line, skipped.reason.clone())).collect(),
+            skipped: skipped
+                .iter()
+                .map(|skipped| Skipped { line: skipped.line, reason: skipped.reason.clone() })
+                .collect(),
             error: self.error.clone().or_else(|| {
                 is_gibberish.then(|| "no line of it is a JSON record in UTF-8".to_owned())
             }),
             ..screen::naming_of(header)
         };
-        let stamp = match progress {
-            Progress::AtEnd => self.stamp,
-            Progress::Partway => Stamp { size: parser.offset(), version: 0, settled: false },
+        let stamp = match ends {
+            SpanEnds::AtEnd => self.stamp,
+            SpanEnds::Partway => Stamp { size: parser.offset(), version: 0, settled: false },
         };
         let record = Record::new(&path_bytes(self.path), self.state, stamp, Some(summary));
         let checkpoint =
@@ -346,7 +342,7 @@ impl<'a> Source<'a> {
                 checkpoint,
             },
         );
-        (self.state, self.first_ordinal) = (State::Continued, digest.n_entries());
+        (self.state, self.first_ordinal) = (RecordState::Continued, digest.n_entries());
         record
     }
 }
@@ -356,7 +352,7 @@ struct SpanSink<'a>(&'a mut Builder);
 impl Sink for SpanSink<'_> {
     fn entry(&mut self, entry: Entry<'_>) {
         let (class, time) = (Class::of(&entry).0, entry.timestamp.map(Timestamp::millis));
-        self.0.entry(store::Entry {
+        self.0.entry(StoredEntry {
             text: entry.text,
             class,
             event: entry.event.bits(),
@@ -365,25 +361,25 @@ impl Sink for SpanSink<'_> {
         });
     }
 
-    fn access(&mut self, access: Access) {
+    fn access(&mut self, access: Access<'_>) {
         self.0.access(stored_access(access, false));
     }
 }
 
-fn stored_access(access: Access, provisional: bool) -> store::Access {
+fn stored_access(access: Access<'_>, provisional: bool) -> StoredAccess {
     let op = Op::of(&access);
-    store::Access {
+    StoredAccess {
         path: access.effect.path,
         resolved: access.effect.resolved,
         renamed_from: access.effect.renamed_from,
-        tool: access.tool,
+        tool: access.caller.tool.clone(),
         op: op.0,
         writes: op.writes(),
         provisional,
-        ordinal: access.entry,
-        turn: access.turn,
-        event: access.event.bits(),
-        time: access.timestamp.map(Timestamp::millis),
+        ordinal: access.caller.ordinal,
+        turn: access.caller.turn,
+        event: access.caller.event.bits(),
+        time: access.caller.timestamp.map(Timestamp::millis),
         offset: access.position.offset,
         nth: access.position.nth,
     }

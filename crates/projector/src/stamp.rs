@@ -2,6 +2,7 @@
 
 use std::{
     fs::{self, Metadata},
+    io,
     path::Path,
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
@@ -82,4 +83,9 @@ pub(crate) fn looks_same(then: Stamp, now: Stamp) -> bool {
 
 pub(crate) fn is_unchanged(then: Stamp, now: Stamp) -> bool {
     then.settled && looks_same(then, now)
+}
+
+/// Whether the error says that there is nothing at a path.
+pub fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }

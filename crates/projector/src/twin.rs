@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use sidx_store::Summary;
-use sidx_transcript::{Header, SideCache, SideFile, discover, open};
+use sidx_transcript::{Header, SideCache, SideFile, file};
 
-use crate::{Seal, begins_with};
+use crate::content::{Seal, begins_with};
 
 /// Whether the transcript at `twin`, which `summary` describes, has all the text of the one at
 /// `copy`: its records, what its side files hold, and a title if it has one.
 pub(crate) fn shadows(twin: &Path, summary: &Summary, copy: &Path, cache: &mut SideCache) -> bool {
     let has_side = |relative: &str| {
-        let kept = discover::compressed(&SideFile::locate(copy, relative));
+        let kept = file::compressed(&SideFile::locate(copy, relative));
         !kept.exists() || has_all_of(&SideFile::locate(twin, relative), &kept)
     };
     let (of_events, of_title): (Vec<_>, Vec<_>) =
@@ -31,5 +31,5 @@ pub(crate) fn shadows(twin: &Path, summary: &Summary, copy: &Path, cache: &mut S
 fn has_all_of(live: &Path, copy: &Path) -> bool {
     // Only files that sidx compressed are sure to have a seal.
     Seal::of(copy).is_some_and(|seal| seal.fits(live).unwrap_or(false))
-        || open(live).and_then(|live| begins_with(live, open(copy)?)).unwrap_or(false)
+        || file::open(live).and_then(|live| begins_with(live, file::open(copy)?)).unwrap_or(false)
 }

@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let built = index.build(|_| {})?;
     println!("{} sessions", built.sessions);
 
-    let hits = index.search(&Search::new(words).limit(5))?.results;
+    let hits = index.search(Search::new(words).limit(5))?.results;
     for hit in &hits {
         println!("{} {:?}", hit.session_id, hit.snippet);
     }

@@ -4,7 +4,8 @@ use std::{
 };
 
 use sidx_projector::Halt;
-use sidx_transcript::activity::{SessionError, TranscriptExpired};
+use sidx_store::StoreError;
+use sidx_transcript::{EventRef, SessionError, TranscriptExpired};
 
 /// The result of anything that an [`Index`](crate::Index) does.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -17,10 +18,7 @@ pub enum Error {
     #[error("{0}")]
     InvalidQuery(String),
     /// No session has this id or prefix.
-    #[error(
-        "no session matches {0:?}; `sidx list` shows their ids, and an old one may have expired in \
-         its agent's clean-up"
-    )]
+    #[error("no session matches {0:?}; an old one may have expired in its agent's clean-up")]
     UnknownSession(String),
     /// Several sessions have this prefix.
     #[error("{prefix:?} is ambiguous; it matches {}", candidates.join(", "))]
@@ -32,7 +30,7 @@ pub enum Error {
     },
     /// No session has this event.
     #[error("no event is named {0}; its transcript may have been rewritten or deleted")]
-    UnknownRef(crate::EventRef),
+    UnknownRef(EventRef),
     /// The session's transcript vanished after it was indexed.
     #[error(transparent)]
     Expired(#[from] TranscriptExpired),
@@ -50,11 +48,15 @@ pub enum Error {
         /// The file.
         path: PathBuf,
         /// What the system said.
+        #[source]
         cause: io::Error,
     },
+    /// The call needs an index or a data folder, and the handle has none.
+    #[error("{0}")]
+    Unavailable(&'static str),
     /// The index cannot be written. Queries never fail for this: they scan instead.
     #[error("cannot update the index: {0}")]
-    Index(IndexError),
+    Index(#[source] IndexError),
     /// A [`CancelToken`](crate::CancelToken) was cancelled, or the index was closed.
     #[error("cancelled")]
     Cancelled,
@@ -66,7 +68,33 @@ pub enum Error {
 /// What is wrong with the index.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-pub struct IndexError(pub(crate) sidx_store::Error);
+pub struct IndexError(pub(crate) StoreError);
+
+/// The kind of an [`IndexError`], for deciding whether to try again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum IndexErrorKind {
+    /// Another process holds the index for now.
+    Busy,
+    /// A file with the index's name belongs to another program, and is left alone.
+    Foreign,
+    /// The index is damaged. The next query or build replaces it.
+    Damaged,
+    /// The system refused, as when the disk is full.
+    Io(io::ErrorKind),
+}
+
+impl IndexError {
+    /// What kind of failure this is.
+    pub fn kind(&self) -> IndexErrorKind {
+        match &self.0 {
+            StoreError::Busy => IndexErrorKind::Busy,
+            StoreError::Foreign(_) => IndexErrorKind::Foreign,
+            StoreError::Damaged(_) => IndexErrorKind::Damaged,
+            StoreError::Io(error) => IndexErrorKind::Io(error.kind()),
+        }
+    }
+}
 
 impl Error {
     pub(crate) fn invalid(reason: impl ToString) -> Self {
@@ -78,12 +106,12 @@ impl Error {
     }
 
     pub(crate) fn is_damage(&self) -> bool {
-        matches!(self, Self::Index(IndexError(sidx_store::Error::Damaged(_))))
+        matches!(self, Self::Index(IndexError(StoreError::Damaged(_))))
     }
 }
 
-impl From<sidx_store::Error> for Error {
-    fn from(error: sidx_store::Error) -> Self {
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
         Self::Index(IndexError(error))
     }
 }
@@ -102,6 +130,7 @@ impl From<SessionError> for Error {
         match error {
             SessionError::Expired(expired) => Self::Expired(expired),
             SessionError::Unreadable { path, source } => Self::Io { path, cause: source },
+            other => Self::Internal(other.to_string()),
         }
     }
 }

@@ -32,54 +32,49 @@
 //! [`Service`] offers the same queries as JSON in and out, for any transport. The [`activity`]
 //! module has the typed model of a session's turns, tool uses and edits.
 
+#[macro_use]
+mod request;
+
 mod archive;
+mod cancel;
 mod config;
-mod credit;
-mod diff;
+mod corpus;
 mod error;
-mod file;
-mod filter;
-mod history;
 mod index;
-mod list;
 mod local;
-mod name;
-mod outgoing;
-mod page;
-mod policy;
-mod related;
-mod search;
+mod queries;
 mod service;
-mod session;
-mod sessions;
-mod stats;
-mod status;
-mod view;
 
-pub use config::{Alias, Config};
-pub use diff::{DiffLine, diff};
-pub use error::{Error, IndexError, Result};
-pub use file::{FileAccess, FileQuery, FileSession, FileSessions, FilesQuery};
-pub use filter::{Children, Filter, parse_since, parse_until};
-pub use history::{BlameQuery, BlameRun, LogEntry, LogQuery};
-pub use index::{
-    Archived, ArchivedSession, Built, CancelToken, Doomed, Forgotten, Freshness, Index,
-    IndexBuilder, Persisted, Progress, Restored,
+pub use cancel::CancelToken;
+pub use config::file::{Alias, Config};
+pub use corpus::{
+    filter::{Children, Filter, parse_since, parse_until},
+    page::{Coverage, Page, Paging},
+    problem::Problem,
+    repository::project_name,
 };
-pub use list::{ListQuery, SessionInfo};
-pub use page::{Coverage, Page, Paging};
-pub use related::{RelatedQuery, RelatedSession};
-pub use search::{Hit, Search, Sort, Syntax};
-
-pub use service::{Method, Service, ServiceError};
-pub use session::{EditsQuery, ShowQuery, ShownEvent, ToolUseInfo, TurnInfo, TurnsQuery, Window};
+pub use error::{Error, IndexError, IndexErrorKind, Result};
+pub use index::{
+    archiving::{ArchiveReport, ArchivedSession},
+    builder::IndexBuilder,
+    forgetting::{Doomed, Forgotten},
+    handle::{Freshness, Index, Progress},
+    restoring::Restored,
+    snapshot::Snapshot,
+    status::{IndexState, IndexStatus, RootStatus},
+    update::Built,
+    worker::Persisted,
+};
+pub use queries::*;
+pub use service::{
+    Method, Service,
+    error::{ErrorCode, ServiceError},
+};
 pub use sidx_secrets::mask;
 pub use sidx_transcript::{
-    Action, Agent, EventRef, Evidence, Hunk, InvalidKey, Kind, Operation, Outcome, SessionKey,
-    Timestamp, paths,
+    Action, Agent, DiffLine, EventRef, Evidence, Hunk, InvalidKey, InvalidRef, InvalidTimestamp,
+    Kind, Operation, Outcome, SessionKey, Timestamp, UnknownAgent, paths, request_in,
 };
-pub use stats::{Count, Stats, ToolStats};
-pub use status::{Problem, RootStatus, State, Status};
 
 pub mod activity {
     //! A session as turns, tool uses and edits, and the events that they are lifted from.
@@ -88,12 +83,10 @@ pub mod activity {
     //! secrets. [`SessionActivity::from_session`] needs no index, and gives the text as it is.
 
     pub use sidx_transcript::{
-        Body, Call, CommandLine, Event, EventId, Header, Json, Output, Status, ToolCall,
-        ToolResult, Transcript, UserMessage, UserParts,
-        activity::{
-            ActivityLift, Edit, SessionActivity, SessionError, ToolUse, TranscriptExpired, Turn,
-            UserClassifier, hunk_overlap, native_user_classifier, result_index,
-        },
+        ActivityLift, Body, Call, CallStatus, Change, CommandLine, Edit, Effect, Event, EventId,
+        Header, Json, Output, Passage, SessionActivity, SessionError, SideFile, ToolCall,
+        ToolResult, ToolUse, Transcript, TranscriptExpired, Turn, UserClassifier, UserMessage,
+        UserParts, hunk_overlap, native_user_classifier, result_index,
     };
 }
 

@@ -5,9 +5,10 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
+use serde::Serializer;
 use sidx_transcript::paths;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Replaces a leading `~` with the home folder.
 pub(crate) fn expand_home(path: &str) -> String {
@@ -36,4 +37,17 @@ pub(crate) fn real_path(path: &Path) -> Option<PathBuf> {
         .take_while(|_| path.is_absolute())
         .find_map(|step| Some((step.canonicalize().ok()?, path.strip_prefix(step).ok()?)))?;
     Some(real.components().chain(rest.components()).collect())
+}
+
+/// Serialises a path as text. serde itself refuses one that is not UTF-8.
+pub(crate) fn lossy<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+/// Like [`lossy`], for a path that may be missing.
+pub(crate) fn maybe_lossy<S: Serializer>(
+    path: &Option<PathBuf>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serde::Serialize::serialize(&path.as_deref().map(Path::to_string_lossy), serializer)
 }

@@ -26,6 +26,7 @@ mod edits;
 mod escapes;
 mod known;
 mod margin;
+mod maskable;
 mod masker;
 mod names;
 mod nearby;
@@ -38,6 +39,7 @@ mod verdict;
 
 pub use self::{
     edits::{is_secret_in, is_secret_replacement, may_be_bare_value},
+    maskable::Maskable,
     masker::{MASK, Masker, mask},
     names::names_secret,
     nearby::Nearby,

@@ -1,20 +1,28 @@
 //! What a list of segments says is true now.
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
 use hashbrown::HashTable;
-use rayon::prelude::*;
+
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Access, Archived, ArchivedRecord, Result, Segment, SegmentReader, Snapshot, State};
+use crate::{
+    record::{RecordState, stored::RecordRef},
+    segment::Segment,
+};
 
 /// Segments in order, and the latest record of each path in them.
 #[derive(Clone, Default)]
 pub struct Catalog {
     segments: Vec<Arc<Segment>>,
     nodes: Vec<Node>,
-    /// Indexes into `nodes`, each with the hash of its path.
-    by_path: HashTable<(u64, u32)>,
+    /// Each node, with the hash of its path.
+    by_path: HashTable<(u64, NodeIx)>,
+}
+
+index_type! {
+    /// A path's place in a catalog. It stays the same when segments are pushed.
+    pub struct NodeIx;
 }
 
 /// One record in a catalog.
@@ -55,12 +63,15 @@ impl Catalog {
             if let Some(known) = self.find_hashed(hash, &archived.path) {
                 let node = &mut self.nodes[known];
                 node.earlier.push(std::mem::replace(&mut node.latest, latest));
-                if archived.state != State::Continued {
+                if archived.state != RecordState::Continued {
                     node.earlier.clear();
                 }
             } else {
-                self.by_path
-                    .insert_unique(hash, (hash, self.nodes.len() as u32), |&(hash, _)| hash);
+                self.by_path.insert_unique(
+                    hash,
+                    (hash, NodeIx::new(self.nodes.len())),
+                    |&(hash, _)| hash,
+                );
                 self.nodes.push(Node { latest, earlier: Vec::new() });
             }
         }
@@ -71,40 +82,53 @@ impl Catalog {
         &self.segments
     }
 
-    /// Every path that has a record, even one that says it is gone. A node keeps its index when
-    /// segments are pushed.
-    pub fn nodes(&self) -> &[Node] {
-        &self.nodes
+    /// Every path that has a record, even one that says it is gone.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeIx> + use<> {
+        NodeIx::range(0..self.nodes.len())
     }
 
-    /// The index of a path's node.
-    pub fn find(&self, path: &[u8]) -> Option<usize> {
+    /// The records of one path that still count.
+    pub fn node(&self, node: NodeIx) -> &Node {
+        &self.nodes[node]
+    }
+
+    /// The latest record of every path.
+    pub fn latest_records(&self) -> impl Iterator<Item = RecordRef<'_>> {
+        self.nodes().map(|node| self.latest(node))
+    }
+
+    /// The node whose latest record this is, unless it has been replaced.
+    pub fn node_with_latest(&self, span: SpanId) -> Option<NodeIx> {
+        self.find(self.record(span).path()).filter(|&node| self.nodes[node].latest == span)
+    }
+
+    /// A path's node.
+    pub fn find(&self, path: &[u8]) -> Option<NodeIx> {
         self.find_hashed(xxh3_64(path), path)
     }
 
-    fn find_hashed(&self, hash: u64, path: &[u8]) -> Option<usize> {
-        let is_path = |&(known, node): &(u64, u32)| {
-            known == hash && *self.latest(node as usize).path == *path
-        };
-        self.by_path.find(hash, is_path).map(|&(_, node)| node as usize)
+    fn find_hashed(&self, hash: u64, path: &[u8]) -> Option<NodeIx> {
+        let is_path =
+            |&(known, node): &(u64, NodeIx)| known == hash && self.latest(node).path() == path;
+        self.by_path.find(hash, is_path).map(|&(_, node)| node)
     }
 
     /// A record.
-    pub fn record(&self, span: SpanId) -> &ArchivedRecord {
-        &self.segments[span.segment as usize].records()[span.record as usize]
+    pub fn record(&self, span: SpanId) -> RecordRef<'_> {
+        RecordRef(&self.segments[span.segment as usize].records()[span.record as usize])
     }
 
     /// Every record, live or not, oldest first.
-    pub fn records(&self) -> impl Iterator<Item = (SpanId, &ArchivedRecord)> {
+    pub fn records(&self) -> impl Iterator<Item = (SpanId, RecordRef<'_>)> {
         (0..).zip(&self.segments).flat_map(|(segment, holder)| {
             (0..)
                 .zip(holder.records())
-                .map(move |(record, archived)| (SpanId { segment, record }, archived))
+                .map(move |(record, archived)| (SpanId { segment, record }, RecordRef(archived)))
         })
     }
 
-    /// The latest record of the node at this index.
-    pub fn latest(&self, node: usize) -> &ArchivedRecord {
+    /// The latest record of a node.
+    pub fn latest(&self, node: NodeIx) -> RecordRef<'_> {
         self.record(self.nodes[node].latest)
     }
 
@@ -119,83 +143,5 @@ impl FromIterator<Arc<Segment>> for Catalog {
         let mut catalog = Self::default();
         segments.into_iter().for_each(|segment| catalog.push(segment));
         catalog
-    }
-}
-
-/// A catalog, with the snapshot that its stored segments are in.
-#[derive(Clone, Copy)]
-pub struct Reader<'a> {
-    /// The catalog.
-    pub catalog: &'a Catalog,
-    /// The snapshot, which is needed if any segment is stored.
-    pub snapshot: Option<&'a Snapshot>,
-}
-
-impl<'a> Reader<'a> {
-    /// One segment.
-    pub fn segment(self, number: usize) -> SegmentReader<'a> {
-        SegmentReader { segment: &self.catalog.segments[number], snapshot: self.snapshot }
-    }
-
-    /// Checks every part of every segment against its checksum.
-    pub fn verify(self) -> Result<()> {
-        self.segments().par_bridge().try_for_each(SegmentReader::verify)
-    }
-
-    /// All segments, oldest first.
-    pub fn segments(self) -> impl ExactSizeIterator<Item = SegmentReader<'a>> {
-        (0..self.catalog.segments.len()).map(move |number| self.segment(number))
-    }
-
-    /// The live spans of the node at this index, oldest first.
-    pub fn spans(self, node: usize) -> impl DoubleEndedIterator<Item = Span<'a>> {
-        let node = &self.catalog.nodes[node];
-        node.spans().map(move |id| Span {
-            id,
-            segment: self.segment(id.segment as usize),
-            record: self.catalog.record(id),
-            is_latest: id == node.latest,
-        })
-    }
-}
-
-/// The entries and accesses that one record of a file owns.
-#[derive(Clone, Copy)]
-pub struct Span<'a> {
-    /// Where the record is.
-    pub id: SpanId,
-    /// The segment that holds it.
-    pub segment: SegmentReader<'a>,
-    /// No later record continues it, so what is provisional in it holds.
-    pub is_latest: bool,
-    pub(crate) record: &'a ArchivedRecord,
-}
-
-impl Span<'_> {
-    /// The segment's numbers for the live entries.
-    pub fn entries(&self) -> Range<u32> {
-        let extent = &self.record.extent;
-        let n_stale = if self.is_latest { 0 } else { extent.n_provisional.to_native() };
-        extent.start.to_native()..extent.start + extent.n_entries - n_stale
-    }
-
-    /// The file's own number for one of the span's entries.
-    pub fn ordinal(&self, entry: u32) -> u32 {
-        self.record.extent.first_ordinal + (entry - self.record.extent.start)
-    }
-
-    /// The number of distinct paths that its accesses write.
-    pub fn n_written(&self) -> u32 {
-        self.record.extent.n_written.into()
-    }
-
-    /// Its accesses. Provisional ones count only if it [is the latest](Self::is_latest).
-    pub fn accesses(&self) -> Result<Archived<Vec<Access>>> {
-        self.segment.read(self.record.extent.accesses.get())
-    }
-
-    /// What is needed to read on from its end.
-    pub fn checkpoint(&self) -> Result<Vec<u8>> {
-        Ok(self.segment.bytes(self.record.extent.checkpoint.get())?.into_vec())
     }
 }

@@ -5,11 +5,11 @@ use std::{
 };
 
 /// The result of a store operation.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type StoreResult<T> = std::result::Result<T, StoreError>;
 
 /// Why the index cannot be used.
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum StoreError {
     /// It is ours, and must be rebuilt.
     #[error("the index is damaged: {0}")]
     Damaged(String),
@@ -24,7 +24,7 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
-impl Error {
+impl StoreError {
     pub(crate) fn damaged(cause: impl ToString) -> Self {
         Self::Damaged(cause.to_string())
     }
@@ -49,7 +49,7 @@ impl Error {
 }
 
 /// Runs a call into redb, which trusts its file and may panic if that is damaged.
-pub(crate) fn guard<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn guard<T>(call: impl FnOnce() -> StoreResult<T>) -> StoreResult<T> {
     catch_unwind(AssertUnwindSafe(call))
-        .unwrap_or_else(|_| Err(Error::damaged("its pages are inconsistent")))
+        .unwrap_or_else(|_| Err(StoreError::damaged("its pages are inconsistent")))
 }

@@ -8,24 +8,38 @@
 //!
 //! This crate is a part of `sidx-query`, and has no stable interface of its own.
 
+#[macro_use]
+mod ix;
+
 mod catalog;
 pub mod codec;
+mod db;
 mod error;
-mod file;
+mod limits;
 mod merge;
+mod part;
 pub mod private;
+mod reader;
 mod record;
 mod segment;
 pub mod text;
 
-pub use catalog::{Catalog, Node, Reader, Span, SpanId};
-pub use error::{Error, Result};
-pub use file::{Lock, Snapshot, Store, Writer};
-pub use merge::{SPAN_BYTES, merge, plan_compaction, plan_merge};
+pub use catalog::{Catalog, Node, NodeIx, SpanId};
+pub use db::{Lock, Store, snapshot::StoreSnapshot, writer::Writer};
+pub use error::{StoreError, StoreResult};
+pub use limits::{Limits, limits};
+pub use merge::{merge, plan_compaction, plan_merge};
+pub use reader::{CatalogReader, Span};
 pub use record::{
-    Access, ArchivedAccess, ArchivedRecord, ArchivedSummary, Record, Side, Stamp, State, Summary,
+    Record, RecordState, Side, Skipped, Stamp, StoredAccess, Summary,
+    stored::{AccessRef, RecordRef, SideRef, SummaryRef},
 };
 pub use segment::{
-    Archived, Builder, Entry, PathPosting, Place, Posting, Row, SEGMENT_WEIGHT, Segment,
-    SegmentReader, SpanEnd, Spill, TermPattern, TextBlock, TextCache, Traits, fold_path,
+    Row, Segment, TextSlot, Traits,
+    builder::{Builder, SpanEnd, StoredEntry},
+    paths::{PathPosting, fold_path},
+    reader::SegmentReader,
+    spill::Spill,
+    terms::{Posting, TermPattern},
+    texts::{TextBlock, TextCache},
 };

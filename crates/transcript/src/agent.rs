@@ -1,10 +1,28 @@
-use std::{fmt, str::FromStr};
-
 use serde::{Deserialize, Serialize};
+use sidx_secrets::textless;
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 /// A coding agent whose transcripts can be read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+// An index stores a variant's number, so a new one goes last.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", parse_err_ty = UnknownAgent, parse_err_fn = unknown)]
 #[non_exhaustive]
 pub enum Agent {
     /// Claude Code.
@@ -29,59 +47,22 @@ pub enum Agent {
 
 impl Agent {
     /// Every agent, in the order of the variants.
-    pub const ALL: &[Self] = &[
-        Self::Claude,
-        Self::Codex,
-        Self::Pi,
-        Self::Step,
-        Self::Gemini,
-        Self::Qwen,
-        Self::Cursor,
-        Self::Copilot,
-        Self::Droid,
-    ];
+    pub const ALL: &[Self] = Self::VARIANTS;
 
     /// The name used in flags and JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Pi => "pi",
-            Self::Step => "step",
-            Self::Gemini => "gemini",
-            Self::Qwen => "qwen",
-            Self::Cursor => "cursor",
-            Self::Copilot => "copilot",
-            Self::Droid => "droid",
-        }
-    }
-
-    /// The program, and the argument that precedes a session's id, that resume a session.
-    pub fn resume_command(self) -> [&'static str; 2] {
-        match self {
-            Self::Codex => ["codex", "resume"],
-            Self::Pi | Self::Step => [self.name(), "--session"],
-            Self::Cursor => ["cursor-agent", "--resume"],
-            _ => [self.name(), "--resume"],
-        }
+        self.into()
     }
 }
 
-impl fmt::Display for Agent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
+textless!(Agent);
 
 /// The name given is not that of an [`Agent`].
 #[derive(Debug, thiserror::Error)]
 #[error("expected one of {}", Agent::ALL.iter().map(|a| a.name()).collect::<Vec<_>>().join(", "))]
+#[non_exhaustive]
 pub struct UnknownAgent;
 
-impl FromStr for Agent {
-    type Err = UnknownAgent;
-
-    fn from_str(name: &str) -> Result<Self, UnknownAgent> {
-        Self::ALL.iter().copied().find(|agent| agent.name() == name).ok_or(UnknownAgent)
-    }
+fn unknown(_: &str) -> UnknownAgent {
+    UnknownAgent
 }

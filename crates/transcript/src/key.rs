@@ -4,8 +4,9 @@ use std::{fmt, str::FromStr};
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use sidx_secrets::textless;
 
-use crate::Agent;
+use crate::agent::Agent;
 
 /// Ids come from transcripts and could hold anything, so these characters are percent-encoded.
 const RESERVED: &AsciiSet = &CONTROLS.add(b'/').add(b'%').add(b' ');
@@ -131,3 +132,5 @@ impl<'de> Deserialize<'de> for SessionKey {
         String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
     }
 }
+
+textless!(SessionKey);

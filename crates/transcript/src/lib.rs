@@ -1,11 +1,13 @@
 //! Where coding agents keep their transcripts, and what happened in each.
 //!
-//! Every agent's format yields the same [`Event`]s. All else derives from those, once:
-//! [`activity`] lifts them into turns, tool uses and edits, and a [`Digest`] reduces them to
-//! searchable entries and file accesses. This crate knows nothing of the index.
+//! Every agent's format yields the same [`Event`]s. All else derives from those, once: their
+//! [`Effect`]s on files, their [`Passage`]s of text, and the turns of a [`SessionActivity`]. This
+//! crate knows nothing of an index.
+//!
+//! It is a part of `sidx-query`, which re-exports all that is stable of it.
 //!
 //! ```
-//! use sidx_transcript::{Transcript, activity::SessionActivity};
+//! use sidx_transcript::{SessionActivity, Transcript};
 //!
 //! let line = r#"{"type":"user","uuid":"u1","message":{"content":"Why is the build red?"}}"#;
 //! let transcript = Transcript::read("3f2a.jsonl".as_ref(), line.as_bytes())?;
@@ -14,50 +16,55 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-pub mod activity;
+mod activity;
 mod agent;
-mod call;
-mod digest;
-pub mod discover;
+mod agents;
 mod effect;
 mod event;
-mod formats;
-mod harness;
-mod header;
-mod input;
+pub mod file;
 mod json;
 mod key;
-mod output;
-mod pairing;
-mod parser;
-mod patch;
 pub mod paths;
-mod place;
-mod prompt;
-mod rotation;
-mod shell;
+mod read;
 mod side;
 mod time;
-pub mod titles;
-mod transcript;
 
-pub use agent::{Agent, UnknownAgent};
-pub use call::{Call, CommandLine};
-pub use digest::{Access, Digest, Entry, Kind, Sink};
-pub use effect::{Action, Change, Effect, Evidence, Hunk, Operation};
-pub use event::{
-    Body, Event, EventId, EventRef, InvalidRef, Outcome, Position, Status, ToolCall, ToolResult,
-    UserMessage,
+pub use activity::{
+    Edit, SessionActivity, ToolUse, Turn, hunk_overlap,
+    lift::{ActivityLift, UserClassifier, native_user_classifier},
+    load::{Location, SessionError, TranscriptExpired, read_session},
+    passage::Passage,
+    result_index,
 };
-pub use harness::UserParts;
-pub use header::Header;
-pub use input::{Input, open};
+pub use agent::{Agent, UnknownAgent};
+pub use agents::{
+    claude::harness::UserParts,
+    codex::titles,
+    output_folder,
+    place::Placement,
+    profile::{Storage, Worktrees},
+    request_in, worktrees, writer_of,
+};
+pub use effect::{
+    Action, Change, Effect, Evidence, Examined, Operation,
+    call::{Call, CommandLine},
+    hunk::{DiffLine, Hunk},
+    output::Output,
+    pending::{Pending, Settled},
+};
+pub use event::{
+    Body, CallStatus, Event, Kind, Outcome, ToolCall, ToolResult, UserMessage,
+    header::Header,
+    id::{EventId, EventRef, InvalidRef, Position},
+    pairing::{Pairing, TurnCounter},
+};
 pub use json::Json;
 pub use key::{InvalidKey, KeyRef, SessionKey};
-pub use output::Output;
-pub use pairing::{Pairing, TurnCounter};
-pub use parser::{MAX_LINE_BYTES, Parser, SkippedLine};
-pub use place::{Placement, output_folder};
+pub use read::{
+    discover,
+    input::Input,
+    parser::{Parser, SkippedLine},
+    transcript::{Transcript, events_at, for_each_event},
+};
 pub use side::{SideCache, SideFile, UnreadSide};
-pub use time::Timestamp;
-pub use transcript::{Transcript, events_at, for_each_event};
+pub use time::{InvalidTimestamp, Timestamp};

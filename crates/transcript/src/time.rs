@@ -1,8 +1,9 @@
-use std::{fmt, str::FromStr};
+use std::{fmt, str::FromStr, time::SystemTime};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use sidx_secrets::textless;
 
-use crate::Json;
+use crate::json::Json;
 
 /// An instant, to the millisecond. It prints and parses as RFC 3339, and always prints in UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,18 +29,56 @@ impl Timestamp {
     }
 }
 
-impl FromStr for Timestamp {
-    type Err = String;
+textless!(Timestamp);
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let instant = text.parse::<jiff::Timestamp>().map_err(|error| error.to_string())?;
-        Self::from_millis(instant.as_millisecond()).ok_or_else(|| "year out of range".to_owned())
+/// The text or instant given is no [`Timestamp`].
+#[derive(Debug, thiserror::Error)]
+#[error("expected an RFC 3339 time in the years 0 to 9999")]
+#[non_exhaustive]
+pub struct InvalidTimestamp(#[source] Option<jiff::Error>);
+
+impl TryFrom<jiff::Timestamp> for Timestamp {
+    type Error = InvalidTimestamp;
+
+    fn try_from(instant: jiff::Timestamp) -> Result<Self, InvalidTimestamp> {
+        Self::from_millis(instant.as_millisecond()).ok_or(InvalidTimestamp(None))
+    }
+}
+
+impl TryFrom<SystemTime> for Timestamp {
+    type Error = InvalidTimestamp;
+
+    fn try_from(time: SystemTime) -> Result<Self, InvalidTimestamp> {
+        jiff::Timestamp::try_from(time).map_err(|error| InvalidTimestamp(Some(error)))?.try_into()
+    }
+}
+
+impl From<Timestamp> for jiff::Timestamp {
+    fn from(time: Timestamp) -> Self {
+        Self::from_millisecond(time.0).expect("jiff's range includes the years 0 to 9999")
+    }
+}
+
+/// Not every system's clock goes back to the year 0.
+impl TryFrom<Timestamp> for SystemTime {
+    type Error = InvalidTimestamp;
+
+    fn try_from(time: Timestamp) -> Result<Self, InvalidTimestamp> {
+        jiff::Timestamp::from(time).try_into().map_err(|error| InvalidTimestamp(Some(error)))
+    }
+}
+
+impl FromStr for Timestamp {
+    type Err = InvalidTimestamp;
+
+    fn from_str(text: &str) -> Result<Self, InvalidTimestamp> {
+        text.parse::<jiff::Timestamp>().map_err(|error| InvalidTimestamp(Some(error)))?.try_into()
     }
 }
 
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.3}", jiff::Timestamp::from_millisecond(self.0).map_err(|_| fmt::Error)?)
+        write!(f, "{:.3}", jiff::Timestamp::from(*self))
     }
 }
 

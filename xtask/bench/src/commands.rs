@@ -89,9 +89,13 @@ pub(crate) fn queries(
         sample.sessions.iter().map(|(session, _)| &*session.session_id),
         n_queries,
     );
-    let busiest =
-        index.stats(&Filter::default(), 1)?.files.pop().context("no file was written")?.name;
-    let all = index.list(&ListQuery::default().limit(0))?.results;
+    let busiest = index
+        .stats(sidx_query::StatsQuery::default().filter(Filter::default()).limit(1))?
+        .files
+        .pop()
+        .context("no file was written")?
+        .name;
+    let all = index.list(ListQuery::default().limit(0))?.results;
     let largest = all
         .iter()
         .max_by_key(|session| allocated(&session.source_path))
@@ -99,7 +103,7 @@ pub(crate) fn queries(
     let blame = blame_arguments(home, index, &busiest)?;
 
     type Call<'a> = &'a dyn Fn(&Index, &str) -> sidx_query::Result<()>;
-    let log: Call<'_> = &|index, path| index.log(&LogQuery::new(path)).map(drop);
+    let log: Call<'_> = &|index, path| index.log(LogQuery::new(path)).map(drop);
     // Each command: its arguments, what it is asked about, and its twins in the library and service.
     type Row<'a> =
         (&'a str, &'a [&'a str], &'a [&'a str], Option<Call<'a>>, Option<(&'a str, &'a str)>);
@@ -108,7 +112,7 @@ pub(crate) fn queries(
             "by-file",
             &["by-file"],
             &paths,
-            Some(&|index, path| index.by_file(&FileQuery::new(path)).map(drop)),
+            Some(&|index, path| index.by_file(FileQuery::new(path)).map(drop)),
             Some(("files.sessions", "path")),
         ),
         (
@@ -122,7 +126,7 @@ pub(crate) fn queries(
             "list",
             &["list"],
             &vec!["--json"; n_queries],
-            Some(&|index, _| index.list(&ListQuery::default()).map(drop)),
+            Some(&|index, _| index.list(ListQuery::default()).map(drop)),
             Some(("sessions.list", "")),
         ),
         ("log -p", &["log", "-p"], &paths, Some(log), Some(("files.log", "path"))),
@@ -210,7 +214,7 @@ pub(crate) fn queries(
 
 /// Makes a file of what recent edits wrote to `recorded`, and a config that joins the two.
 fn blame_arguments(home: &Home, index: &Index, recorded: &str) -> Result<[String; 2]> {
-    let edits = index.log(&LogQuery::new(recorded).limit(60))?.results;
+    let edits = index.log(LogQuery::new(recorded).limit(60))?.results;
     let text: Vec<_> = edits
         .into_iter()
         .flat_map(|edit| edit.hunks.unwrap_or_default())

@@ -74,7 +74,7 @@ pub(crate) const CLASSES: [(&str, Syntax, Draw); 10] = [
 
 impl Sample {
     pub(crate) fn draw(rng: &mut Rng, index: &Index) -> Result<Self> {
-        let all = index.list(&ListQuery::default().limit(0))?.results;
+        let all = index.list(ListQuery::default().limit(0))?.results;
         let (mut sessions, mut paths, mut spread) = (Vec::new(), Vec::new(), BTreeMap::new());
         for session in rng.choose_multiple(all, N_SESSIONS) {
             let Ok(events) = index.show(&session.session_id) else { continue };

@@ -52,7 +52,7 @@ pub(crate) fn run(rng: &mut Rng, index: &Index, sample: &Sample) -> Result<()> {
             let Some(query) = (ranks.len() < N_TRIALS).then(|| make(rng, own)).flatten() else {
                 continue;
             };
-            let hits = index.search(&Search::new(&query).limit(5))?.results;
+            let hits = index.search(Search::new(&query).limit(5))?.results;
             // A sentence that several sessions have, as a reused prompt's, has no one right answer.
             let mut whole = Search::new(&query).limit(0);
             (whole.hits, whole.whole_words, whole.kinds) = (true, true, vec![kind]);

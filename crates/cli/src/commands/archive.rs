@@ -1,17 +1,52 @@
-//! `archive` and `forget`.
-
-use std::io::{self, IsTerminal, Write};
-
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use serde_json::json;
-use sidx_query::{Archived, ArchivedSession, Doomed, ListQuery, Paging, Problem, Restored};
+use sidx_query::{ArchiveReport, ArchivedSession, ListQuery, Paging, Problem, Restored};
 
 use crate::{
     app::{App, Found},
-    output::{self, ACCENT, BOLD, Cell, Column, DIM, ID, PLAIN, Table, bytes, plural, text},
+    output::{self, ACCENT, BOLD, Cell, Column, DIM, ID, PLAIN, Table, bytes, plural},
 };
 
+use super::Run;
+use crate::options::{self, FILTERS, Groups, REVEAL, SCAN};
+
 pub(super) const NOT_ARCHIVED: &str = "not safe in the archive";
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the archived sessions, and which of them exist nowhere else
+    List,
+    /// Put an archived session back so that it can be resumed, overwriting nothing
+    Restore {
+        /// A session's id, or a unique prefix
+        #[arg(required_unless_present = "all")]
+        id: Option<String>,
+        /// Every session of which the archive has the only copy
+        #[arg(long, conflicts_with = "id")]
+        all: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+impl Run for Args {
+    const TAKES: Groups = &[REVEAL, SCAN];
+    const INNER_TAKE: &[(&str, Groups)] =
+        &[("list", options::ALL), ("restore", &[FILTERS, REVEAL, SCAN])];
+
+    fn run(self, app: &App) -> Result<Found> {
+        let Self { action } = self;
+        match action {
+            None => update(app),
+            Some(Action::List) => list(app),
+            Some(Action::Restore { id, .. }) => restore(app, id.as_deref()),
+        }
+    }
+}
 
 /// Says what went wrong, and makes that the exit status.
 pub(super) fn conclude<'p>(
@@ -27,8 +62,8 @@ pub(super) fn conclude<'p>(
     Ok(Found::Something)
 }
 
-pub(super) fn describe(archived: &Archived) -> String {
-    let Archived { copied, unchanged, bytes_written, path, .. } = archived;
+pub(super) fn describe(archived: &ArchiveReport) -> String {
+    let ArchiveReport { copied, unchanged, bytes_written, path, .. } = archived;
     format!(
         "Archived {} ({}) in {}; {unchanged} unchanged.",
         plural(*copied, "file"),
@@ -37,13 +72,13 @@ pub(super) fn describe(archived: &Archived) -> String {
     )
 }
 
-pub(super) fn update(app: &App) -> Result<Found> {
+fn update(app: &App) -> Result<Found> {
     let archived = app.index.archive()?;
     app.report(&archived, [describe(&archived)])?;
     conclude(archived.problems.iter(), NOT_ARCHIVED)
 }
 
-pub(super) fn list(app: &App) -> Result<Found> {
+fn list(app: &App) -> Result<Found> {
     let mut query = ListQuery::default().filter(app.filter.clone());
     query.paging = app.paging(&Paging::default());
     let page = app.index.archived(&query)?;
@@ -76,7 +111,7 @@ pub(super) fn list(app: &App) -> Result<Found> {
 }
 
 /// Without an `id`, restores every session that passes the filters.
-pub(super) fn restore(app: &App, id: Option<&str>) -> Result<Found> {
+fn restore(app: &App, id: Option<&str>) -> Result<Found> {
     let lines = |session: &Restored| {
         let groups = [
             ("Restored", &session.restored),
@@ -98,50 +133,4 @@ pub(super) fn restore(app: &App, id: Option<&str>) -> Result<Found> {
         output::note("nothing to restore: the agents still have every such session");
     }
     conclude(sessions.iter().flat_map(|session| &session.problems), "not restored whole")
-}
-
-pub(super) fn forget(app: &App, id: &str, is_confirmed: bool) -> Result<Found> {
-    let doomed = app.index.preview_forget(id)?;
-    if doomed.only_copy && !is_confirmed {
-        confirm(&doomed)?;
-    }
-    let forgotten = app.index.forget(&doomed.session_key)?;
-    let summary = format!(
-        "Forgot {}, and deleted {}.",
-        name(&doomed),
-        plural(forgotten.copies_deleted, "archived file")
-    );
-    let left = forgotten
-        .transcripts_left
-        .iter()
-        .map(|path| format!("The agent's own file is untouched: {path}"));
-    app.report(&forgotten, [summary].into_iter().chain(left))?;
-    Ok(Found::Something)
-}
-
-fn name(doomed: &Doomed) -> String {
-    let title = doomed
-        .title
-        .as_deref()
-        .map(|title| format!(" ({})", text::cut_end(&text::one_line(title), 80)));
-    let children =
-        (doomed.children > 0).then(|| format!(" with {}", plural(doomed.children, "sub-agent")));
-    format!("{}{}{}", doomed.session_key, title.unwrap_or_default(), children.unwrap_or_default())
-}
-
-/// Fails unless the user means to delete the only copy of a session.
-fn confirm(doomed: &Doomed) -> Result<()> {
-    let warning = format!("the archive has the only copy of {}", name(doomed));
-    if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-        ensure!(doomed.named_in_full, "{warning}; to delete it, give its whole id or --yes");
-        return Ok(());
-    }
-    output::note(&warning);
-    write!(io::stderr(), "Delete it for good? [y/N] ")?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    match &*answer.trim().to_lowercase() {
-        "y" | "yes" => Ok(()),
-        _ => bail!("nothing was forgotten"),
-    }
 }

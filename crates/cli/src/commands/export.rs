@@ -4,9 +4,64 @@ use sidx_query::{Coverage, DiffLine, Kind, Outcome, SessionInfo, ShownEvent};
 
 use crate::{
     app::{App, Found},
-    args::ExportFormat,
     output::{self, Out, PLAIN, text},
 };
+
+use super::Run;
+use crate::options::{Groups, REVEAL, SCAN, STALE};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum ExportFormat {
+    Markdown,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A session's id, or a unique prefix
+    id: String,
+    /// The format
+    #[arg(long, default_value = "markdown")]
+    format: ExportFormat,
+}
+
+impl Run for Args {
+    const TAKES: Groups = &[REVEAL, STALE, SCAN];
+
+    fn run(self, app: &App) -> Result<Found> {
+        let Self { id, format } = self;
+        let snapshot = app.index.snapshot()?;
+        let (session, page) = (snapshot.session(&id)?, snapshot.show(&id)?);
+        drop(snapshot);
+        if format == ExportFormat::Json || app.globals.json {
+            output::json(&Export {
+                session: &session,
+                events: &page.results,
+                coverage: &page.coverage,
+            })?;
+            return Ok(Found::Something);
+        }
+        let mut out = app.out();
+        out.line(
+            PLAIN,
+            &format!("# {}", inline(session.title.as_ref().unwrap_or(&session.session_id))),
+        );
+        out.end();
+        let facts = [
+            ("Session", Some(session.session_id.clone())),
+            ("Agent", Some(session.agent.to_string())),
+            ("Folder", session.cwd.clone()),
+            ("Started", session.started_at.map(|time| time.to_string())),
+        ];
+        for (name, value) in facts {
+            value.iter().for_each(|value| out.line(PLAIN, &format!("- {name}: {}", inline(value))));
+        }
+        page.results.iter().for_each(|event| print(&mut out, event));
+        out.finish()?;
+        app.warn(&page.coverage);
+        Ok(Found::Something)
+    }
+}
 
 #[derive(Serialize)]
 struct Export<'a> {
@@ -14,37 +69,6 @@ struct Export<'a> {
     session: &'a SessionInfo,
     events: &'a [ShownEvent],
     coverage: &'a Coverage,
-}
-
-pub(super) fn run(app: &App, id: &str, format: ExportFormat) -> Result<Found> {
-    let (session, page) = (app.index.session(id)?, app.index.show(id)?);
-    if format == ExportFormat::Json || app.globals.json {
-        output::json(&Export {
-            session: &session,
-            events: &page.results,
-            coverage: &page.coverage,
-        })?;
-        return Ok(Found::Something);
-    }
-    let mut out = app.out();
-    out.line(
-        PLAIN,
-        &format!("# {}", inline(session.title.as_ref().unwrap_or(&session.session_id))),
-    );
-    out.end();
-    let facts = [
-        ("Session", Some(session.session_id.clone())),
-        ("Agent", Some(session.agent.to_string())),
-        ("Folder", session.cwd.clone()),
-        ("Started", session.started_at.map(|time| time.to_string())),
-    ];
-    for (name, value) in facts {
-        value.iter().for_each(|value| out.line(PLAIN, &format!("- {name}: {}", inline(value))));
-    }
-    page.results.iter().for_each(|event| print(&mut out, event));
-    out.finish()?;
-    app.warn(&page.coverage);
-    Ok(Found::Something)
 }
 
 fn print(out: &mut Out, event: &ShownEvent) {
@@ -58,13 +82,13 @@ fn print(out: &mut Out, event: &ShownEvent) {
             if event.outcome == Some(Outcome::Failed) { " (failed)" } else { "" }
         ),
         Kind::ToolResult => format!("### Result of {tool}"),
-        Kind::Summary | Kind::Title => "### Summary".to_owned(),
+        _ => "### Summary".to_owned(),
     };
     out.end();
     out.line(PLAIN, &heading);
     fenced(out, "text", &event.text);
     for hunk in event.edits.iter().flat_map(|edit| &edit.hunks) {
-        let lines = sidx_query::diff(hunk).into_iter().flat_map(|line| match line {
+        let lines = hunk.diff().into_iter().flat_map(|line| match line {
             DiffLine::Same(line) => [" ", line, "\n"],
             DiffLine::Removed(line) => ["-", line, "\n"],
             DiffLine::Added(line) => ["+", line, "\n"],

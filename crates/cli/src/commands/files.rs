@@ -1,111 +1,70 @@
-//! `by-file` and `files`.
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use sidx_query::{
-    Action, Evidence, FileAccess, FileQuery, FileSession, FilesQuery, Operation, Outcome, paths,
-};
+use sidx_query::{AccessesQuery, Action, Evidence, FileAccess, Operation, Outcome, paths};
 
 use crate::{
     app::{App, Found},
-    output::{self, ACCENT, BOLD, Cell, Column, DIM, ID, Out, PLAIN, Table, plural, word},
+    output::{BOLD, Cell, Column, DIM, Out, PLAIN, Table, plural},
 };
 
-pub(super) fn by_file(
-    app: &App,
-    text: String,
-    operation: Option<Operation>,
-    exact: bool,
-    follow: bool,
-) -> Result<Found> {
-    let mut query = FileQuery::new(text).filter(app.filter.clone());
-    (query.operation, query.exact, query.follow) = (operation, exact, follow);
-    (query.folder, query.paging) = (Some(app.folder.clone()), app.paging(&query.paging));
-    let found = app.index.by_file(&query)?;
-    app.print(&found, |out| {
-        let name = app.names(
-            out,
-            found
-                .page
-                .results
-                .iter()
-                .flat_map(|found| found.via_key.iter().chain([&found.session_key])),
-        )?;
-        let columns = [
-            Column::new("SESSION", ID),
-            Column::new("AGENT", ACCENT),
-            Column::new("LAST", PLAIN),
-            Column::number("WRITES"),
-            Column::number("READS"),
-            Column::text("TITLE"),
-            Column::new("VIA", DIM).optional(),
-            Column::path("PATH", DIM),
-        ];
-        let row = |found: &FileSession| {
-            [
-                Cell::of(name(&found.session_key)),
-                Cell::of(found.agent),
-                Cell::Time(found.last_timestamp),
-                Cell::of(found.writes),
-                Cell::of(found.reads),
-                Cell::maybe(&found.title),
-                Cell::maybe(&found.via_key.as_ref().map(&name)),
-                Cell::Paths(found.paths.clone()),
-            ]
-        };
-        Table::new(columns, found.page.results.iter().map(row)).print(out);
-        Ok(())
-    })?;
-    if let Some(count) = found.elsewhere.filter(|&count| count > 0 && !app.globals.json) {
-        output::note(&format!(
-            "{} touched that path elsewhere; drop --exact to see them",
-            plural(count, "more session")
-        ));
-    }
-    Ok(app.conclude(
-        &found.page,
-        "no session touched such a path; try only its name, or `sidx search` for mentions",
-    ))
+use super::Run;
+use crate::args::OperationArgs;
+use crate::options::{CHILDREN, Groups, PAGING, REVEAL, SCAN, STALE};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A session's id, or a unique prefix
+    id: String,
+    #[command(flatten)]
+    operation: OperationArgs,
+    /// Also calls that failed or were denied
+    #[arg(long)]
+    failed: bool,
 }
 
-pub(super) fn of_session(
-    app: &App,
-    id: &str,
-    operation: Option<Operation>,
-    failed: bool,
-) -> Result<Found> {
-    let mut query = FilesQuery::from(id);
-    (query.operation, query.failed, query.children) = (operation, failed, app.filter.children);
-    query.paging = app.paging(&query.paging);
-    let page = app.index.files(query)?;
-    app.answer(&page, "the session touched no such files; --failed adds calls that failed", |out| {
-        if out.is_table() {
-            summarise(out, &page.results, app.index.session(id)?.cwd.as_deref());
-            return Ok(());
-        }
-        for access in &page.results {
-            let time = access.timestamp.map(|time| time.to_string()).unwrap_or_default();
-            let words = [
-                word(access.operation),
-                word(access.action),
-                word(access.outcome),
-                word(access.evidence),
-            ];
-            let [operation, action, outcome, evidence] = words.each_ref().map(String::as_str);
-            out.fields([
-                &access.resolved_path,
-                operation,
-                action,
-                &access.tool_name,
-                &time,
-                outcome,
-                evidence,
-                &access.r#ref.to_string(),
-            ]);
-        }
-        Ok(())
-    })
+impl Run for Args {
+    const TAKES: Groups = &[CHILDREN, PAGING, REVEAL, STALE, SCAN];
+
+    fn run(self, app: &App) -> Result<Found> {
+        let Self { id, operation, failed } = self;
+        let mut query = AccessesQuery::new(&id).failed(failed).children(app.filter.children);
+        query.operation = operation.get();
+        query.paging = app.paging(&query.paging);
+        let page = app.index.files(query)?;
+        app.answer(
+            &page,
+            "the session touched no such files; --failed adds calls that failed",
+            |out| {
+                if out.is_table() {
+                    summarise(out, &page.results, app.index.session(&id)?.cwd.as_deref());
+                    return Ok(());
+                }
+                for access in &page.results {
+                    let time = access.timestamp.map(|time| time.to_string()).unwrap_or_default();
+                    let words = [
+                        access.operation.to_string(),
+                        access.action.to_string(),
+                        access.outcome.to_string(),
+                        access.evidence.to_string(),
+                    ];
+                    let [operation, action, outcome, evidence] =
+                        words.each_ref().map(String::as_str);
+                    out.fields([
+                        &access.resolved_path,
+                        operation,
+                        action,
+                        &access.tool_name,
+                        &time,
+                        outcome,
+                        evidence,
+                        &access.r#ref.to_string(),
+                    ]);
+                }
+                Ok(())
+            },
+        )
+    }
 }
 
 /// One row for each file, written files first, with those outside the project apart.

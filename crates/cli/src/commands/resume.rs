@@ -9,24 +9,41 @@ use crate::{
     output::{self, PLAIN},
 };
 
+use super::Run;
+use crate::options::{Groups, REVEAL, SCAN, STALE};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A session's id, or a unique prefix
+    id: String,
+    /// Print the command rather than run it
+    #[arg(long)]
+    print: bool,
+}
+
+impl Run for Args {
+    const TAKES: Groups = &[REVEAL, STALE, SCAN];
+
+    fn run(self, app: &App) -> Result<Found> {
+        let Self { id, print } = self;
+        let resume = Resume::new(&app.index, &id)?;
+        if !print && !app.globals.json {
+            return resume.start();
+        }
+        let line = resume.command_line()?;
+        app.print(&json!({"cwd": resume.folder.as_ref().map(|f| f.display().to_string()), "argv": resume.words, "command": line}), |out| {
+        out.line(PLAIN, &line);
+        Ok(())
+    })?;
+        resume.check_folder().unwrap_or_else(|error| output::note(&error.to_string()));
+        Ok(Found::Something)
+    }
+}
+
 /// How to get back into a session.
 pub(crate) struct Resume {
     folder: Option<PathBuf>,
     words: [String; 3],
-}
-
-pub(super) fn run(app: &App, id: &str, print: bool) -> Result<Found> {
-    let resume = Resume::new(&app.index, id)?;
-    if !print && !app.globals.json {
-        return resume.start();
-    }
-    let line = resume.command_line()?;
-    app.print(&json!({"cwd": resume.folder.as_ref().map(|f| f.display().to_string()), "argv": resume.words, "command": line}), |out| {
-        out.line(PLAIN, &line);
-        Ok(())
-    })?;
-    resume.check_folder().unwrap_or_else(|error| output::note(&error.to_string()));
-    Ok(Found::Something)
 }
 
 impl Resume {

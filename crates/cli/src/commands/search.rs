@@ -1,50 +1,106 @@
 use anyhow::Result;
-use sidx_query::{Hit, Paging, Search, Syntax};
+use sidx_query::{Hit, Kind, Paging, Search, Sort, Syntax};
 
 use crate::{
     app::{App, Found},
-    args::SearchArgs,
     output::{ACCENT, BOLD, Cell, Column, DIM, ID, MATCH, Out, PLAIN, Table, text},
 };
 
+use strum::VariantArray;
+
+use super::Run;
+use crate::args::named;
+use crate::options::{self, Groups};
+
 const N_NEAREST: usize = 5;
 
-pub(super) fn run(app: &App, args: SearchArgs) -> Result<Found> {
-    let syntax = if args.regex {
-        Syntax::Regex
-    } else if args.fixed_strings {
-        Syntax::Literal
-    } else {
-        Syntax::Words
-    };
-    let mut search = Search::new(args.query.join(" ")).syntax(syntax).filter(app.filter.clone());
-    (search.case_sensitive, search.whole_words, search.any) =
-        (args.case_sensitive, args.word, args.any);
-    (search.kinds, search.tool, search.sort, search.hits) =
-        (args.kinds, args.tool, args.sort, args.hits);
-    (search.file, search.folder, search.own_output) =
-        (args.file, Some(app.folder.clone()), args.own_output);
-    search.paging = app.paging(&search.paging);
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Words that must each occur in a session, as substrings in any case
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// Take the whole query as one literal
+    #[arg(short = 'F', long)]
+    fixed_strings: bool,
+    /// Take the query as a regular expression
+    #[arg(short = 'e', long, alias = "regexp", conflicts_with = "fixed_strings")]
+    regex: bool,
+    /// Respect case
+    #[arg(short = 's', long)]
+    case_sensitive: bool,
+    /// Match only whole words
+    #[arg(short, long)]
+    word: bool,
+    /// One word is enough; sessions with more come first
+    #[arg(long)]
+    any: bool,
+    /// Only these kinds of text, separated by commas
+    #[arg(long = "in", value_name = "KINDS", value_delimiter = ',', value_parser = named(Kind::ALL, Kind::name))]
+    kinds: Vec<Kind>,
+    /// Only sessions that touched a path with this text
+    #[arg(long, value_name = "TEXT")]
+    file: Option<String>,
+    /// Only calls and results of this tool
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    /// The order
+    #[arg(long, default_value = "relevance", value_parser = named(Sort::VARIANTS, <&str>::from))]
+    sort: Sort,
+    /// One result for each entry that holds the whole query
+    #[arg(long)]
+    hits: bool,
+    /// Also earlier runs of sidx and their output
+    #[arg(long)]
+    own_output: bool,
+}
 
-    let page = app.index.search(&search)?;
-    let has_words =
-        syntax == Syntax::Words && !search.any && search.query.trim().contains(char::is_whitespace);
-    let hint = if has_words {
-        "nothing has every word; try --any, or fewer words"
-    } else {
-        "nothing matches; try a shorter piece of it"
-    };
-    app.answer(&page, hint, |out| {
-        if page.results.is_empty() && has_words && out.is_table() {
-            (search.any, search.paging) = (true, Paging { limit: N_NEAREST, cursor: None });
-            let nearest = app.index.search(&search)?.results;
-            if !nearest.is_empty() {
-                out.line(BOLD, "Nothing has every word. These are the nearest:");
+impl Run for Args {
+    const TAKES: Groups = options::ALL;
+
+    fn run(self, app: &App) -> Result<Found> {
+        let syntax = if self.regex {
+            Syntax::Regex
+        } else if self.fixed_strings {
+            Syntax::Literal
+        } else {
+            Syntax::Words
+        };
+        let mut search = Search::new(self.query.join(" "))
+            .syntax(syntax)
+            .case_sensitive(self.case_sensitive)
+            .whole_words(self.word)
+            .any(self.any)
+            .kinds(self.kinds)
+            .folder(&app.folder)
+            .sort(self.sort)
+            .hits(self.hits)
+            .own_output(self.own_output)
+            .filter(app.filter.clone());
+        search.tool = self.tool;
+        search.file = self.file;
+        search.paging = app.paging(&search.paging);
+
+        let page = app.index.search(&search)?;
+        let has_words = syntax == Syntax::Words
+            && !search.any
+            && search.query.trim().contains(char::is_whitespace);
+        let hint = if has_words {
+            "nothing has every word; try --any, or fewer words"
+        } else {
+            "nothing matches; try a shorter piece of it"
+        };
+        app.answer(&page, hint, |out| {
+            if page.results.is_empty() && has_words && out.is_table() {
+                (search.any, search.paging) = (true, Paging { limit: N_NEAREST, cursor: None });
+                let nearest = app.index.search(&search)?.results;
+                if !nearest.is_empty() {
+                    out.line(BOLD, "Nothing has every word. These are the nearest:");
+                }
+                return print(app, out, &nearest);
             }
-            return print(app, out, &nearest);
-        }
-        print(app, out, &page.results)
-    })
+            print(app, out, &page.results)
+        })
+    }
 }
 
 fn print(app: &App, out: &mut Out, hits: &[Hit]) -> Result<()> {

@@ -6,23 +6,44 @@ use crate::{
     output::{ACCENT, ADDED, BOLD, DIM, ID, MATCH, Out, PLAIN, REMOVED, local_time, plural, text},
 };
 
+use super::Run;
+use crate::options::{Groups, PAGING, REVEAL, SCAN, STALE};
+
 /// How much of what is folded still shows.
 const FOLDED_LINES: usize = 3;
 const FOLDED_DIFF_LINES: usize = 40;
 
-pub(super) fn run(app: &App, target: &str, context: Option<usize>, full: bool) -> Result<Found> {
-    ensure!(
-        context.is_none() || target.parse::<EventRef>().is_ok(),
-        "--context needs a ref; for the start of a session, use --limit"
-    );
-    let mut query = ShowQuery::from(target);
-    (query.context, query.paging) = (context, app.paging(&query.paging));
-    let page = app.index.show(query)?;
-    app.answer(&page, "the session has nothing to show", |out| {
-        out.use_pager();
-        print_all(out, &page.results, full);
-        Ok(())
-    })
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A session's id or unique prefix, or a ref
+    target: String,
+    /// Events on each side of a ref [default: 3]
+    #[arg(short = 'C', long, value_name = "N")]
+    context: Option<usize>,
+    /// Do not fold tool output and reasoning
+    #[arg(long)]
+    full: bool,
+}
+
+impl Run for Args {
+    const TAKES: Groups = &[PAGING, REVEAL, STALE, SCAN];
+
+    fn run(self, app: &App) -> Result<Found> {
+        let Self { target, context, full } = self;
+        ensure!(
+            context.is_none() || target.parse::<EventRef>().is_ok(),
+            "--context needs a ref; for the start of a session, use --limit"
+        );
+        let mut query = ShowQuery::from(target);
+        query.context = context;
+        query.paging = app.paging(&query.paging);
+        let page = app.index.show(query)?;
+        app.answer(&page, "the session has nothing to show", |out| {
+            out.use_pager();
+            print_all(out, &page.results, full);
+            Ok(())
+        })
+    }
 }
 
 /// Shows a session in the pager, from just before `target` if that is a ref. The pager stays open

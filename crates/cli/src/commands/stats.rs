@@ -2,94 +2,108 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use jiff::{Span, civil::Date};
-use sidx_query::{Count, ToolStats};
+use sidx_query::{Count, StatsQuery, ToolStats};
 
 use crate::{
     app::{App, Found},
     output::{ACCENT, ADDED, BOLD, Cell, Column, DIM, Out, PLAIN, Table, plural},
 };
 
+use super::Run;
+use crate::options::{CHILDREN, FILTERS, Groups, LIMIT, REVEAL, SCAN, STALE};
+
 const USUAL_ROWS: usize = 10;
 const MAX_WEEKS: usize = 53;
 const BAR_WIDTH: usize = 20;
 
-pub(super) fn run(app: &App) -> Result<Found> {
-    let stats = app.index.stats(&app.filter, app.globals.limit.unwrap_or(USUAL_ROWS))?;
-    app.print(&stats, |out| {
-        let lists = [
-            ("file", "Most edited files", &stats.files),
-            ("agent", "Sessions by agent", &stats.agents),
-            ("project", "Sessions by project", &stats.projects),
-        ];
-        if !out.is_table() {
-            stats
-                .activity
-                .iter()
-                .for_each(|(day, count)| out.fields(["day", day, &count.to_string()]));
-            for (label, _, counts) in lists {
-                counts.iter().for_each(|Count { name, count, .. }| {
-                    out.fields([label, name, &count.to_string()])
+#[derive(clap::Args)]
+pub(crate) struct Args;
+
+impl Run for Args {
+    const TAKES: Groups = &[FILTERS, CHILDREN, LIMIT, REVEAL, STALE, SCAN];
+
+    fn run(self, app: &App) -> Result<Found> {
+        let stats = app.index.stats(
+            StatsQuery::default()
+                .filter(app.filter.clone())
+                .limit(app.globals.limit.unwrap_or(USUAL_ROWS)),
+        )?;
+        app.print(&stats, |out| {
+            let lists = [
+                ("file", "Most edited files", &stats.files),
+                ("agent", "Sessions by agent", &stats.agents),
+                ("project", "Sessions by project", &stats.projects),
+            ];
+            if !out.is_table() {
+                stats
+                    .activity
+                    .iter()
+                    .for_each(|(day, count)| out.fields(["day", day, &count.to_string()]));
+                for (label, _, counts) in lists {
+                    counts.iter().for_each(|Count { name, count, .. }| {
+                        out.fields([label, name, &count.to_string()])
+                    });
+                }
+                stats.tools.iter().for_each(|tool| {
+                    out.fields([
+                        "tool",
+                        &tool.name,
+                        &tool.calls.to_string(),
+                        &tool.failures.to_string(),
+                    ])
                 });
+                return Ok(());
             }
-            stats.tools.iter().for_each(|tool| {
-                out.fields([
-                    "tool",
-                    &tool.name,
-                    &tool.calls.to_string(),
-                    &tool.failures.to_string(),
-                ])
-            });
-            return Ok(());
-        }
-        let totals = [
-            (stats.sessions, "session"),
-            (stats.prompts, "prompt"),
-            (stats.activity.len(), "active day"),
-        ];
-        out.line(BOLD, &totals.map(|(count, noun)| plural(count, noun)).join(", "));
-        calendar(
-            out,
-            &stats
-                .activity
-                .iter()
-                .filter_map(|(day, &count)| Some((day.parse().ok()?, count)))
-                .collect(),
-        );
-        for (_, heading, counts) in lists {
-            let most = counts.first().map_or(1, |first| first.count);
-            let row = |Count { name, count, .. }: &Count| {
-                [Cell::Path(name.clone()), Cell::of(count), bar(*count, most)]
-            };
-            section(
+            let totals = [
+                (stats.sessions, "session"),
+                (stats.prompts, "prompt"),
+                (stats.activity.len(), "active day"),
+            ];
+            out.line(BOLD, &totals.map(|(count, noun)| plural(count, noun)).join(", "));
+            calendar(
                 out,
-                Table::new(
-                    [
-                        Column::path(heading, PLAIN),
-                        Column::number(""),
-                        Column::new("", ACCENT).optional(),
-                    ],
-                    counts.iter().map(row),
-                ),
-                counts.len(),
+                &stats
+                    .activity
+                    .iter()
+                    .filter_map(|(day, &count)| Some((day.parse().ok()?, count)))
+                    .collect(),
             );
-        }
-        let most = stats.tools.first().map_or(1, |first| first.calls);
-        let row = |tool: &ToolStats| {
-            let rate = format!("{:.1}%", 100.0 * tool.failures as f64 / tool.calls as f64);
-            [Cell::of(&tool.name), Cell::of(tool.calls), Cell::of(rate), bar(tool.calls, most)]
-        };
-        let columns = [
-            Column::text("Tools"),
-            Column::number("calls"),
-            Column::number("failed"),
-            Column::new("", ACCENT).optional(),
-        ];
-        section(out, Table::new(columns, stats.tools.iter().map(row)), stats.tools.len());
-        Ok(())
-    })?;
-    app.explain_if_empty(&stats.coverage);
-    app.warn(&stats.coverage);
-    Ok(Found::when(stats.sessions > 0))
+            for (_, heading, counts) in lists {
+                let most = counts.first().map_or(1, |first| first.count);
+                let row = |Count { name, count, .. }: &Count| {
+                    [Cell::Path(name.clone()), Cell::of(count), bar(*count, most)]
+                };
+                section(
+                    out,
+                    Table::new(
+                        [
+                            Column::path(heading, PLAIN),
+                            Column::number(""),
+                            Column::new("", ACCENT).optional(),
+                        ],
+                        counts.iter().map(row),
+                    ),
+                    counts.len(),
+                );
+            }
+            let most = stats.tools.first().map_or(1, |first| first.calls);
+            let row = |tool: &ToolStats| {
+                let rate = format!("{:.1}%", 100.0 * tool.failures as f64 / tool.calls as f64);
+                [Cell::of(&tool.name), Cell::of(tool.calls), Cell::of(rate), bar(tool.calls, most)]
+            };
+            let columns = [
+                Column::text("Tools"),
+                Column::number("calls"),
+                Column::number("failed"),
+                Column::new("", ACCENT).optional(),
+            ];
+            section(out, Table::new(columns, stats.tools.iter().map(row)), stats.tools.len());
+            Ok(())
+        })?;
+        app.explain_if_empty(&stats.coverage);
+        app.warn(&stats.coverage);
+        Ok(Found::when(stats.sessions > 0))
+    }
 }
 
 fn section<const N: usize>(out: &mut Out, table: Table<N>, n_rows: usize) {

@@ -18,7 +18,7 @@ use sidx_query::{DiffLine, Hunk, paths};
 
 pub(crate) use self::{
     table::{Cell, Column, Table},
-    units::{ago, bytes, local_time, plural, word},
+    units::{ago, bytes, local_time, plural},
 };
 
 pub(crate) const PLAIN: Style = Style::new();
@@ -127,7 +127,7 @@ impl Out {
     /// Adds hunks as a diff, with at most `max_lines` of each.
     pub(crate) fn diff(&mut self, indent: &str, hunks: &[Hunk], max_lines: usize) {
         for hunk in hunks {
-            let lines = sidx_query::diff(hunk);
+            let lines = hunk.diff();
             let near = |at: usize| {
                 &lines[at.saturating_sub(DIFF_CONTEXT)..lines.len().min(at + DIFF_CONTEXT + 1)]
             };

@@ -1,6 +1,5 @@
 //! Numbers and times as people read them.
 
-use serde::Serialize;
 use sidx_query::Timestamp;
 
 /// `1 line`, `12,400 lines`.
@@ -22,14 +21,6 @@ pub(crate) fn bytes(count: u64) -> String {
         1_000_000..1_000_000_000 => format!("{:.1} MB", count as f64 / 1e6),
         _ => format!("{:.1} GB", count as f64 / 1e9),
     }
-}
-
-/// What an enum is called in JSON.
-pub(crate) fn word(value: impl Serialize) -> String {
-    serde_json::to_value(value)
-        .ok()
-        .and_then(|value| value.as_str().map(str::to_owned))
-        .unwrap_or_default()
 }
 
 pub(crate) fn local_time(time: Option<Timestamp>, format: &str) -> String {

@@ -100,7 +100,7 @@ fn list(frame: &mut Frame<'_>, area: Rect, state: &State) {
     }
     let width = usize::from(area.width).saturating_sub(3);
     let entry = |item: &Item| {
-        let project = text::one_line(item.cwd.as_deref().map_or("", project_name));
+        let project = text::one_line(item.cwd.as_deref().map_or("", sidx_query::project_name));
         let facts = format!(
             "  {}  {:>7}  {:>10}",
             text::cut_end(&project, width / 5),
@@ -139,16 +139,6 @@ fn list(frame: &mut Frame<'_>, area: Rect, state: &State) {
         area,
         &mut ListState::default().with_selected(Some(state.selected)),
     );
-}
-
-/// The repository's name rather than that of a worktree inside it.
-fn project_name(cwd: &str) -> &str {
-    paths::file_name(
-        ["/.claude/worktrees/", "/.worktrees/"]
-            .iter()
-            .find_map(|holder| cwd.split_once(holder))
-            .map_or(cwd, |(repository, _)| repository),
-    )
 }
 
 /// From the session's own folder, where the path lies in it.

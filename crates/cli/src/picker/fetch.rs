@@ -90,7 +90,7 @@ impl Fetcher {
         let (index, flag, done) = (app.index.clone(), is_caught_up.clone(), messages.clone());
         thread::spawn(move || {
             // Any query catches up. If this one fails, the next shows why.
-            let _ = index.list(&ListQuery::default().limit(1));
+            let _ = index.list(ListQuery::default().limit(1));
             flag.store(true, Relaxed);
             done.send(Message::CaughtUp).ok()
         });
@@ -147,7 +147,7 @@ fn items(
     let filter = filter.clone();
     Ok(match (query.text.trim(), query.mode) {
         ("", _) => {
-            convert(index.list(&ListQuery::default().filter(filter).limit(MAX_ITEMS))?, |found| {
+            convert(index.list(ListQuery::default().filter(filter).limit(MAX_ITEMS))?, |found| {
                 Item {
                     key: found.session_key,
                     title: found.title,
@@ -158,7 +158,7 @@ fn items(
             })
         }
         (text, Mode::Text) => {
-            convert(index.search(&Search::new(text).filter(filter).limit(MAX_ITEMS))?, |hit| {
+            convert(index.search(Search::new(text).filter(filter).limit(MAX_ITEMS))?, |hit| {
                 let reason = Reason::Match {
                     event: hit.r#ref,
                     kind: hit.kind,
@@ -197,10 +197,8 @@ fn preview(index: &Index, of: Item) -> Option<Preview> {
             .map(|a| a.r#ref),
         Reason::Recent => None,
     };
-    let mut query = anchor.map_or_else(
-        || ShowQuery::from(&of.key).limit(2 * CONTEXT_EVENTS + 1),
-        |event| event.to_string().into(),
-    );
+    let mut query = anchor
+        .map_or_else(|| ShowQuery::from(&of.key).limit(2 * CONTEXT_EVENTS + 1), ShowQuery::around);
     query.context = Some(CONTEXT_EVENTS);
     let shown = match index.show(query) {
         Err(Error::Cancelled) => return None,

@@ -113,7 +113,7 @@ impl State {
                 self.select(0);
             }
             Message::Preview(preview) => self.preview = Some(preview),
-            Message::Progress(Progress::Reading { done, total }) if self.indexing.is_some() => {
+            Message::Progress(Progress::Reading { done, total, .. }) if self.indexing.is_some() => {
                 let percent = done * 100 / total.max(1);
                 // More has been committed, so there may be more to show.
                 if self.indexing.replace(percent).is_some_and(|before| before / 10 < percent / 10)

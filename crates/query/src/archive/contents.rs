@@ -3,7 +3,7 @@
 use std::{io, path::Path};
 
 use foldhash::HashMap;
-use sidx_transcript::{Body, Event, Status, Timestamp, for_each_event};
+use sidx_transcript::{Body, CallStatus, Event, Timestamp, for_each_event};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A transcript's events, with what its side files add to them.
@@ -46,7 +46,7 @@ fn fingerprint(event: &Event<'_>) -> Option<(u8, u64)> {
         Body::Mention { path, .. } => (4, hash(path)),
         Body::Call(call) => (5, hash(&call.name) ^ hash(&call.input.flattened())),
         // An agent that rewrites its file fills this in once the call has ended.
-        Body::Result(result) if result.status == Status::Running && result.text.is_empty() => {
+        Body::Result(result) if result.status == CallStatus::Running && result.text.is_empty() => {
             return None;
         }
         Body::Result(result) => (6, hash(&result.text)),

@@ -9,10 +9,10 @@ use std::{
 
 use foldhash::HashMap;
 use sidx_projector::is_absence;
-use sidx_transcript::{Agent, KeyRef, SessionKey, discover};
+use sidx_transcript::{KeyRef, SessionKey, file};
 
-use super::DataLock;
-use crate::{Error, Result};
+use super::lock::DataLock;
+use crate::error::{Error, Result};
 
 /// The file `forgotten`. Each line is a session's key, or a bare id, which hides every session that
 /// has it.
@@ -70,8 +70,8 @@ impl DenyList {
     pub(crate) fn covers(&self, key: KeyRef<'_>, path: &Path) -> bool {
         let with_id = |id: &str| self.keys.get(id).into_iter().flatten();
         let is_bare = |id: &str| self.lines.contains(&id.trim().escape_debug().to_string());
-        // When bare ids were written, a Claude Code session's id was the name of its file.
-        let has_bare_name = || key.agent == Agent::Claude && is_bare(&discover::stem(path));
+        // A bare id may be the name of the session's file, where the file gave no other.
+        let has_bare_name = || is_bare(&file::stem(path));
         !self.is_empty()
             && (with_id(key.id).any(|known| key == known.into())
                 || key.parent.is_some_and(|parent| {

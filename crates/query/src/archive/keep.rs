@@ -11,20 +11,22 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
+use super::compress::encoder;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use sidx_projector::{Seal, begins_with, change_time, is_absence, path_bytes};
-use sidx_transcript::{SideFile, discover, open, titles::is_list};
+use sidx_transcript::titles::is_list;
+use sidx_transcript::{SideFile, file};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
-    Archive, Contents, DataLock,
-    lock::{Partial, create_folder},
+    compress::verify,
+    contents::Contents,
+    layout::Archive,
+    lock::{DataLock, Partial, create_folder},
     titles::Titles,
 };
-use crate::{Error, Result};
-
-const ZSTD_LEVEL: i32 = 3;
+use crate::error::{Error, Result};
 
 /// A live transcript.
 pub(crate) struct Original {
@@ -110,7 +112,7 @@ impl Keeper<'_> {
             return Ok(HashMap::default());
         }
         let files = self.archive.files().map_err(Error::io(self.archive.folder()))?;
-        let copies = files.into_par_iter().filter(|file| discover::is_compressed(file));
+        let copies = files.into_par_iter().filter(|file| file::is_compressed(file));
         let damaged: Vec<_> =
             copies.filter_map(|copy| verify(&copy).err().map(|error| (copy, error))).collect();
         Ok(damaged.into_iter().collect())
@@ -208,20 +210,20 @@ impl Keeper<'_> {
             return Ok(None);
         }
         let partial = Partial::write(self.lock.folder(), |out| {
-            let len = Some(len).filter(|_| !discover::is_compressed(file));
+            let len = Some(len).filter(|_| !file::is_compressed(file));
             let mut encoder = encoder(out, len)?;
-            io::copy(&mut open(file)?.take(len.unwrap_or(u64::MAX)), &mut encoder)?;
+            io::copy(&mut file::open(file)?.take(len.unwrap_or(u64::MAX)), &mut encoder)?;
             encoder.finish()?.set_modified(changed.unwrap_or(UNIX_EPOCH))
         })?;
         // The file may have changed again by now, so it is the new copy that is compared.
         let new = || zstd::Decoder::new(File::open(partial.path())?);
         let diverges = copied.is_some()
             && !is_of_this_content
-            && match begins_with(new()?, open(copy)?) {
+            && match begins_with(new()?, file::open(copy)?) {
                 Ok(true) => false,
                 Err(error) if error.raw_os_error().is_some() => return Err(error),
                 Ok(false) if verify(copy).is_ok() => {
-                    if begins_with(open(copy)?, new()?)? {
+                    if begins_with(file::open(copy)?, new()?)? {
                         return Ok(None);
                     }
                     true
@@ -265,20 +267,6 @@ impl Keeper<'_> {
 pub(super) fn sides_of(copy: &Path) -> Vec<PathBuf> {
     let header = sidx_transcript::Header::scan(copy);
     header.sides.iter().filter_map(|side| SideFile::find(copy, side.relative())).collect()
-}
-
-pub(super) fn encoder(
-    file: &mut File,
-    len: Option<u64>,
-) -> io::Result<zstd::Encoder<'static, &mut File>> {
-    let mut encoder = zstd::Encoder::new(file, ZSTD_LEVEL)?;
-    encoder.include_checksum(true)?;
-    encoder.set_pledged_src_size(len)?;
-    Ok(encoder)
-}
-
-fn verify(copy: &Path) -> io::Result<()> {
-    io::copy(&mut open(copy)?, &mut io::sink()).map(drop)
 }
 
 fn count(copy: &Path, tally: &mut Tally) -> io::Result<()> {

@@ -4,10 +4,9 @@ use std::{
     path::{Component, Path, PathBuf, Prefix},
 };
 
+use super::lock::DataLock;
 use sidx_projector::is_absence;
-use sidx_transcript::discover;
-
-use super::DataLock;
+use sidx_transcript::file;
 
 const VERSIONS: &str = ".versions";
 
@@ -72,7 +71,7 @@ impl Archive {
     }
 
     pub(crate) fn copy_of(&self, file: &Path) -> PathBuf {
-        discover::compressed(&self.mirror(file))
+        file::compressed(&self.mirror(file))
     }
 
     /// Where 0.1 kept the longest earlier version of a transcript.

@@ -9,7 +9,7 @@ use std::{
 use sidx_store::private;
 use tempfile::TempPath;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 const PARTIAL: &str = ".sidx-partial-";
 

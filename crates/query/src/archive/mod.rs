@@ -14,21 +14,12 @@
 //! Side files lie beside their transcript as they do in the agent's folder, in a version too.
 //! This module takes paths and keys, and knows nothing of the index.
 
-mod contents;
-mod denylist;
-mod keep;
-mod layout;
-mod lock;
-mod purge;
-mod put_back;
-mod titles;
-
-pub(crate) use self::{
-    contents::Contents,
-    denylist::DenyList,
-    keep::{Check, Keeper, Original, Tally},
-    layout::Archive,
-    lock::DataLock,
-    purge::{Copy, purge},
-    put_back::{Divergence, Placed, put_back},
-};
+pub(crate) mod compress;
+pub(crate) mod contents;
+pub(crate) mod denylist;
+pub(crate) mod keep;
+pub(crate) mod layout;
+pub(crate) mod lock;
+pub(crate) mod purge;
+pub(crate) mod put_back;
+pub(crate) mod titles;

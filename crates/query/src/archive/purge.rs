@@ -6,20 +6,19 @@ use std::{
 };
 
 use sidx_projector::is_absence;
-use sidx_transcript::{
-    Agent, Header, KeyRef, SessionKey, SideCache, discover, output_folder, titles::is_list,
-};
+use sidx_transcript::titles::{self, is_list};
+use sidx_transcript::{Header, KeyRef, SessionKey, SideCache, discover, output_folder};
 
 use super::{
-    Archive, DataLock,
     keep::sides_of,
-    lock::{folder_of, sync_folder},
+    layout::Archive,
+    lock::{DataLock, folder_of, sync_folder},
     titles::Titles,
 };
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// An archived transcript, or a version of one.
-pub(crate) struct Copy {
+pub(crate) struct ArchivedCopy {
     pub(crate) path: PathBuf,
     /// It names no agent if the copy is too damaged to tell.
     pub(crate) header: Header,
@@ -27,7 +26,7 @@ pub(crate) struct Copy {
 
 impl Archive {
     /// Every transcript in it, whichever root it came from and whether or not it is excluded.
-    pub(crate) fn transcripts(&self) -> Result<Vec<Copy>> {
+    pub(crate) fn transcripts(&self) -> Result<Vec<ArchivedCopy>> {
         let (files, mut cache) =
             (self.files().map_err(Error::io(self.folder()))?, SideCache::default());
         let is_transcript = |path: &PathBuf| {
@@ -38,7 +37,9 @@ impl Archive {
         };
         let read = |path: PathBuf| match Header::peek(&path, &mut cache) {
             Err(error) if error.raw_os_error().is_some() => Err(Error::io(&path)(error)),
-            header => Ok(Copy { header: header.unwrap_or_else(|_| Header::scan(&path)), path }),
+            header => {
+                Ok(ArchivedCopy { header: header.unwrap_or_else(|_| Header::scan(&path)), path })
+            }
         };
         files.into_iter().filter(is_transcript).map(read).collect()
     }
@@ -58,7 +59,7 @@ pub(crate) fn purge(
             return Err(Error::io(list)(error));
         }
         let n_before = titles.0.len();
-        for key in keys.iter().filter(|key| key.agent() == Agent::Codex) {
+        for key in keys.iter().filter(|key| key.agent() == titles::AGENT) {
             titles.0.remove(key.id());
         }
         if titles.0.len() < n_before {

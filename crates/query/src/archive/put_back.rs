@@ -7,7 +7,7 @@ use std::{
 };
 
 use sidx_projector::{begins_with, is_absence};
-use sidx_transcript::open;
+use sidx_transcript::file;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::lock::{Partial, create_folder, folder_of};
@@ -38,19 +38,19 @@ pub(crate) fn put_back(
         Err(error) if is_absence(&error) => None,
         meta => Some(meta?),
     };
-    if before.is_some() && begins_with(open(target)?, open(copy)?).unwrap_or(false) {
+    if before.is_some() && begins_with(file::open(target)?, file::open(copy)?).unwrap_or(false) {
         return Ok((Placed::Present, None));
     }
     if !folder_of(target).exists() {
         create_folder(folder_of(target))?;
     }
-    let mut reader = Salvage { reader: open(copy)?, fault: None, hasher: Xxh3::new() };
+    let mut reader = Salvage { reader: file::open(copy)?, fault: None, hasher: Xxh3::new() };
     let partial = Partial::write(folder_of(target), |file| io::copy(&mut reader, file).map(drop))?;
     let placed = match before {
         None => partial.create(target).map(|()| Placed::Written)?,
         // An agent that is writing there would go on in a file that has lost its name.
         Some(before)
-            if begins_with(open(partial.path())?, open(target)?)?
+            if begins_with(file::open(partial.path())?, file::open(target)?)?
                 && fs::metadata(target)?.len() == before.len() =>
         {
             partial.replace(target).map(|()| Placed::Written)?

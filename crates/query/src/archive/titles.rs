@@ -10,9 +10,9 @@ use std::{
 };
 
 use sidx_projector::is_absence;
-use sidx_transcript::titles;
+use sidx_transcript::{file, titles};
 
-use super::{DataLock, keep::encoder};
+use super::{compress::encoder, lock::DataLock};
 
 /// Each session's line, by its id.
 #[derive(Clone, Default, PartialEq)]
@@ -22,7 +22,7 @@ impl Titles {
     /// As much as can be read of a list, and why that is not all. A missing one is empty.
     pub(super) fn read(path: &Path) -> (Self, Option<io::Error>) {
         let mut bytes = Vec::new();
-        let outcome = sidx_transcript::open(path).and_then(|mut file| file.read_to_end(&mut bytes));
+        let outcome = file::open(path).and_then(|mut file| file.read_to_end(&mut bytes));
         let text = String::from_utf8_lossy(&bytes);
         let lines = text.trim_start_matches('\u{FEFF}').lines();
         let lines = lines.filter_map(|line| Some((titles::parse_line(line)?.0, line.to_owned())));

@@ -2,7 +2,10 @@ use std::{fs, path::Path};
 
 use serde::Deserialize;
 
-use crate::{Error, Result, local::expand_home};
+use crate::{
+    error::{Error, Result},
+    local::expand_home,
+};
 
 /// What `config.toml` holds. In every path, `~` is the home folder.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq)]

@@ -8,9 +8,9 @@ use std::{
 
 use sidx_projector::is_absence;
 
-use super::{Config, rules::Rules};
+use super::{file::Config, rules::Rules};
 use crate::{
-    Error, Result,
+    error::{Error, Result},
     local::{absolute, expand_home},
 };
 

@@ -9,8 +9,11 @@ use foldhash::HashMap;
 use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet};
 use sidx_transcript::paths;
 
-use super::{Alias, Config};
-use crate::local::{expand_home, real_path, slashed};
+use super::file::{Alias, Config};
+use crate::{
+    error::Result,
+    local::{expand_home, real_path, slashed},
+};
 
 /// A configuration's globs, compiled.
 #[derive(Debug, Default)]

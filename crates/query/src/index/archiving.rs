@@ -6,27 +6,40 @@ use std::{
 };
 
 use macro_rules_attribute::macro_rules_derive;
-use serde::Serialize;
-use sidx_projector::path_of;
+use serde::{Deserialize, Serialize};
+use sidx_secrets::maskable;
+use sidx_transcript::{Agent, SessionKey, Timestamp};
 
-use super::{Freshness, Index, lock};
+use super::{
+    handle::{Freshness, Index},
+    sync::lock,
+};
 use crate::{
-    Agent, Error, Filter, ListQuery, Page, Problem, Result, SessionKey, Timestamp,
-    archive::{Archive, Check, DataLock, Keeper, Original, Tally},
-    filter::Rows,
-    list::lossy,
-    outgoing::outgoing,
-    policy::Roots,
-    view::{View, timestamp},
+    archive::{
+        keep::{Check, Keeper, Original, Tally},
+        layout::Archive,
+        lock::DataLock,
+    },
+    corpus::{
+        filter::Filter,
+        ix::{Owner, SessionIx},
+        owners::Owners,
+        page::Page,
+        problem::Problem,
+        scope::Roots,
+        view::{View, timestamp},
+    },
+    error::{Error, Result},
+    queries::list::ListQuery,
 };
 
 /// What bringing the archive up to date did.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[macro_rules_derive(outgoing!)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
 #[non_exhaustive]
-pub struct Archived {
+pub struct ArchiveReport {
     /// The archive's folder.
-    #[serde(serialize_with = "lossy")]
+    #[serde(serialize_with = "crate::local::lossy")]
     pub path: PathBuf,
     /// The transcripts and side files that were new or had changed.
     pub copied: usize,
@@ -39,8 +52,8 @@ pub struct Archived {
 }
 
 /// A session that the archive has.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[macro_rules_derive(outgoing!)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct ArchivedSession {
     /// The agent's own id for it.
@@ -78,12 +91,12 @@ impl Index {
     ///
     /// From then on the archive is read too, and [`Index::build`] keeps it current. A copy is
     /// replaced only by one that has all of its events, and only [`Index::forget`] removes any.
-    /// A file that fails does not stop the rest, so look at [`Archived::problems`].
-    pub fn archive(&self) -> Result<Archived> {
+    /// A file that fails does not stop the rest, so look at [`ArchiveReport::problems`].
+    pub fn archive(&self) -> Result<ArchiveReport> {
         self.report_of(|| self.keep_archive(Occasion::Request))
     }
 
-    pub(super) fn keep_archive(&self, occasion: Occasion) -> Result<Archived> {
+    pub(super) fn keep_archive(&self, occasion: Occasion) -> Result<ArchiveReport> {
         let data = self.data_folder()?;
         let (data_lock, archive) = (DataLock::acquire(data)?, Archive::new(data));
         let Roots { reads_homes, given, .. } = lock(&self.shared.roots).clone();
@@ -119,7 +132,7 @@ impl Index {
         }));
         problems.sort();
         problems.dedup_by(|next, kept| next.path == kept.path);
-        Ok(Archived {
+        Ok(ArchiveReport {
             path: archive.folder().to_owned(),
             copied,
             unchanged,
@@ -129,22 +142,24 @@ impl Index {
     }
 
     /// Lists the sessions that the archive has, the most recently active first.
-    pub fn archived(&self, query: &ListQuery) -> Result<Page<ArchivedSession>> {
+    pub fn archived(&self, query: impl Into<ListQuery>) -> Result<Page<ArchivedSession>> {
+        let query = query.into();
         self.answer(|view| {
-            let (rows, found) = archived_rows(view, &query.filter)?;
-            let keyed =
-                found.into_iter().map(|(row, members)| (rows.key(view, row), (row, members)));
+            let (owners, found) = archived_owners(view, &query.filter)?;
+            let keyed = found
+                .into_iter()
+                .map(|(owner, members)| (owners.key(view, owner), (owner, members)));
             let (page, next) = query.paging.cut('k', keyed.collect())?;
-            let describe = |(row, members): (usize, Vec<usize>)| {
+            let describe = |(owner, members): (Owner, Vec<SessionIx>)| {
                 let copies: Vec<_> =
                     members.iter().flat_map(|&member| copies_of(view, member)).collect();
                 ArchivedSession {
-                    session_id: view.id(row).to_owned(),
-                    session_key: view.key(row),
-                    agent: view.sessions[row].agent,
-                    title: view.title(row),
-                    cwd: view.cwd(row).map(str::to_owned),
-                    ended_at: timestamp(Some(rows.last_active(row))),
+                    session_id: view.id(owner).to_owned(),
+                    session_key: view.key(owner),
+                    agent: view.agent(owner),
+                    title: view.title(owner),
+                    cwd: view.cwd(owner).map(str::to_owned),
+                    ended_at: timestamp(Some(owners.last_active(owner))),
                     only_copy: members.iter().any(|&member| needs_archive(view, member)),
                     bytes: copies
                         .iter()
@@ -161,45 +176,47 @@ impl Index {
 
 /// Every transcript that a view has, and what it could not read.
 fn survey(view: &View<'_>) -> (Vec<Original>, Vec<Problem>) {
-    let records = (0..view.sessions.len())
+    let records = view
+        .sessions
+        .all()
         .flat_map(|session| view.sessions.nodes(session))
         .map(|node| view.reader.catalog.latest(node));
     let originals = records.filter_map(|record| {
         let summary = record.summary()?;
-        let sides = summary.sides.iter().map(|side| side.relative.to_string()).collect();
+        let sides = summary.sides().map(|side| side.relative().to_owned()).collect();
         Some(Original {
-            path: path_of(record).into_owned(),
-            session_id: summary.id.to_string(),
+            path: record.file().into_owned(),
+            session_id: summary.id().to_owned(),
             sides,
         })
     });
     (originals.collect(), view.unreadable())
 }
 
-/// The rows that pass `filter`, and those of them that have anything archived, each with its sessions.
-pub(super) fn archived_rows(
+/// The owners that pass `filter`, and those of them that have anything archived, each with its sessions.
+pub(super) fn archived_owners(
     view: &View<'_>,
     filter: &Filter,
-) -> Result<(Rows, BTreeMap<usize, Vec<usize>>)> {
-    let rows = Rows::new(view, filter)?;
-    let members = |row| {
-        view.with_descendants(row)
-            .filter(|&member| rows.of_session(member) == Some(row))
+) -> Result<(Owners, BTreeMap<Owner, Vec<SessionIx>>)> {
+    let owners = Owners::new(view, filter)?;
+    let members = |owner: Owner| {
+        view.with_descendants(owner.0)
+            .filter(|&member| owners.of_session(member) == Some(owner))
             .collect::<Vec<_>>()
     };
-    let found = rows.iter().map(|row| (row, members(row)));
+    let found = owners.iter().map(|owner| (owner, members(owner)));
     let found = found
         .filter(|(_, members)| members.iter().any(|&member| !copies_of(view, member).is_empty()))
         .collect();
-    Ok((rows, found))
+    Ok((owners, found))
 }
 
-fn copies_of(view: &View<'_>, session: usize) -> Vec<PathBuf> {
-    let Some(archive) = &view.reach.archive else { return Vec::new() };
+fn copies_of(view: &View<'_>, session: SessionIx) -> Vec<PathBuf> {
+    let Some(archive) = &view.scope.archive else { return Vec::new() };
     let paths = view
         .sessions
         .nodes(session)
-        .map(|node| path_of(view.reader.catalog.latest(node)).into_owned());
+        .map(|node| view.reader.catalog.latest(node).file().into_owned());
     let copies = paths
         .map(|path| if path.starts_with(archive.folder()) { path } else { archive.copy_of(&path) });
     let mut copies: Vec<_> = copies.filter(|copy| copy.exists()).collect();
@@ -209,9 +226,8 @@ fn copies_of(view: &View<'_>, session: usize) -> Vec<PathBuf> {
 }
 
 /// Whether the archive has anything of a session that no live file has.
-pub(super) fn needs_archive(view: &View<'_>, session: usize) -> bool {
+pub(super) fn needs_archive(view: &View<'_>, session: SessionIx) -> bool {
     view.sessions[session]
-        .sources
-        .clone()
-        .any(|source| view.reach.original_of(&view.source_path(source)).is_some())
+        .sources()
+        .any(|source| view.scope.original_of(&view.source_path(source)).is_some())
 }

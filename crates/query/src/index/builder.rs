@@ -1,18 +1,18 @@
 use std::{
+    fmt,
     path::PathBuf,
     sync::{Arc, Mutex},
 };
 
 use sidx_store::Store;
-use sidx_transcript::discover;
+use sidx_transcript::Agent;
 
-use super::{Index, Progress, ProgressFn, Shared};
+use super::handle::{Index, Progress, ProgressFn, Shared};
 use crate::{
-    Config, Result,
-    config::{ConfigSource, Folders},
+    config::{file::Config, folders::Folders, live::ConfigSource},
+    corpus::{scope::Roots, view::Secrecy},
+    error::Result,
     local::absolute,
-    outgoing::Secrecy,
-    policy::Roots,
 };
 
 /// Says what an [`Index`] reads, and where it keeps its files.
@@ -27,6 +27,24 @@ pub struct IndexBuilder {
     scans: bool,
     maps: bool,
     on_progress: Option<Box<ProgressFn>>,
+}
+
+impl Index {
+    /// Starts from the defaults: every agent's folders, and the user's index and configuration.
+    pub fn builder() -> IndexBuilder {
+        IndexBuilder::default()
+    }
+}
+
+impl fmt::Debug for IndexBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("IndexBuilder")
+            .field("roots", &self.roots)
+            .field("state_dir", &self.state)
+            .field("index_dir", &self.index)
+            .field("config_file", &self.config_file)
+            .finish_non_exhaustive()
+    }
 }
 
 impl IndexBuilder {
@@ -102,8 +120,9 @@ impl IndexBuilder {
         let file = self.config_file.or(usual_file).map(|file| absolute(&file)).transpose()?;
         let config = ConfigSource::new(file, is_required, self.config);
         config.now()?;
-        let homes = discover::default_roots()
-            .into_iter()
+        let homes = Agent::ALL
+            .iter()
+            .flat_map(|&agent| agent.homes().into_iter().map(move |path| (agent, path)))
             .map(|(agent, path)| Ok((agent, absolute(&path)?)));
         let roots = Roots {
             homes: homes.collect::<Result<_>>()?,
@@ -120,7 +139,7 @@ impl IndexBuilder {
             config,
             maps: self.maps,
             on_progress: self.on_progress,
-            is_closed: false.into(),
+
             roots: Mutex::new(roots),
             rewritten: Mutex::default(),
             known: Mutex::default(),
@@ -130,7 +149,7 @@ impl IndexBuilder {
             worker: Some(Arc::default()),
             freshness: Default::default(),
             scans: self.scans,
-            cancel: Default::default(),
+            cancellation: Default::default(),
             secrecy: Secrecy::Masked,
             confines: Arc::default(),
         })

@@ -7,22 +7,35 @@ use std::{
 };
 
 use macro_rules_attribute::macro_rules_derive;
-use serde::Serialize;
-use sidx_projector::{Policy, agent_of, path_of};
-use sidx_transcript::{Body, KeyRef, discover, for_each_event};
+use serde::{Deserialize, Serialize};
+use sidx_projector::Scope;
+use sidx_projector::agent_of;
+use sidx_secrets::maskable;
+use sidx_store::RecordRef;
+use sidx_transcript::{Agent, Body, KeyRef, SessionKey, file, for_each_event};
 
-use super::{Freshness, Index, update::Scrub};
+use super::{
+    handle::{Freshness, Index},
+    update::Scrub,
+};
 use crate::{
-    Agent, Result, SessionKey,
-    archive::{self, Archive, Contents, DataLock, DenyList},
-    name::{self, Fit},
-    outgoing::outgoing,
-    view::View,
+    archive::{
+        contents::Contents,
+        denylist::DenyList,
+        layout::Archive,
+        lock::DataLock,
+        purge::{ArchivedCopy, purge},
+    },
+    corpus::{
+        name::{self, Fit},
+        view::View,
+    },
+    error::Result,
 };
 
 /// What [`Index::forget`] would remove.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[macro_rules_derive(outgoing!)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct Doomed {
     /// The session.
@@ -38,8 +51,8 @@ pub struct Doomed {
 }
 
 /// What forgetting a session did.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[macro_rules_derive(outgoing!)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct Forgotten {
     /// The ids of the session, and then of its sub-agents.
@@ -102,11 +115,11 @@ impl Index {
                 })
                 .collect();
             DenyList::extend(&lock, &keys)?;
-            let copies_deleted = archive::purge(&lock, &Archive::new(data), &keys, &copies)?;
+            let copies_deleted = purge(&lock, &Archive::new(data), &keys, &copies)?;
             let indexed = self.with_any_index();
             if indexed.store().is_some_and(|store| store.exists()) {
-                indexed.locked(&mut |_| {}, &|lock, reach, _| {
-                    indexed.scrub(lock, reach, Scrub::Always).map(|()| Default::default())
+                indexed.locked(&mut |_| {}, &|lock, scope, _| {
+                    indexed.scrub(lock, scope, Scrub::Always).map(|()| Default::default())
                 })?;
             }
             let live = members.iter().flat_map(|(_, traces)| &traces.live);
@@ -129,7 +142,7 @@ impl Index {
         let data = self.data_folder()?;
         let copies = Archive::new(data).transcripts()?;
         let mut known = self.with_any_index().query(|view| {
-            let known = traces(view, &copies);
+            let known = traces(view, &copies, name);
             // A confined handle must not learn of, or remove, the sessions outside.
             let is_visible = |key: &SessionKey| {
                 self.confines.is_empty()
@@ -159,7 +172,8 @@ impl Index {
 }
 
 /// The sessions that the index has any record of, even an outdated one, and those in the archive.
-fn traces(view: &View<'_>, copies: &[archive::Copy]) -> BTreeMap<SessionKey, Traces> {
+/// An empty file counts only if `name` is all of its name.
+fn traces(view: &View<'_>, copies: &[ArchivedCopy], name: &str) -> BTreeMap<SessionKey, Traces> {
     let catalog = view.reader.catalog;
     let mut known: BTreeMap<SessionKey, Traces> = BTreeMap::new();
     let mut by_path = BTreeMap::new();
@@ -169,29 +183,27 @@ fn traces(view: &View<'_>, copies: &[archive::Copy]) -> BTreeMap<SessionKey, Tra
         else {
             continue;
         };
-        let path = path_of(record).into_owned();
-        let key = SessionKey::new(
-            view.reach.agent_of(format, &path),
-            summary.parent.as_deref(),
-            &summary.id,
-        );
+        let path = record.file().into_owned();
+        let key =
+            SessionKey::new(view.scope.agent_of(format, &path), summary.parent(), summary.id());
         let traces = known.entry(key.clone()).or_default();
-        traces.spawner = summary.spawner.as_deref().map(str::to_owned).or(traces.spawner.take());
-        traces.title = summary.title.as_deref().map(str::to_owned).or(traces.title.take());
+        traces.spawner = summary.spawner().map(str::to_owned).or(traces.spawner.take());
+        traces.title = summary.title().map(str::to_owned).or(traces.title.take());
         let is_latest =
-            catalog.find(&record.path).is_some_and(|node| catalog.nodes()[node].latest == span);
-        traces
-            .live
-            .extend((is_latest && view.reach.original_of(&path).is_none()).then(|| path.clone()));
+            catalog.find(record.path()).is_some_and(|node| catalog.node(node).latest == span);
+        traces.live.extend(
+            (is_latest && view.scope.original_of(&path).is_none() && path.exists())
+                .then(|| path.clone()),
+        );
         by_path.insert(path, key);
     }
-    for archive::Copy { path, header } in copies {
+    for ArchivedCopy { path, header } in copies {
         let named = header.agent.map(|format| {
-            SessionKey::new(view.reach.agent_of(format, path), header.parent.as_deref(), &header.id)
+            SessionKey::new(view.scope.agent_of(format, path), header.parent.as_deref(), &header.id)
         });
         // A copy that is too damaged to say whose it is goes by its place, or else by its name.
         let placed =
-            || by_path.get(path).or_else(|| by_path.get(&view.reach.original_of(path)?)).cloned();
+            || by_path.get(path).or_else(|| by_path.get(&view.scope.original_of(path)?)).cloned();
 
         let traces = known
             .entry(named.or_else(placed).unwrap_or_else(|| key_by_name(view, path)))
@@ -200,10 +212,14 @@ fn traces(view: &View<'_>, copies: &[archive::Copy]) -> BTreeMap<SessionKey, Tra
         traces.copies.push(path.clone());
     }
     // A merge may have dropped the record of what an emptied file held, and left the text in free pages.
-    let records = (0..catalog.nodes().len()).map(|node| catalog.latest(node));
-    for path in records.filter(|record| record.is_source() && record.stamp.size == 0).map(path_of) {
+    let records = catalog.latest_records();
+    for path in
+        records.filter(|record| record.is_source() && record.stamp().size == 0).map(RecordRef::file)
+    {
         let key = key_by_name(view, &path);
-        if known.keys().all(|known| known.id() != key.id()) {
+        if [key.id(), key.as_str()].contains(&name)
+            && known.keys().all(|known| known.id() != key.id())
+        {
             known.insert(key, Traces::default());
         }
     }
@@ -213,11 +229,11 @@ fn traces(view: &View<'_>, copies: &[archive::Copy]) -> BTreeMap<SessionKey, Tra
 /// The likeliest key of a transcript whose content tells nothing.
 fn key_by_name(view: &View<'_>, path: &Path) -> SessionKey {
     const UUID_BYTES: usize = 36;
-    let original = view.reach.original_of(path).unwrap_or_else(|| path.to_owned());
-    let stem = discover::stem(path);
+    let original = view.scope.original_of(path).unwrap_or_else(|| path.to_owned());
+    let stem = file::stem(path);
     let tail = stem.get(stem.len().saturating_sub(UUID_BYTES)..);
     let id = tail.filter(|tail| tail.matches('-').count() == 4).unwrap_or(&stem);
-    SessionKey::new(view.reach.owner_of(&original).unwrap_or(Agent::Claude), None, id)
+    SessionKey::new(view.scope.owner_of(&original).unwrap_or(Agent::Claude), None, id)
 }
 
 impl Traces {

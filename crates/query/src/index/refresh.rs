@@ -3,61 +3,28 @@
 
 use std::sync::Arc;
 
-use sidx_projector::{Options, Root, Screening, Survey, Unreachable};
-use sidx_secrets::Masker;
-use sidx_store::{Catalog, Reader, Segment, Snapshot, Spill, Store};
-
-use super::{Freshness, Index, Progress, contained, lock};
-use crate::{
-    Error, Result,
-    outgoing::{Outgoing, Secrecy},
-    policy::Reach,
-    sessions::Sessions,
-    view::View,
+use sidx_projector::{ProjectOptions, Screening, Survey, Unreachable};
+use sidx_secrets::{Maskable, Masker};
+use sidx_store::{
+    Catalog, CatalogReader, NodeIx, Segment, Spill, Store, StoreResult, StoreSnapshot, limits,
 };
 
-/// Work, in bytes parsed, that is cheaper to commit than to repeat in every query. A commit takes
-/// a dozen `fsync`s.
-const WORTH_COMMITTING: u64 = 256 << 10;
-
-/// Segments in memory of less work than this are not compressed.
-const WORTH_COMPRESSING: u64 = 4 << 20;
-
-/// What a handle keeps between queries.
-#[derive(Clone, Default)]
-pub(super) struct Known {
-    pub(super) catalog: Arc<Catalog>,
-    /// The work that went into the segments that are only in memory.
-    uncommitted: u64,
-    /// The latest tables of sessions: all of them, and those that a confined handle sees.
-    sessions: Vec<(SessionsKey, Arc<Sessions>)>,
-}
-
-/// What the sessions of one catalog depend on: the roots, and the nodes that are hidden.
-type SessionsKey = (Vec<Root>, Vec<usize>);
-
-impl Known {
-    /// The sessions of the catalog, which `reader` reads.
-    fn sessions(
-        &mut self,
-        reader: Reader<'_>,
-        reach: &Reach,
-        hidden: Vec<usize>,
-    ) -> Result<Arc<Sessions>> {
-        let key = (reach.roots.clone(), hidden);
-        let sessions = match self.sessions.iter().position(|(known, _)| *known == key) {
-            Some(at) => self.sessions.remove(at).1,
-            None => Arc::new(Sessions::new(reader, reach, &key.1)?),
-        };
-        self.sessions.insert(0, (key, sessions.clone()));
-        self.sessions.truncate(2);
-        Ok(sessions)
-    }
-}
+use super::{
+    handle::{Freshness, Index, Progress, contained},
+    known::Known,
+    sync::lock,
+};
+use crate::{
+    corpus::{
+        scope::CurrentScope,
+        view::{Corpus, Secrecy, View},
+    },
+    error::{Error, Result},
+};
 
 /// What a query may do to the index.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mode {
+pub(crate) enum Intent {
     /// Commit what it projects, and rebuild a damaged index.
     Maintain,
     /// Change nothing, and check every part of the index.
@@ -66,16 +33,16 @@ pub(crate) enum Mode {
 
 impl Index {
     /// Runs a query on what is true now, and masks its answer.
-    pub(crate) fn answer<T: Outgoing>(&self, run: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
+    pub(crate) fn answer<T: Maskable>(&self, run: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
         self.query(|view| run(view).map(|answer| self.masked(answer, &view.sessions.masker)))
     }
 
     /// Runs some upkeep, and masks what it reports.
-    pub(crate) fn report_of<T: Outgoing>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(crate) fn report_of<T: Maskable>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         contained(|| work().map(|report| self.masked(report, &Masker::default())))
     }
 
-    fn masked<T: Outgoing>(&self, mut value: T, masker: &Masker) -> T {
+    pub(super) fn masked<T: Maskable>(&self, mut value: T, masker: &Masker) -> T {
         if self.secrecy != Secrecy::Revealed {
             value.mask(masker);
         }
@@ -84,34 +51,36 @@ impl Index {
 
     /// Runs a query whose result stays inside this crate.
     pub(crate) fn query<T>(&self, run: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
-        self.query_in(Mode::Maintain, run)
+        self.query_in(Intent::Maintain, run)
     }
 
     pub(crate) fn query_in<T>(
         &self,
-        mode: Mode,
+        intent: Intent,
         run: impl Fn(&View<'_>) -> Result<T>,
     ) -> Result<T> {
         let mut answer = None;
-        // One copy of what follows serves every type of answer.
-        contained(|| {
-            self.until_answered(mode, &mut |view| run(view).map(|found| answer = Some(found)))
+        // Through `dyn`, the code that catches up is compiled once and not for each type of answer.
+        self.until_answered(intent, &mut |corpus| {
+            run(&corpus.view()).map(|found| answer = Some(found))
         })?;
         answer.ok_or(Error::Cancelled)
     }
 
-    fn until_answered(
+    /// Calls `run` with the current corpus. If either finds the index unusable, the index is rebuilt
+    /// once or else left out, and `run` is called again.
+    pub(super) fn until_answered(
         &self,
-        mode: Mode,
-        run: &mut dyn FnMut(&View<'_>) -> Result<()>,
+        intent: Intent,
+        run: &mut dyn FnMut(Corpus) -> Result<()>,
     ) -> Result<()> {
-        let reach = self.reach()?;
+        let scope = Arc::new(contained(|| self.scope())?);
         let mut attempt =
-            Attempt { index: self, reach: &reach, mode, store: self.store(), degraded: None };
-        let mut may_rebuild = mode == Mode::Maintain && self.freshness == Freshness::Current;
+            Attempt { index: self, scope: &scope, intent, store: self.store(), degraded: None };
+        let mut may_rebuild = intent == Intent::Maintain && self.freshness == Freshness::Current;
         loop {
             self.check_cancel()?;
-            let (error, store) = match (attempt.run(run), attempt.store) {
+            let (error, store) = match (contained(|| run(attempt.open()?)), attempt.store) {
                 (Err(error @ Error::Index(_)), Some(store)) => (error, store),
                 (outcome, _) => return outcome,
             };
@@ -127,17 +96,17 @@ impl Index {
     pub(super) fn project(
         &self,
         survey: &Survey,
-        reader: Reader<'_>,
-        reach: &Reach,
+        reader: CatalogReader<'_>,
+        scope: &CurrentScope,
         compresses: bool,
-        sink: &mut dyn FnMut(Vec<Segment>) -> sidx_store::Result<()>,
+        sink: &mut dyn FnMut(Vec<Segment>) -> StoreResult<()>,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<u64> {
-        let options = Options {
-            scope: reach.scope(),
+        let options = ProjectOptions {
+            scope,
             maps: self.shared.maps,
             compresses,
-            is_cancelled: &|| self.is_cancelled(),
+            is_cancelled: &|| self.cancellation.is_cancelled(),
         };
         let total = survey.n_bytes();
         let mut report = |event| {
@@ -161,8 +130,8 @@ fn reason(error: &Error) -> String {
 
 struct Attempt<'a> {
     index: &'a Index,
-    reach: &'a Reach,
-    mode: Mode,
+    scope: &'a Arc<CurrentScope>,
+    intent: Intent,
     /// `None` once the index has proved unusable.
     store: Option<&'a Store>,
     degraded: Option<String>,
@@ -170,51 +139,49 @@ struct Attempt<'a> {
 
 /// A catalog that is as current as was asked for.
 struct Refreshed {
-    snapshot: Option<Snapshot>,
+    snapshot: Option<StoreSnapshot>,
     known: Known,
     /// The nodes that are barred or out of reach, in order.
-    hidden: Vec<usize>,
+    hidden: Vec<NodeIx>,
     /// `None` if nothing was checked.
     unreachable: Option<Vec<Unreachable>>,
 }
 
 impl Attempt<'_> {
-    fn run(&mut self, run: &mut dyn FnMut(&View<'_>) -> Result<()>) -> Result<()> {
+    fn open(&mut self) -> Result<Corpus> {
         let Refreshed { snapshot, mut known, mut hidden, unreachable } = self.refresh()?;
-        let catalog = known.catalog.clone();
-        let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
-        if self.mode == Mode::Inspect {
-            reader.verify()?;
+        if self.intent == Intent::Inspect {
+            CatalogReader::new(&known.catalog, snapshot.as_ref()).verify()?;
         }
-        let (refreshed, unreachable) = (unreachable.is_some(), unreachable.unwrap_or_default());
-        let degraded = self.degraded.as_deref();
-        let (index, reach, unreachable) = (self.index, self.reach, &*unreachable);
-        let mut sessions = known.sessions(reader, reach, hidden.clone())?;
-        let with = |sessions: &Sessions, run: &mut dyn FnMut(&View<'_>) -> Result<()>| {
-            let credit = sessions.credit.clone();
-            run(&View { index, reader, reach, sessions, credit, unreachable, refreshed, degraded })
+        let mut corpus = Corpus {
+            grouping: known.grouping(snapshot.as_ref(), self.scope, &hidden)?,
+            stored: snapshot,
+            catalog: known.catalog.clone(),
+            scope: self.scope.clone(),
+            unreachable,
+            degraded: self.degraded.clone(),
+            secrecy: self.index.secrecy,
+            cancellation: self.index.cancellation.clone(),
         };
         // To a confined handle the other sessions do not exist, so no query can come upon them.
-        for filter in index.confines.iter() {
-            with(&sessions, &mut |view| {
-                view.nodes_outside(filter).map(|nodes| hidden.extend(nodes))
-            })?;
+        for filter in self.index.confines.iter() {
+            hidden.extend(corpus.view().nodes_outside(filter)?);
             hidden.sort_unstable();
-            sessions = known.sessions(reader, reach, hidden.clone())?;
+            corpus.grouping = known.grouping(corpus.stored.as_ref(), self.scope, &hidden)?;
         }
-        *lock(&index.shared.known) = known;
-        with(&sessions, run)
+        *lock(&self.index.shared.known) = known;
+        Ok(corpus)
     }
 
     fn refresh(&mut self) -> Result<Refreshed> {
-        let (index, reach) = (self.index, self.reach);
-        let mut writable = self.store.filter(|_| self.mode == Mode::Maintain);
+        let (index, scope) = (self.index, &**self.scope);
+        let mut writable = self.store.filter(|_| self.intent == Intent::Maintain);
         let mut may_readmit = true;
         loop {
             let snapshot = self.store.map(Store::snapshot).transpose()?.flatten();
             let mut known = self.known_for(snapshot.as_ref())?;
             let catalog = known.catalog.clone();
-            let mut screening = Screening::of(&catalog, reach.scope());
+            let mut screening = Screening::of(&catalog, scope);
             if index.freshness == Freshness::Stored && self.store.is_some() {
                 return Ok(Refreshed {
                     snapshot,
@@ -224,18 +191,21 @@ impl Attempt<'_> {
                 });
             }
             let rewritten = lock(&index.shared.rewritten).clone();
-            let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
-            // Another thread takes a while to wake. Meanwhile this one expects that nothing changed.
+            // While another thread looks for changes, this one groups the sessions as if there were none.
             let (grouped, survey) = rayon::join(
-                || match known.sessions[..] {
-                    [] => known.sessions(reader, reach, screening.barred.clone()).map(drop),
-                    _ => Ok(()),
+                || {
+                    if known.has_grouping() {
+                        Ok(())
+                    } else {
+                        known.grouping(snapshot.as_ref(), scope, &screening.barred).map(drop)
+                    }
                 },
-                || Survey::new(&catalog, reach.scope(), &screening, &rewritten),
+                || Survey::new(&catalog, scope, &screening, &rewritten),
             );
             grouped?;
             let is_urgent = snapshot.is_none() || !rewritten.is_empty();
-            let is_large = |known: &Known, more| known.uncommitted + more >= WORTH_COMMITTING;
+            let is_large =
+                |known: &Known, more| known.uncommitted + more >= limits().worth_committing;
             if !survey.is_empty() {
                 if (is_urgent || is_large(&known, survey.cost()))
                     && self.try_commit(writable.take())?
@@ -243,7 +213,7 @@ impl Attempt<'_> {
                     continue;
                 }
                 self.extend(&mut known, &survey, snapshot.as_ref())?;
-                screening = Screening::of(&known.catalog, reach.scope());
+                screening = Screening::of(&known.catalog, scope);
             }
             // A file that seemed only to have grown may have had to be read from its start.
             let has_grown_large = !survey.is_empty() && is_large(&known, 0);
@@ -263,11 +233,11 @@ impl Attempt<'_> {
                 lock(&index.shared.rewritten).retain(|path| !rewritten.contains(path));
             }
             // Merging segments in memory may have numbered the nodes anew.
-            let out_of_reach = survey
+            let unreached = survey
                 .hidden
                 .iter()
-                .filter_map(|&node| known.catalog.find(&catalog.latest(node).path));
-            let mut hidden: Vec<_> = out_of_reach.chain(screening.barred).collect();
+                .filter_map(|&node| known.catalog.find(catalog.latest(node).path()));
+            let mut hidden: Vec<_> = unreached.chain(screening.barred).collect();
             hidden.sort_unstable();
             return Ok(Refreshed {
                 snapshot,
@@ -279,13 +249,11 @@ impl Attempt<'_> {
     }
 
     /// What the handle knows, if that builds on `snapshot`, or else the snapshot alone.
-    fn known_for(&self, snapshot: Option<&Snapshot>) -> Result<Known> {
+    fn known_for(&self, snapshot: Option<&StoreSnapshot>) -> Result<Known> {
         let known = lock(&self.index.shared.known).clone();
         Ok(match snapshot {
             Some(snapshot) if snapshot.is_base_of(&known.catalog) => known,
-            Some(snapshot) => {
-                Known { catalog: Arc::new(snapshot.catalog(&known.catalog)?), ..Known::default() }
-            }
+            Some(snapshot) => Known::new(snapshot.catalog(&known.catalog)?, 0),
             None if known.catalog.segments().iter().any(|segment| segment.is_stored()) => {
                 Known::default()
             }
@@ -298,7 +266,7 @@ impl Attempt<'_> {
         let Some(store) = store else { return Ok(false) };
         let outcome = match store.try_lock() {
             Ok(None) => return Ok(false),
-            Ok(Some(lock)) => self.index.update(&lock, self.reach, &mut |_| {}).map(drop),
+            Ok(Some(lock)) => self.index.update(&lock, self.scope, &mut |_| {}).map(drop),
             Err(error) => Err(error.into()),
         };
         lock(&self.index.shared.known).uncommitted = 0;
@@ -317,7 +285,7 @@ impl Attempt<'_> {
         &self,
         known: &mut Known,
         survey: &Survey,
-        snapshot: Option<&Snapshot>,
+        snapshot: Option<&StoreSnapshot>,
     ) -> Result<()> {
         let mut catalog = Catalog::clone(&known.catalog);
         let mut spill = Spill::default();
@@ -328,23 +296,23 @@ impl Attempt<'_> {
             }
             Ok(())
         };
-        let reader = Reader { catalog: &known.catalog, snapshot };
-        let compresses = survey.cost() >= WORTH_COMPRESSING;
+        let reader = CatalogReader::new(&known.catalog, snapshot);
+        let compresses = survey.cost() >= limits().worth_compressing;
         let n_bytes =
-            self.index.project(survey, reader, self.reach, compresses, &mut sink, &mut |_| {})?;
+            self.index.project(survey, reader, self.scope, compresses, &mut sink, &mut |_| {})?;
 
         // A long-lived handle that cannot commit would otherwise gain a segment with each query.
         let is_first = known.catalog.segments().iter().all(|segment| segment.is_stored());
         let n_stored = catalog.segments().iter().filter(|segment| segment.is_stored()).count();
         while !is_first && let Some(run) = sidx_store::plan_merge(&catalog, n_stored) {
             let merged =
-                sidx_store::merge(Reader { catalog: &catalog, snapshot }, run.clone(), |_| true)?;
+                sidx_store::merge(CatalogReader::new(&catalog, snapshot), run.clone(), |_| true)?;
             let mut segments = catalog.segments().to_vec();
             segments.splice(run, [Arc::new(merged)]);
             catalog = segments.into_iter().collect();
         }
         let uncommitted = known.uncommitted + survey.cost().max(n_bytes);
-        *known = Known { catalog: Arc::new(catalog), uncommitted, sessions: Vec::new() };
+        *known = Known::new(catalog, uncommitted);
         Ok(())
     }
 }

@@ -3,23 +3,28 @@
 use std::path::{Path, PathBuf};
 
 use macro_rules_attribute::macro_rules_derive;
-use serde::Serialize;
-use sidx_transcript::{Placement, SideFile, discover, titles};
+use serde::{Deserialize, Serialize};
+use sidx_secrets::maskable;
+use sidx_transcript::{Placement, SessionKey, SideFile, file, titles};
 
 use super::{
-    Freshness, Index,
-    archiving::{archived_rows, needs_archive},
+    archiving::{archived_owners, needs_archive},
+    handle::{Freshness, Index},
 };
 use crate::{
-    Filter, Problem, Result, SessionKey,
-    archive::{Divergence, Placed, put_back},
-    outgoing::outgoing,
-    view::{View, timestamp},
+    archive::put_back::{Divergence, Placed, put_back},
+    corpus::{
+        filter::Filter,
+        ix::{SessionIx, SourceIx},
+        problem::Problem,
+        view::{View, timestamp},
+    },
+    error::Result,
 };
 
 /// What restoring a session did.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[macro_rules_derive(outgoing!)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct Restored {
     /// The agent's own id for the session.
@@ -65,11 +70,11 @@ impl Index {
     /// Restores each session that passes `filter`, and of which the archive has the only copy.
     pub fn restore_all(&self, filter: &Filter) -> Result<Vec<Restored>> {
         let plans = self.with_freshness(Freshness::Current).query(|view| {
-            let (_, found) = archived_rows(view, filter)?;
+            let (_, found) = archived_owners(view, filter)?;
             let lacking = found
                 .iter()
                 .filter(|(_, members)| members.iter().any(|&member| needs_archive(view, member)));
-            Ok(lacking.map(|(&row, _)| Plan::new(view, row)).collect::<Vec<_>>())
+            Ok(lacking.map(|(&owner, _)| Plan::new(view, owner.0)).collect::<Vec<_>>())
         })?;
         self.report_of(|| {
             plans.into_iter().map(|plan| self.check_cancel().map(|()| plan.carry_out())).collect()
@@ -78,16 +83,16 @@ impl Index {
 }
 
 impl Plan {
-    fn new(view: &View<'_>, session: usize) -> Self {
+    fn new(view: &View<'_>, session: SessionIx) -> Self {
         let mut plan = Self { key: view.key(session), moves: Vec::new(), problems: Vec::new() };
         let (mut sessions, mut next): (Vec<_>, _) = (view.with_descendants(session).collect(), 0);
         while let Some(&session) = sessions.get(next) {
             next += 1;
-            for source in view.sessions[session].sources.clone().rev() {
+            for source in view.sessions[session].sources().rev() {
                 plan.add(view, source);
-                let Some(base) = view.source_summary(source).base.as_deref() else { continue };
+                let Some(base) = view.source_summary(source).base() else { continue };
                 let is_kin =
-                    |&other: &usize| view.sessions[other].agent == view.sessions[session].agent;
+                    |&other: &SessionIx| view.sessions[other].agent == view.sessions[session].agent;
                 match view.sessions.with_id(view.reader.catalog, base).find(is_kin) {
                     Some(base) if sessions.contains(&base) => {}
                     Some(base) => sessions.push(base),
@@ -109,21 +114,21 @@ impl Plan {
         });
     }
 
-    fn add(&mut self, view: &View<'_>, source: usize) {
+    fn add(&mut self, view: &View<'_>, source: SourceIx) {
         let (from, session) = (view.source_path(source), view.session_of(source));
-        let original = view.reach.original_of(&from).unwrap_or_else(|| from.clone());
+        let original = view.scope.original_of(&from).unwrap_or_else(|| from.clone());
         let agent = view.sessions[session].agent;
-        let to = if view.reach.is_at_home(agent, &original) {
+        let to = if view.scope.is_at_home(agent, &original) {
             Some(original.clone())
         } else {
             let cwd = view.cwd(view.sessions[session].top).unwrap_or_default();
             let placement = Placement {
                 key: view.sessions.key(view.reader.catalog, session),
-                original: &view.reach.uncompressed(&from).unwrap_or(original.clone()),
-                cwd: &view.reach.localize(cwd),
+                original: &view.scope.uncompressed(&from).unwrap_or(original.clone()),
+                cwd: &view.scope.localize(cwd),
                 started_at: timestamp(view.sessions[session].period.map(|[start, _]| start)),
             };
-            view.reach.home_of(agent).zip(placement.path()).map(|(root, path)| root.join(path))
+            view.scope.home_of(agent).zip(placement.path()).map(|(root, path)| root.join(path))
         };
         let Some(to) = to else {
             return self.report(&from, "there is no place for it in its agent's folder");
@@ -139,9 +144,9 @@ impl Plan {
                 divergence,
             })
         };
-        let is_in_place = from == to && discover::is_compressed(&from);
-        let sides = view.source_summary(source).sides.iter().filter(|_| !is_in_place);
-        let sides = sides.filter_map(|known| side(&known.relative, known.restarts));
+        let is_in_place = from == to && file::is_compressed(&from);
+        let sides = view.source_summary(source).sides().filter(|_| !is_in_place);
+        let sides = sides.filter_map(|known| side(known.relative(), known.restarts()));
         self.moves.extend(sides);
         self.moves.push(Move { from, to, divergence: Divergence::WriteBeside });
     }

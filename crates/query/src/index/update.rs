@@ -7,16 +7,27 @@ use std::{
 };
 
 use macro_rules_attribute::macro_rules_derive;
-use serde::Serialize;
-use sidx_projector::{Policy, Screening, Screens, Survey, is_absence, path_of};
-use sidx_store::{Catalog, Lock, Reader, Segment, Snapshot, State, Store, Writer};
+use serde::{Deserialize, Serialize};
+use sidx_projector::Scope;
+use sidx_projector::{Screening, Screens, Survey, is_absence, is_under};
+use sidx_secrets::maskable;
+use sidx_store::{
+    Catalog, CatalogReader, Lock, RecordState, Segment, Store, StoreSnapshot, Writer,
+};
 
-use super::{Freshness, Index, Progress, archiving::Occasion, contained, lock};
-use crate::{Archived, Coverage, Error, Result, outgoing::outgoing, policy::Reach};
+use super::{
+    archiving::{ArchiveReport, Occasion},
+    handle::{Freshness, Index, Progress, contained},
+    sync::{self},
+};
+use crate::{
+    corpus::{page::Coverage, scope::CurrentScope},
+    error::{Error, Result},
+};
 
 /// What a build did, and what the index now holds.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[macro_rules_derive(outgoing!)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct Built {
     /// Transcripts and other candidate files that were new or had changed.
@@ -32,7 +43,7 @@ pub struct Built {
     /// How long it took.
     pub elapsed_ms: u64,
     /// What was done to the archive, if there is one.
-    pub archive: Option<Archived>,
+    pub archive: Option<ArchiveReport>,
     /// How much of the transcripts the index takes in.
     pub coverage: Coverage,
 }
@@ -55,7 +66,7 @@ pub(super) enum Scrub {
 }
 
 type Report<'a> = &'a mut dyn FnMut(Progress);
-type Work<'a> = &'a dyn Fn(&Lock<'_>, &Reach, Report<'_>) -> Result<Updated>;
+type Work<'a> = &'a dyn Fn(&Lock<'_>, &CurrentScope, Report<'_>) -> Result<Updated>;
 
 impl Index {
     /// Brings the index up to date, and the archive if there is one.
@@ -63,24 +74,25 @@ impl Index {
     /// Queries do the first on their own. This also checks every part of the index, and waits if
     /// another process is writing.
     pub fn build(&self, mut progress: impl FnMut(Progress)) -> Result<Built> {
-        self.write(&mut progress, &|lock, reach, progress| {
+        self.write(&mut progress, &|lock, scope, progress| {
             let (snapshot, catalog) = self.stored(lock)?;
-            Reader { catalog: &catalog, snapshot: snapshot.as_ref() }.verify()?;
+            CatalogReader::new(&catalog, snapshot.as_ref()).verify()?;
             drop(snapshot);
-            self.update(lock, reach, progress)
+            self.update(lock, scope, progress)
         })
     }
 
     /// Like [`Index::build`], but reads every transcript again, into a new file. Queries go on
     /// with the old one meanwhile, and what was indexed for other roots is kept.
     pub fn rebuild(&self, mut progress: impl FnMut(Progress)) -> Result<Built> {
-        self.write(&mut progress, &|lock, reach, progress| {
-            let mut writer = self.draft_of_live(lock, reach, false)?;
-            let reader = Reader { catalog: &Catalog::default(), snapshot: None };
-            let survey = Survey::new(reader.catalog, reach.scope(), &Screening::default(), &[]);
-            let bytes = self.project_into(&mut writer, &survey, reader, reach, progress)?;
+        self.write(&mut progress, &|lock, scope, progress| {
+            let mut writer = self.draft_of_live(lock, scope, false)?;
+            let empty = Catalog::default();
+            let reader = CatalogReader::new(&empty, None);
+            let survey = Survey::new(reader.catalog, scope, &Screening::default(), &[]);
+            let bytes = self.project_into(&mut writer, &survey, reader, scope, progress)?;
             writer.close()?;
-            self.scrub(lock, reach, Scrub::IfTainted)?;
+            self.scrub(lock, scope, Scrub::IfTainted)?;
             Ok(Updated { files: survey.n_files(), bytes, is_new: true })
         })
     }
@@ -88,9 +100,9 @@ impl Index {
     /// Brings the index up to date and writes it anew, without any text of transcripts that were
     /// deleted, rewritten, excluded or forgotten.
     pub fn compact(&self, mut progress: impl FnMut(Progress)) -> Result<Built> {
-        self.write(&mut progress, &|lock, reach, progress| {
-            let updated = self.update(lock, reach, progress)?;
-            self.draft_of_live(lock, reach, true)?.close()?;
+        self.write(&mut progress, &|lock, scope, progress| {
+            let updated = self.update(lock, scope, progress)?;
+            self.draft_of_live(lock, scope, true)?.close()?;
             Ok(updated)
         })
     }
@@ -103,13 +115,13 @@ impl Index {
             if store.exists() {
                 self.wait_for_lock(store, &mut |_| {})?.clear()?;
             }
-            *lock(&self.shared.known) = Default::default();
+            *sync::lock(&self.shared.known) = Default::default();
             Ok(size)
         })
     }
 
     fn required_store(&self) -> Result<&Store> {
-        self.store().ok_or_else(|| Error::invalid("this needs an index, and none is in use"))
+        self.store().ok_or(Error::Unavailable("this needs an index, and none is in use"))
     }
 
     fn wait_for_lock<'s>(&self, store: &'s Store, progress: Report<'_>) -> Result<Lock<'s>> {
@@ -133,11 +145,11 @@ impl Index {
     /// Runs `work` under the lock, and once more from nothing if the index proves damaged.
     pub(super) fn locked(&self, progress: Report<'_>, work: Work<'_>) -> Result<Updated> {
         let lock = self.wait_for_lock(self.required_store()?, progress)?;
-        let reach = self.reach()?;
-        match work(&lock, &reach, progress) {
+        let scope = self.scope()?;
+        match work(&lock, &scope, progress) {
             Err(error) if error.is_damage() => {
                 lock.clear()?;
-                work(&lock, &reach, progress)
+                work(&lock, &scope, progress)
             }
             outcome => outcome,
         }
@@ -149,7 +161,7 @@ impl Index {
             let Updated { files, bytes, is_new } = self.locked(progress, work)?;
             let current = self.with_freshness(Freshness::Current);
             let archive =
-                self.reach()?.archive.map(|_| current.keep_archive(Occasion::Build)).transpose()?;
+                self.scope()?.archive.map(|_| current.keep_archive(Occasion::Build)).transpose()?;
             let (sessions, coverage) =
                 current.query(|view| Ok((view.sessions.len(), view.coverage())))?;
             let index_bytes = self.required_store()?.size_on_disk();
@@ -167,8 +179,8 @@ impl Index {
         })
     }
 
-    fn stored(&self, lock: &Lock<'_>) -> Result<(Option<Snapshot>, Catalog)> {
-        let (snapshot, known) = (lock.snapshot()?, super::lock(&self.shared.known).catalog.clone());
+    fn stored(&self, lock: &Lock<'_>) -> Result<(Option<StoreSnapshot>, Catalog)> {
+        let (snapshot, known) = (lock.snapshot()?, sync::lock(&self.shared.known).catalog.clone());
         let catalog = snapshot.as_ref().map(|snapshot| snapshot.catalog(&known)).transpose()?;
         Ok((snapshot, catalog.unwrap_or_default()))
     }
@@ -177,24 +189,24 @@ impl Index {
     pub(super) fn update(
         &self,
         lock: &Lock<'_>,
-        reach: &Reach,
+        scope: &CurrentScope,
 
         progress: Report<'_>,
     ) -> Result<Updated> {
         let (snapshot, catalog) = self.stored(lock)?;
-        let rewritten = super::lock(&self.shared.rewritten).clone();
-        let screening = Screening::of(&catalog, reach.scope());
-        let survey = Survey::new(&catalog, reach.scope(), &screening, &rewritten);
+        let rewritten = sync::lock(&self.shared.rewritten).clone();
+        let screening = Screening::of(&catalog, scope);
+        let survey = Survey::new(&catalog, scope, &screening, &rewritten);
         let mut updated = Updated { files: survey.n_files(), bytes: 0, is_new: snapshot.is_none() };
         if !survey.is_empty() || updated.is_new || !screening.tainted.is_empty() {
             let mut writer = lock.writer()?;
-            let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
-            updated.bytes = self.project_into(&mut writer, &survey, reader, reach, progress)?;
+            let reader = CatalogReader::new(&catalog, snapshot.as_ref());
+            updated.bytes = self.project_into(&mut writer, &survey, reader, scope, progress)?;
             drop(snapshot);
             // A merge would leave barred text in freed pages, with no record left to say so.
-            if reach.screens() != Screens::Nothing {
+            if scope.screens() != Screens::Nothing {
                 writer.close()?;
-                self.scrub(lock, reach, Scrub::IfTainted)?;
+                self.scrub(lock, scope, Scrub::IfTainted)?;
                 writer = lock.writer()?;
             }
             if updated.is_new {
@@ -203,7 +215,7 @@ impl Index {
                 self.merge(lock, writer, catalog)?;
             }
         }
-        super::lock(&self.shared.rewritten).retain(|path| !rewritten.contains(path));
+        sync::lock(&self.shared.rewritten).retain(|path| !rewritten.contains(path));
         Ok(updated)
     }
 
@@ -211,28 +223,27 @@ impl Index {
         &self,
         writer: &mut Writer<'_>,
         survey: &Survey,
-        reader: Reader<'_>,
-        reach: &Reach,
+        reader: CatalogReader<'_>,
+        scope: &CurrentScope,
         progress: Report<'_>,
     ) -> Result<u64> {
         let mut sink = |segments: Vec<Segment>| {
             segments.iter().try_for_each(|segment| writer.push(segment))?;
             writer.commit()
         };
-        self.project(survey, reader, reach, true, &mut sink, progress)
+        self.project(survey, reader, scope, true, &mut sink, progress)
     }
 
     /// Writes the index anew without the text of barred transcripts. Deleting that in place would
     /// leave it in the file's free pages.
-    pub(super) fn scrub(&self, lock: &Lock<'_>, reach: &Reach, when: Scrub) -> Result<()> {
+    pub(super) fn scrub(&self, lock: &Lock<'_>, scope: &CurrentScope, when: Scrub) -> Result<()> {
         let (snapshot, mut catalog) = self.stored(lock)?;
-        let screening = Screening::of(&catalog, reach.scope());
+        let screening = Screening::of(&catalog, scope);
         if snapshot.is_none() || (when != Scrub::Always && screening.tainted.is_empty()) {
             return Ok(());
         }
         catalog.push(Arc::new(screening.retraction(&catalog)));
-        let (reader, mut writer) =
-            (Reader { catalog: &catalog, snapshot: snapshot.as_ref() }, lock.draft()?);
+        let (reader, mut writer) = (CatalogReader::new(&catalog, snapshot.as_ref()), lock.draft()?);
         for (number, segment) in reader.segments().enumerate() {
             self.check_cancel()?;
             if screening.tainted.contains(&number) {
@@ -254,7 +265,7 @@ impl Index {
         while let Some(snapshot) = lock.snapshot()? {
             self.check_cancel()?;
             catalog = snapshot.catalog(&catalog)?;
-            let reader = Reader { catalog: &catalog, snapshot: Some(&snapshot) };
+            let reader = CatalogReader::new(&catalog, Some(&snapshot));
             if let Some(run) = sidx_store::plan_merge(&catalog, 0) {
                 writer.replace(run.clone(), &sidx_store::merge(reader, run, |_| true)?)?;
                 writer.commit()?;
@@ -275,25 +286,25 @@ impl Index {
     fn draft_of_live<'l>(
         &self,
         lock: &'l Lock<'_>,
-        reach: &Reach,
-        includes_reach: bool,
+        scope: &CurrentScope,
+        includes_scope: bool,
     ) -> Result<Writer<'l>> {
         let (snapshot, catalog) = self.stored(lock)?;
-        let scope = reach.scope();
+
         let keeps = |node| {
             let record = catalog.latest(node);
-            record.state != State::Gone
-                && (includes_reach || !scope.covers(record))
-                && !(includes_reach
-                    && path_of(record).symlink_metadata().is_err_and(|error| is_absence(&error)))
+            record.state() != RecordState::Gone
+                && (includes_scope || !is_under(scope.roots(), record))
+                && !(includes_scope
+                    && record.file().symlink_metadata().is_err_and(|error| is_absence(&error)))
         };
-        let kept: Vec<_> = (0..catalog.nodes().len()).map(keeps).collect();
+        let kept: Vec<_> = catalog.nodes().map(keeps).collect();
         let mut writer = lock.draft()?;
         for run in
             sidx_store::plan_compaction(&catalog).into_iter().filter(|_| kept.contains(&true))
         {
             self.check_cancel()?;
-            let reader = Reader { catalog: &catalog, snapshot: snapshot.as_ref() };
+            let reader = CatalogReader::new(&catalog, snapshot.as_ref());
             writer.push(&sidx_store::merge(reader, run, |node| kept[node])?)?;
         }
         Ok(writer)

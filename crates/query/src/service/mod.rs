@@ -1,15 +1,24 @@
 //! The queries as JSON in and out, for callers that are not trusted.
 
+pub(crate) mod error;
 mod params;
+#[cfg(feature = "schema")]
+mod schema;
 
-use serde::{Serialize, de::DeserializeOwned};
+#[cfg(not(feature = "schema"))]
+use std::any::Any as Schema;
+
+#[cfg(feature = "schema")]
+use schemars::JsonSchema as Schema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use self::params::{
-    ByFileParams, FilesParams, ListParams, LogParams, Params, SearchParams, ShowParams,
-    StatusParams,
+use self::error::ServiceError;
+use crate::{
+    error::{Error, Result},
+    index::handle::Index,
+    queries::{query::Query, *},
 };
-use crate::{Error, Index};
 
 /// Answers calls by name. It chooses no transport; `sidx serve` and `sidx mcp` are two.
 ///
@@ -38,95 +47,61 @@ pub struct Service {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Method {
-    /// What it is called.
+    /// What [`Service::call`] calls it.
     pub name: &'static str,
+    /// Its name as a tool for a model, which may have no dot.
+    pub tool: &'static str,
     /// The JSON Schema of its parameters, with a description of the method.
     #[cfg(feature = "schema")]
     pub schema: fn() -> Value,
-    call: fn(&Index, Value) -> Result<Value, ServiceError>,
-}
-
-/// Why a call has no result.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ServiceError {
-    /// There is no method of that name. The index was not touched.
-    #[error("there is no such method; the methods are {}", Service::METHODS.map(|method| method.name).join(", "))]
-    UnknownMethod,
-    /// The parameters are malformed or out of range. The index was not touched.
-    #[error("{0}")]
-    InvalidParams(String),
-    /// The call was well-formed, but failed.
-    #[error("{}", crate::mask(&.0.to_string()))]
-    Failed(Error),
-}
-
-impl ServiceError {
-    /// `unknown_method`, `invalid_params`, `not_found`, `cancelled` or `internal`.
-    pub fn code(&self) -> &'static str {
-        match self {
-            Self::UnknownMethod => "unknown_method",
-            Self::InvalidParams(_) => "invalid_params",
-            Self::Failed(
-                Error::UnknownSession(_)
-                | Error::AmbiguousSession { .. }
-                | Error::UnknownRef(_)
-                | Error::Expired(_),
-            ) => "not_found",
-            Self::Failed(Error::Cancelled) => "cancelled",
-            Self::Failed(_) => "internal",
-        }
-    }
-}
-
-impl From<Error> for ServiceError {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::InvalidQuery(reason) => Self::InvalidParams(reason),
-            other => Self::Failed(other),
-        }
-    }
+    call: fn(&Index, Value) -> Result<Value>,
 }
 
 impl Method {
-    const fn new<P: Params>(name: &'static str) -> Self {
+    const fn new<Q: Query + Schema>(name: &'static str, tool: &'static str) -> Self {
         Self {
             name,
+            tool,
             #[cfg(feature = "schema")]
-            schema: || schemars::schema_for!(P).into(),
-            call: |index, params| to_json(&from_json::<P>(params)?.run(index)?),
+            schema: || schema::of(&Q::served(), Q::MAX_SERVED),
+            call: |index, params| {
+                let query = params::read(params, &Q::served(), Q::MAX_SERVED)?;
+                to_json(&index.answer(query.plan()?)?)
+            },
         }
     }
-}
 
-fn from_json<P: DeserializeOwned>(params: Value) -> Result<P, ServiceError> {
-    let params = match params {
-        Value::Null => Value::Object(Default::default()),
-        Value::Object(_) => params,
-        _ => {
-            return Err(ServiceError::InvalidParams("the parameters must be an object".to_owned()));
-        }
+    /// The one method that asks about the index, and not about sessions.
+    const STATUS: Self = Self {
+        name: "index.status",
+        tool: "status",
+        #[cfg(feature = "schema")]
+        schema: || schema::of(&StatusParams {}, 0),
+        call: |index, params| {
+            params::read(params, &StatusParams {}, 0)?;
+            to_json(&index.status()?)
+        },
     };
-    // serde quotes the value that it refuses, which may be huge.
-    serde_json::from_value(params)
-        .map_err(|error| ServiceError::InvalidParams(error.to_string().chars().take(500).collect()))
 }
 
-fn to_json(result: &impl Serialize) -> Result<Value, ServiceError> {
-    Ok(serde_json::to_value(result).map_err(|error| Error::Internal(error.to_string()))?)
+/// Says what is indexed, and what could not be read.
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+struct StatusParams {}
+
+fn to_json(result: &impl Serialize) -> Result<Value> {
+    serde_json::to_value(result).map_err(|error| Error::Internal(error.to_string()))
+}
+
+macro_rules! methods {
+    ($($(#[$doc:meta])* $method:ident($query:ty) -> $answer:ty, $name:literal, $tool:literal;)*) => {
+        &[$(Method::new::<$query>($name, $tool),)* Method::STATUS]
+    };
 }
 
 impl Service {
     /// Every method.
-    pub const METHODS: [Method; 7] = [
-        Method::new::<SearchParams>("search.query"),
-        Method::new::<ListParams>("sessions.list"),
-        Method::new::<FilesParams>("sessions.files"),
-        Method::new::<ShowParams>("sessions.show"),
-        Method::new::<ByFileParams>("files.sessions"),
-        Method::new::<LogParams>("files.log"),
-        Method::new::<StatusParams>("index.status"),
-    ];
+    pub const METHODS: &[Method] = each_query!(methods);
 
     /// Serves `index`, masking secrets even if that handle reveals them.
     pub fn new(index: &Index) -> Self {
@@ -135,10 +110,11 @@ impl Service {
 
     /// Calls a method. `params` is an object, or null for none.
     pub fn call(&self, method: &str, params: Value) -> Result<Value, ServiceError> {
-        let method = Self::METHODS
-            .iter()
-            .find(|known| known.name == method)
-            .ok_or(ServiceError::UnknownMethod)?;
-        (method.call)(&self.index, params)
+        let Some(method) = Self::METHODS.iter().find(|known| known.name == method) else {
+            return Err(ServiceError::UnknownMethod {
+                known: Self::METHODS.iter().map(|known| known.name).collect(),
+            });
+        };
+        Ok((method.call)(&self.index, params)?)
     }
 }

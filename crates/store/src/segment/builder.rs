@@ -2,13 +2,14 @@ use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{
-    Archived, Backing, EARLIEST_TIME, Head, PackedRow, Place, ROWS_PER_PAGE, Segment,
-    part::{self, PartWriter},
-    paths::PathsBuilder,
-    terms::TermsBuilder,
-    texts::TextsBuilder,
+    Backing, EARLIEST_TIME, Head, PackedRow, ROWS_PER_PAGE, Segment, TextSlot, paths::PathsBuilder,
+    terms::TermsBuilder, texts::TextsBuilder,
 };
-use crate::{Access, Record, record::Extent, text};
+use crate::{
+    part::{self, Checked, PartWriter},
+    record::{Extent, Record, StoredAccess},
+    text,
+};
 
 /// What an entry, an access and a record each add to a segment's weight, besides their text.
 const ENTRY_WEIGHT: u64 = 64;
@@ -17,10 +18,10 @@ const RECORD_WEIGHT: u64 = 512;
 
 /// One piece of searchable text.
 #[derive(Clone, Copy, Debug)]
-pub struct Entry<'a> {
+pub struct StoredEntry<'a> {
     /// The text.
     pub text: &'a str,
-    /// Flags in the projector's encoding, but for [`Entry::BULKY`].
+    /// Flags in the projector's encoding, but for [`StoredEntry::BULKY`].
     pub class: u8,
     /// A 48-bit id.
     pub event: u64,
@@ -30,7 +31,7 @@ pub struct Entry<'a> {
     pub tool: &'a str,
 }
 
-impl Entry<'_> {
+impl StoredEntry<'_> {
     /// The bit of `class` for text that is rarely shown, and is packed for size over speed.
     pub const BULKY: u8 = 0x80;
 }
@@ -57,8 +58,8 @@ pub struct Builder {
     terms: TermsBuilder,
     paths: PathsBuilder,
     /// The first entry with each text, by the text's hash. Files get read again and again.
-    known: HashMap<u128, (u32, Place)>,
-    accesses: Vec<Access>,
+    known: HashMap<u128, (u32, TextSlot)>,
+    accesses: Vec<StoredAccess>,
     weight: u64,
     /// The number of entries and the weight at the previous record.
     span_start: (u32, u64),
@@ -83,13 +84,13 @@ impl Builder {
         }
     }
 
-    /// How full it is; see [`SEGMENT_WEIGHT`](crate::SEGMENT_WEIGHT).
+    /// How full it is; see [`Limits::segment_weight`](crate::Limits::segment_weight).
     pub fn weight(&self) -> u64 {
         self.weight + self.terms.weight()
     }
 
     /// Adds an entry to the current span.
-    pub fn entry(&mut self, entry: Entry<'_>) {
+    pub fn entry(&mut self, entry: StoredEntry<'_>) {
         // A merge feeds stored text back in, so only that form hashes the same every time.
         let text = text::normalize(entry.text);
         let hash = xxh3_128(text.as_bytes());
@@ -97,7 +98,8 @@ impl Builder {
             self.terms.repeat(twin);
             (place, self.traits[twin as usize][1])
         } else {
-            let place = self.texts.add(&text, entry.class & Entry::BULKY != 0, &mut self.parts);
+            let place =
+                self.texts.add(&text, entry.class & StoredEntry::BULKY != 0, &mut self.parts);
             self.known.insert(hash, (self.rows.len() as u32, place));
             (place, ((self.terms.add(&text) as f32 + 1.0).log2() * 8.0) as u8)
         };
@@ -120,7 +122,7 @@ impl Builder {
     }
 
     /// Adds an access to the current span.
-    pub fn access(&mut self, access: Access) {
+    pub fn access(&mut self, access: StoredAccess) {
         self.paths.add(self.records.len() as u32, &access);
         self.weight += access.path.len() as u64 + ACCESS_WEIGHT;
         self.accesses.push(access);
@@ -165,7 +167,7 @@ impl Builder {
             traits: parts.write(&traits),
         });
         let head_part = parts.write_bytes(&head);
-        let head = Archived::new(head).expect("an archive that was just written is valid");
+        let head = Checked::new(head).expect("an archive that was just written is valid");
         Segment::new(head, head_part, Backing::Memory(parts.bytes))
     }
 }

@@ -8,11 +8,11 @@
 use memchr::memmem::Finder;
 use rkyv::{Archive, Serialize};
 
-use super::{
-    Part, SegmentReader,
-    part::{Archivable, PartWriter},
+use super::reader::SegmentReader;
+use crate::{
+    error::StoreResult,
+    part::{Archivable, Part, PartWriter},
 };
-use crate::Result;
 
 const GRAM_BITS: u32 = 12;
 const GRAMS_PER_PAGE: usize = 32;
@@ -91,7 +91,7 @@ impl ArchivedLexicon {
         &self,
         segment: SegmentReader<'_>,
         needle: &[u8],
-    ) -> Result<Vec<Part>> {
+    ) -> StoreResult<Vec<Part>> {
         let width = self.blocks.len().div_ceil(8);
         let mut admitted = vec![u8::MAX; width];
         // A few trigrams, spread over the needle, narrow as well as all of them.

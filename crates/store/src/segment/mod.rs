@@ -11,51 +11,39 @@
 //!
 //! A part carries the checksum of what it points to, so the head vouches for every byte below it.
 
-mod builder;
+pub(crate) mod builder;
 mod lexicon;
-mod part;
-mod paths;
-mod reader;
-mod spill;
-mod terms;
-mod texts;
+pub(crate) mod paths;
+pub(crate) mod reader;
+pub(crate) mod spill;
+pub(crate) mod terms;
+pub(crate) mod texts;
 
 use std::sync::OnceLock;
 
 use rkyv::{Archive, Serialize};
 
-pub(crate) use self::part::{Part, layout_fingerprint};
-pub use self::{
-    builder::{Builder, Entry, SpanEnd},
-    part::Archived,
-    paths::{PathPosting, fold_path},
-    reader::SegmentReader,
-    spill::Spill,
-    terms::{Posting, TermPattern},
-    texts::{Place, TextBlock, TextCache},
+use crate::{
+    part::{Checked, Part},
+    record::{ArchivedRecord, Record},
 };
-use crate::{ArchivedRecord, Record};
-
-/// The weight at which a segment is full. Weight is roughly bytes of text; a builder's memory is
-/// about the same. Larger segments repeat fewer terms, and a query visits fewer of them.
-pub const SEGMENT_WEIGHT: u64 = 32 << 20;
 
 const ROWS_PER_PAGE: usize = 256;
 
 /// An immutable part of the index.
 pub struct Segment {
-    head: Archived<Head>,
+    head: Checked<Head>,
     pub(crate) head_part: Part,
     pub(crate) backing: Backing,
     /// Read on first use and then kept: together they are a fiftieth of the size of the text.
-    traits: OnceLock<Archived<Vec<[u8; 2]>>>,
-    rows: Vec<OnceLock<Archived<Vec<PackedRow>>>>,
+    traits: OnceLock<Checked<Vec<[u8; 2]>>>,
+    rows: Vec<OnceLock<Checked<Vec<PackedRow>>>>,
 }
 
 /// Where a segment's bytes are.
 pub(crate) enum Backing {
     Memory(Vec<u8>),
-    Spilled(spill::Extent),
+    Spilled(spill::SpilledAt),
     /// In the store, under this id.
     Stored(u32),
 }
@@ -74,7 +62,7 @@ pub(crate) struct Head {
 /// What ranking needs to know of an entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Traits {
-    /// [`Entry::class`].
+    /// [`StoredEntry::class`].
     pub class: u8,
     /// Its number of terms, on a scale where 8 more is twice as many.
     pub log_length: u8,
@@ -83,16 +71,16 @@ pub struct Traits {
 /// The rest of what is kept of an entry.
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
-    /// [`Entry::event`].
+    /// [`StoredEntry::event`].
     pub event: u64,
-    /// [`Entry::time`].
+    /// [`StoredEntry::time`].
     pub time: Option<i64>,
-    /// [`Entry::tool`].
+    /// [`StoredEntry::tool`].
     pub tool: &'a str,
     /// 16 bits of its text's hash, which tell two wordings of one event apart.
     pub wording: u16,
     /// Where its text is.
-    pub place: Place,
+    pub place: TextSlot,
 }
 
 /// A [`Row`] as stored. Its fields are bytes, so that it needs no padding.
@@ -110,7 +98,7 @@ pub(crate) struct PackedRow {
 const EARLIEST_TIME: i64 = -(1 << 46);
 
 impl Segment {
-    pub(crate) fn new(head: Archived<Head>, head_part: Part, backing: Backing) -> Self {
+    pub(crate) fn new(head: Checked<Head>, head_part: Part, backing: Backing) -> Self {
         let rows = head.rows.iter().map(|_| OnceLock::new()).collect();
         Self { head, head_part, backing, traits: OnceLock::new(), rows }
     }
@@ -127,5 +115,23 @@ impl Segment {
     /// Whether it is in the store, rather than private to this process.
     pub fn is_stored(&self) -> bool {
         matches!(self.backing, Backing::Stored(_))
+    }
+}
+
+const SLOT_BITS: u32 = 12;
+
+/// Where an entry's text is in its segment. Entries with the same text share one place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TextSlot(u32);
+
+impl TextSlot {
+    /// The number of the [`TextBlock`].
+    pub fn block(self) -> usize {
+        (self.0 >> SLOT_BITS) as usize
+    }
+
+    /// The number of the text in its block.
+    pub fn slot(self) -> usize {
+        (self.0 & ((1 << SLOT_BITS) - 1)) as usize
     }
 }

@@ -5,12 +5,13 @@ use memchr::memmem::Finder;
 use rkyv::{Archive, Serialize};
 
 use super::{
-    SegmentReader,
     lexicon::{self, Block, Lexicon},
-    part::PartWriter,
+    reader::SegmentReader,
 };
 use crate::{
-    Access, Result,
+    error::StoreResult,
+    part::PartWriter,
+    record::StoredAccess,
     text::{self, Case},
 };
 
@@ -35,13 +36,13 @@ struct PackedPosting {
 pub struct PathPosting {
     /// The segment's number for the record of the transcript.
     pub record: u32,
-    /// [`Access::ordinal`].
+    /// [`StoredAccess::ordinal`].
     pub ordinal: u32,
-    /// [`Access::op`].
+    /// [`StoredAccess::op`].
     pub op: u8,
-    /// [`Access::provisional`].
+    /// [`StoredAccess::provisional`].
     pub provisional: bool,
-    /// [`Access::time`].
+    /// [`StoredAccess::time`].
     pub time: Option<i64>,
 }
 
@@ -57,9 +58,9 @@ pub(super) struct PathsBuilder {
 }
 
 impl PathsBuilder {
-    pub(super) fn add(&mut self, record: u32, access: &Access) {
+    pub(super) fn add(&mut self, record: u32, access: &StoredAccess) {
         let recorded = if access.resolved.ends_with(&access.path) { "" } else { &access.path };
-        let &Access { ordinal, op, provisional, .. } = access;
+        let &StoredAccess { ordinal, op, provisional, .. } = access;
         let time = access.time.unwrap_or(i64::MIN).to_le_bytes();
         let list = self.lists.entry((access.resolved.clone(), recorded.to_owned())).or_default();
         list.push(PackedPosting { time, record, ordinal, op, provisional });
@@ -88,7 +89,7 @@ impl SegmentReader<'_> {
         self,
         text: &str,
         mut each: impl FnMut(&str, &mut dyn Iterator<Item = PathPosting>),
-    ) -> Result<()> {
+    ) -> StoreResult<()> {
         let needle = fold_path(text);
         let finder = Finder::new(&needle);
         for part in self.head().paths.candidates(self, needle.as_bytes())? {

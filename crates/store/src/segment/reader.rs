@@ -2,38 +2,44 @@ use std::sync::OnceLock;
 
 use rkyv::{Archive, api::high::HighValidator, bytecheck::CheckBytes, rancor, util::AlignedVec};
 
-use super::{
-    Archived, ArchivedHead, Backing, EARLIEST_TIME, Part, Place, ROWS_PER_PAGE, Row, Segment,
-    Traits,
+use super::{ArchivedHead, Backing, EARLIEST_TIME, ROWS_PER_PAGE, Row, Segment, TextSlot, Traits};
+use crate::{
+    error::{StoreError, StoreResult},
+    part::{Checked, Part},
 };
-use crate::{Error, Result, Snapshot};
+
+/// Where the bytes of stored segments are.
+pub(crate) trait Pages: Sync {
+    /// Appends one part of the segment with this id to `bytes`.
+    fn read(&self, segment: u32, part: Part, bytes: &mut AlignedVec) -> StoreResult<()>;
+}
 
 /// A segment, with the snapshot that its bytes are in if it is stored.
 #[derive(Clone, Copy)]
 pub struct SegmentReader<'a> {
     pub(crate) segment: &'a Segment,
-    pub(crate) snapshot: Option<&'a Snapshot>,
+    pub(crate) snapshot: Option<&'a dyn Pages>,
 }
 
 impl Segment {
     /// Reads the head of a stored segment.
-    pub(crate) fn load(snapshot: &Snapshot, id: u32, head_part: Part) -> Result<Self> {
+    pub(crate) fn load(snapshot: &dyn Pages, id: u32, head_part: Part) -> StoreResult<Self> {
         let backing = Backing::Stored(id);
-        let head = Archived::new(head_part.unpack(backing.read(Some(snapshot), head_part)?)?)?;
+        let head = Checked::new(head_part.unpack(backing.read(Some(snapshot), head_part)?)?)?;
         Ok(Self::new(head, head_part, backing))
     }
 }
 
 impl Backing {
     /// Copies a part's bytes, as stored, to where they are aligned.
-    fn read(&self, snapshot: Option<&Snapshot>, part: Part) -> Result<AlignedVec> {
+    fn read(&self, snapshot: Option<&dyn Pages>, part: Part) -> StoreResult<AlignedVec> {
         let mut bytes = AlignedVec::with_capacity(part.len as usize);
         match self {
             Self::Memory(all) => {
                 bytes.extend_from_slice(&all[part.offset as usize..part.end() as usize])
             }
             Self::Spilled(extent) => extent.read(part, &mut bytes)?,
-            Self::Stored(id) => snapshot.ok_or(Error::Busy)?.read(*id, part, &mut bytes)?,
+            Self::Stored(id) => snapshot.ok_or(StoreError::Busy)?.read(*id, part, &mut bytes)?,
         }
         Ok(bytes)
     }
@@ -45,18 +51,22 @@ impl<'a> SegmentReader<'a> {
     }
 
     /// A part's bytes, checked and decompressed.
-    pub(crate) fn bytes(self, part: Part) -> Result<AlignedVec> {
+    pub(crate) fn bytes(self, part: Part) -> StoreResult<AlignedVec> {
         part.unpack(self.segment.backing.read(self.snapshot, part)?)
     }
 
-    pub(crate) fn read<T>(self, part: Part) -> Result<Archived<T>>
+    pub(crate) fn read<T>(self, part: Part) -> StoreResult<Checked<T>>
     where
         T: Archive<Archived: for<'v> CheckBytes<HighValidator<'v, rancor::Failure>>>,
     {
-        Archived::new(self.bytes(part)?)
+        Checked::new(self.bytes(part)?)
     }
 
-    fn read_once<T>(self, cell: &'a OnceLock<Archived<T>>, part: Part) -> Result<&'a T::Archived>
+    fn read_once<T>(
+        self,
+        cell: &'a OnceLock<Checked<T>>,
+        part: Part,
+    ) -> StoreResult<&'a T::Archived>
     where
         T: Archive<Archived: for<'v> CheckBytes<HighValidator<'v, rancor::Failure>>>,
     {
@@ -76,7 +86,7 @@ impl<'a> SegmentReader<'a> {
     }
 
     /// A function from an entry's number to its traits.
-    pub fn traits(self) -> Result<impl Fn(u32) -> Traits + Copy + Sync + use<'a>> {
+    pub fn traits(self) -> StoreResult<impl Fn(u32) -> Traits + Copy + Sync + use<'a>> {
         let all = self.read_once(&self.segment.traits, self.head().traits.get())?.as_slice();
         Ok(move |entry: u32| {
             let [class, log_length] = all[entry as usize];
@@ -85,7 +95,7 @@ impl<'a> SegmentReader<'a> {
     }
 
     /// The row of an entry.
-    pub fn row(self, entry: u32) -> Result<Row<'a>> {
+    pub fn row(self, entry: u32) -> StoreResult<Row<'a>> {
         let page = entry as usize / ROWS_PER_PAGE;
         let rows = self.read_once(&self.segment.rows[page], self.head().rows[page].get())?;
         let row = &rows[entry as usize % ROWS_PER_PAGE];
@@ -97,12 +107,12 @@ impl<'a> SegmentReader<'a> {
                 .map(|time| time as i64 + EARLIEST_TIME),
             tool: &self.head().tools[usize::from(u16::from_le_bytes(row.tool))],
             wording: u16::from_le_bytes(row.wording),
-            place: Place(u32::from_le_bytes(row.place)),
+            place: TextSlot(u32::from_le_bytes(row.place)),
         })
     }
 
     /// Checks every part against its checksum.
-    pub(crate) fn verify(self) -> Result<()> {
+    pub(crate) fn verify(self) -> StoreResult<()> {
         let head = self.head();
         let files = head.records.iter().filter(|record| record.summary.is_some());
         let spans = files.flat_map(|record| [&record.extent.accesses, &record.extent.checkpoint]);
@@ -119,7 +129,7 @@ impl<'a> SegmentReader<'a> {
     }
 
     /// All its bytes, as stored.
-    pub(crate) fn whole(self) -> Result<AlignedVec> {
+    pub(crate) fn whole(self) -> StoreResult<AlignedVec> {
         self.segment.backing.read(self.snapshot, Part::up_to(self.segment.head_part))
     }
 }

@@ -8,10 +8,8 @@ use std::{
 
 use rkyv::util::AlignedVec;
 
-use super::{Backing, Part, Segment};
-
-/// Segments stay in memory until they add up to this.
-const MAX_RESIDENT_BYTES: u64 = 48 << 20;
+use super::{Backing, Segment};
+use crate::{limits::limits, part::Part};
 
 /// Takes the bytes of segments that are not going to the store.
 #[derive(Default)]
@@ -21,7 +19,7 @@ pub struct Spill {
 }
 
 /// Where in a spill file a segment is.
-pub(crate) struct Extent {
+pub(crate) struct SpilledAt {
     file: Arc<Mutex<File>>,
     offset: u64,
 }
@@ -31,14 +29,14 @@ impl Spill {
     pub fn admit(&mut self, segment: &mut Segment) {
         self.resident += segment.size();
         if let Backing::Memory(bytes) = &segment.backing
-            && self.resident > MAX_RESIDENT_BYTES
+            && self.resident > limits().resident_bytes
             && let Ok(extent) = self.write(bytes)
         {
             segment.backing = Backing::Spilled(extent);
         }
     }
 
-    fn write(&mut self, bytes: &[u8]) -> io::Result<Extent> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<SpilledAt> {
         let shared = match &self.file {
             Some(file) => file,
             None => self.file.insert(Arc::new(Mutex::new(tempfile::tempfile()?))),
@@ -46,11 +44,11 @@ impl Spill {
         let mut file = shared.lock().unwrap_or_else(PoisonError::into_inner);
         let offset = file.seek(SeekFrom::End(0))?;
         file.write_all(bytes)?;
-        Ok(Extent { file: shared.clone(), offset })
+        Ok(SpilledAt { file: shared.clone(), offset })
     }
 }
 
-impl Extent {
+impl SpilledAt {
     pub(super) fn read(&self, part: Part, bytes: &mut AlignedVec) -> io::Result<()> {
         bytes.resize(part.len as usize, 0);
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);

@@ -12,12 +12,12 @@ use rkyv::{Archive, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{
-    Part, SegmentReader,
     lexicon::{self, Block, Lexicon},
-    part::PartWriter,
+    reader::SegmentReader,
 };
 use crate::{
-    Result,
+    error::StoreResult,
+    part::{Part, PartWriter},
     text::{self, Case},
 };
 
@@ -224,7 +224,7 @@ impl SegmentReader<'_> {
         pattern: &TermPattern,
         max_bytes: usize,
         mut each: impl FnMut(Posting, bool),
-    ) -> Result<bool> {
+    ) -> StoreResult<bool> {
         let edge = |is_anchored| if is_anchored { "\0" } else { "" };
         let needle = [edge(pattern.at_start), &pattern.text, edge(pattern.at_end)].concat();
         let finder = Finder::new(&needle);
@@ -257,7 +257,7 @@ impl SegmentReader<'_> {
         Ok(true)
     }
 
-    pub(super) fn long_lists(self) -> Result<Vec<Part>> {
+    pub(super) fn long_lists(self) -> StoreResult<Vec<Part>> {
         let mut parts = Vec::new();
         for part in self.head().terms.candidates(self, b"")? {
             parts

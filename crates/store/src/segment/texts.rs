@@ -6,30 +6,12 @@ use std::{collections::VecDeque, sync::Arc};
 
 use rkyv::util::AlignedVec;
 
-use super::{Part, SegmentReader, part::PartWriter};
-use crate::{Error, Result};
-
-/// The size at which a block is closed: for conversation, and for bulky entries. Snippets mostly
-/// come from the first and cost a block each; the index's size depends on the second.
-const BLOCK_BYTES: [usize; 2] = [12 << 10, 96 << 10];
-
-const SLOT_BITS: u32 = 12;
-
-/// Where an entry's text is in its segment. Entries with the same text share one place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Place(pub(super) u32);
-
-impl Place {
-    /// The number of the [`TextBlock`].
-    pub fn block(self) -> usize {
-        (self.0 >> SLOT_BITS) as usize
-    }
-
-    /// The number of the text in its block.
-    pub fn slot(self) -> usize {
-        (self.0 & ((1 << SLOT_BITS) - 1)) as usize
-    }
-}
+use super::{SLOT_BITS, TextSlot, reader::SegmentReader};
+use crate::{
+    error::{StoreError, StoreResult},
+    limits::limits,
+    part::{Part, PartWriter},
+};
 
 #[derive(Default)]
 pub(super) struct TextsBuilder {
@@ -45,10 +27,10 @@ struct OpenBlock {
 }
 
 impl TextsBuilder {
-    pub(super) fn add(&mut self, text: &str, is_bulky: bool, parts: &mut PartWriter) -> Place {
+    pub(super) fn add(&mut self, text: &str, is_bulky: bool, parts: &mut PartWriter) -> TextSlot {
         let stream = usize::from(is_bulky);
         // A huge text goes alone, or each small neighbour would cost as much to read.
-        if text.len() > 4 * BLOCK_BYTES[stream] {
+        if text.len() > 4 * limits().text_block_bytes[stream] {
             self.close(stream, parts);
         }
         let open = &mut self.open[stream];
@@ -56,10 +38,12 @@ impl TextsBuilder {
             open.number = self.blocks.len();
             self.blocks.push(Part::default());
         }
-        let place = Place((open.number << SLOT_BITS | open.ends.len()) as u32);
+        let place = TextSlot((open.number << SLOT_BITS | open.ends.len()) as u32);
         open.bytes.extend_from_slice(text.as_bytes());
         open.ends.push(open.bytes.len() as u32);
-        if open.bytes.len() >= BLOCK_BYTES[stream] || open.ends.len() == 1 << SLOT_BITS {
+        if open.bytes.len() >= limits().text_block_bytes[stream]
+            || open.ends.len() == 1 << SLOT_BITS
+        {
             self.close(stream, parts);
         }
         place
@@ -96,11 +80,11 @@ impl TextBlock {
     }
 
     /// One text.
-    pub fn get(&self, slot: usize) -> Result<&str> {
+    pub fn get(&self, slot: usize) -> StoreResult<&str> {
         let end = |slot: usize| Some(u32::from_le_bytes(*self.ends().get(slot)?) as usize);
         let bytes = || self.0.get(slot.checked_sub(1).map_or(Some(0), end)?..end(slot)?);
         let text = bytes().and_then(|bytes| simdutf8::basic::from_utf8(bytes).ok());
-        text.ok_or_else(|| Error::damaged("a text block is malformed"))
+        text.ok_or_else(|| StoreError::damaged("a text block is malformed"))
     }
 }
 
@@ -113,7 +97,11 @@ pub struct TextCache {
 
 impl TextCache {
     /// The block that holds `place`.
-    pub fn block(&mut self, segment: SegmentReader<'_>, place: Place) -> Result<Arc<TextBlock>> {
+    pub fn block(
+        &mut self,
+        segment: SegmentReader<'_>,
+        place: TextSlot,
+    ) -> StoreResult<Arc<TextBlock>> {
         let key = (std::ptr::from_ref(segment.head()).addr(), place.block());
         let known = self.blocks.iter().rposition(|(known, _)| *known == key);
         let block = match known.and_then(|at| self.blocks.remove(at)) {
@@ -137,7 +125,7 @@ impl SegmentReader<'_> {
     }
 
     /// Reads and decompresses one block.
-    pub fn text_block(self, number: usize) -> Result<TextBlock> {
+    pub fn text_block(self, number: usize) -> StoreResult<TextBlock> {
         Ok(TextBlock(self.bytes(self.head().texts[number].get())?))
     }
 }

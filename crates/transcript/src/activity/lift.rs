@@ -2,8 +2,15 @@ use foldhash::HashMap;
 
 use super::{Edit, SessionActivity, ToolUse, Turn};
 use crate::{
-    Body, Call, CommandLine, Effect, Event, EventRef, Json, Outcome, Pairing, Timestamp, ToolCall,
-    ToolResult, UserMessage,
+    effect::{
+        Effect,
+        call::{Call, CommandLine},
+    },
+    event::{
+        Body, Event, Outcome, ToolCall, ToolResult, UserMessage, id::EventRef, pairing::Pairing,
+    },
+    json::Json,
+    time::Timestamp,
 };
 
 /// Decides which user messages are prompts, and so open a turn.
@@ -204,5 +211,15 @@ impl ToolUse {
         }
         self.edits.iter_mut().for_each(|edit| edit.outcome = result.status.into());
         (self.result, self.result_ts) = (Some(result), time);
+    }
+}
+
+impl SessionActivity {
+    /// Lifts `events`, with [`native_user_classifier`] deciding what opens a turn. For another
+    /// rule, use [`ActivityLift::with_classifier`].
+    pub fn from_events<'a>(session_id: &str, events: impl IntoIterator<Item = Event<'a>>) -> Self {
+        let mut lift = ActivityLift::new(session_id);
+        lift.extend(events);
+        lift.into_activity()
     }
 }

@@ -10,15 +10,21 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{ActivityLift, SessionActivity};
-use crate::{Body, Event, Header, Parser, Position, SideCache, discover};
+use super::{SessionActivity, lift::ActivityLift};
+use crate::{
+    agent::Agent,
+    event::{Body, Event, header::Header, id::Position},
+    read::{discover, parser::Parser},
+    side::SideCache,
+};
 
 /// No transcript of a session is left on disk.
 #[derive(Debug, thiserror::Error)]
 #[error(
     "no transcript of session {session_id} was found; agents clean up old ones (Claude Code and \
-     Gemini CLI after 30 days), unless `sidx archive` has kept a copy"
+     Gemini CLI after 30 days)"
 )]
+#[non_exhaustive]
 pub struct TranscriptExpired {
     /// The session that was asked for.
     pub session_id: String,
@@ -26,12 +32,13 @@ pub struct TranscriptExpired {
 
 /// Why a session could not be read.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum SessionError {
     /// Its transcript is gone.
     #[error(transparent)]
     Expired(#[from] TranscriptExpired),
     /// Its transcript is there, but unreadable.
-    #[error("cannot read {}: {source}", path.display())]
+    #[error("cannot read {}", path.display())]
     Unreadable {
         /// The transcript.
         path: PathBuf,
@@ -46,9 +53,10 @@ impl SessionActivity {
     pub fn from_session(session_id: &str, root: Option<&Path>) -> Result<Self, SessionError> {
         let files: Vec<_> = match root {
             Some(root) => discover::walk(root),
-            None => discover::default_roots()
+            None => Agent::ALL
                 .iter()
-                .flat_map(|(_, root)| discover::walk(root))
+                .flat_map(|agent| agent.homes())
+                .flat_map(|root| discover::walk(&root))
                 .collect(),
         };
         // Nearly every agent has the id in the path, which spares opening the other files.

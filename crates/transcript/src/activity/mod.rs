@@ -1,20 +1,25 @@
 //! A session as turns, tool uses and edits.
 
-mod lift;
-mod load;
+pub(crate) mod lift;
+pub(crate) mod load;
+pub(crate) mod passage;
 
 use std::collections::{HashMap, HashSet};
 
-use serde::Serialize;
+use macro_rules_attribute::macro_rules_derive;
+use serde::{Deserialize, Serialize};
+use sidx_secrets::maskable;
 
-pub use self::{
-    lift::{ActivityLift, UserClassifier, native_user_classifier},
-    load::{Location, SessionError, TranscriptExpired, read_session},
+use crate::{
+    effect::{hunk::Hunk, output::Output},
+    event::{Body, Event, Outcome, ToolCall, ToolResult, id::EventRef},
+    time::Timestamp,
 };
-use crate::{Body, Event, EventRef, Hunk, Outcome, Output, Timestamp, ToolCall, ToolResult};
 
 /// All that happened in one session, turn by turn.
 #[derive(Clone, Debug, PartialEq)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
 pub struct SessionActivity {
     /// The agent's own id for the session.
     pub session_id: String,
@@ -24,6 +29,8 @@ pub struct SessionActivity {
 
 /// A prompt, and all that followed until the next.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
 pub struct Turn {
     /// Its place in [`SessionActivity::turns`].
     pub index: usize,
@@ -41,6 +48,8 @@ pub struct Turn {
 
 /// A call with its result.
 #[derive(Clone, Debug, PartialEq)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
 pub struct ToolUse {
     /// Names the call's event.
     pub r#ref: EventRef,
@@ -59,7 +68,9 @@ pub struct ToolUse {
 }
 
 /// A change to one file, asked for by an editing tool or a patch. It may have failed.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
 pub struct Edit {
     /// The path as recorded; for a move, the old one.
     pub file_path: String,
@@ -83,14 +94,6 @@ pub struct Edit {
 }
 
 impl SessionActivity {
-    /// Lifts `events`, with [`native_user_classifier`] deciding what opens a turn. For another
-    /// rule, use [`ActivityLift::with_classifier`].
-    pub fn from_events<'a>(session_id: &str, events: impl IntoIterator<Item = Event<'a>>) -> Self {
-        let mut lift = ActivityLift::new(session_id);
-        lift.extend(events);
-        lift.into_activity()
-    }
-
     /// Every edit, oldest first, failed ones included.
     pub fn edits(&self) -> impl DoubleEndedIterator<Item = &Edit> {
         self.turns.iter().flat_map(Turn::edits)
@@ -177,7 +180,7 @@ pub fn result_index<'e, 'a: 'e>(
 /// `b.old`, with white space trimmed and collapsed. It is 0 if there are no such lines.
 ///
 /// ```
-/// use sidx_transcript::{Hunk, activity::hunk_overlap};
+/// use sidx_transcript::{Hunk, hunk_overlap};
 ///
 /// let first = Hunk::new("", "let a = 1;\n\nlet b = 2;");
 /// assert_eq!(hunk_overlap(&first, &Hunk::new("  let  a = 1;", "")), 0.5);

@@ -1,0 +1,50 @@
+use anyhow::Result;
+use sidx_query::{ListQuery, SessionInfo};
+
+use crate::{
+    app::{App, Found},
+    output::{ACCENT, Cell, Column, DIM, ID, PLAIN, Table},
+};
+
+use super::Run;
+use crate::options::{self, Groups};
+
+#[derive(clap::Args)]
+pub(crate) struct Args;
+
+impl Run for Args {
+    const TAKES: Groups = options::ALL;
+
+    fn run(self, app: &App) -> Result<Found> {
+        let mut query = ListQuery::default().filter(app.filter.clone());
+        query.paging = app.paging(&query.paging);
+        let page = app.index.list(&query)?;
+        app.answer(&page, "there are no such sessions; see `sidx status`", |out| {
+            let name = app.names(out, page.results.iter().map(|session| &session.session_key))?;
+            let columns = [
+                Column::new("SESSION", ID),
+                Column::new("AGENT", ACCENT),
+                Column::new("ACTIVE", PLAIN),
+                Column::number("TURNS").optional(),
+                Column::number("FILES").optional(),
+                Column::text("TITLE"),
+                Column::path("FOLDER", DIM),
+                Column::path("BRANCH", DIM).optional(),
+            ];
+            let row = |session: &SessionInfo| {
+                [
+                    Cell::of(name(&session.session_key)),
+                    Cell::of(session.agent),
+                    Cell::Time(session.ended_at),
+                    Cell::of(session.turns),
+                    Cell::of(session.files_written),
+                    Cell::maybe(&session.title),
+                    Cell::Path(session.cwd.clone().unwrap_or_default()),
+                    Cell::maybe(&session.branches.last().cloned()),
+                ]
+            };
+            Table::new(columns, page.results.iter().map(row)).print(out);
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,65 @@
+use anyhow::Result;
+use sidx_query::{TurnInfo, TurnsQuery, activity::UserMessage};
+
+use crate::{
+    app::{App, Found},
+    output::{Cell, Column, DIM, PLAIN, Table},
+};
+
+use super::Run;
+use crate::options::{Groups, PAGING, REVEAL, SCAN, STALE};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A session's id, or a unique prefix
+    id: String,
+}
+
+impl Run for Args {
+    const TAKES: Groups = &[PAGING, REVEAL, STALE, SCAN];
+
+    fn run(self, app: &App) -> Result<Found> {
+        let Self { id } = self;
+        let mut query = TurnsQuery::from(id);
+        query.paging = app.paging(&query.paging);
+        let page = app.index.turns(query)?;
+        app.answer(&page, "the session has no turns", |out| {
+            let columns = [
+                Column::number("TURN"),
+                Column::new("STARTED", PLAIN),
+                Column::number("TOOLS"),
+                Column::number("EDITS"),
+                Column::new("REF", DIM).optional(),
+                Column::text("PROMPT"),
+            ];
+            let is_table = out.is_table();
+            let row = |turn: &TurnInfo| {
+                let parts = UserMessage::new(turn.prompt.as_str()).parts();
+                let prompt = if !is_table {
+                    &turn.prompt
+                } else if parts.typed.is_empty() {
+                    &parts.output
+                } else {
+                    &parts.typed
+                };
+                let event = Cell::maybe(&turn.r#ref.map(|event| event.to_string()));
+                [
+                    Cell::of(turn.index),
+                    Cell::Time(turn.started_at),
+                    Cell::of(turn.tool_uses.len()),
+                    Cell::of(turn.edits.len()),
+                    event,
+                    Cell::of(prompt),
+                ]
+            };
+            let has_content = |turn: &&TurnInfo| {
+                !is_table
+                    || !turn.prompt.is_empty()
+                    || !turn.tool_uses.is_empty()
+                    || page.results.len() == 1
+            };
+            Table::new(columns, page.results.iter().filter(has_content).map(row)).print(out);
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,185 @@
+//! Runs a survey's jobs on rayon workers, each filling segments of its own.
+
+use std::{
+    path::Path,
+    sync::{
+        atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
+        mpsc,
+    },
+    time::Duration,
+};
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use sidx_store::{Builder, CatalogReader, Record, Segment, SpanEnd, StoreResult, limits};
+use sidx_transcript::{Header, SideCache};
+
+use crate::{
+    scope::{Scope, Screens, is_under},
+    screen::{Identity, Screen},
+    source,
+    survey::{Job, Survey},
+    worker::{Crew, Halt, ProjectOptions, Worker},
+};
+
+/// The memory that all workers may use together, whatever the number of cores. Each needs about a
+/// segment's weight, and besides that a few times the longest line that it meets.
+const MEMORY_BUDGET: u64 = 192 << 20;
+
+/// Projects what `survey` found lacking in `reader`'s catalog, and returns the bytes read.
+///
+/// `sink` gets segments in the order in which they must be added, a batch at a time. `progress`
+/// gets the bytes read so far. Both run on the calling thread.
+pub fn project(
+    survey: &Survey,
+    reader: CatalogReader<'_>,
+    options: ProjectOptions<'_>,
+    sink: &mut dyn FnMut(Vec<Segment>) -> StoreResult<()>,
+    progress: &mut dyn FnMut(u64),
+) -> Result<u64, Halt> {
+    let (pool, is_screened) = (pool(survey), options.scope.screens() != Screens::Nothing);
+    let headers = if is_screened {
+        identify_all(survey, reader, options, pool.as_ref())?
+    } else {
+        HashMap::default()
+    };
+    let crew = Crew {
+        reader,
+        options,
+        screen: is_screened.then(|| screen(survey, reader, options.scope, &headers)),
+        headers: &headers,
+
+        bytes_read: AtomicU64::new(0),
+        jobs: &survey.jobs,
+        next_job: AtomicUsize::new(0),
+        has_failed: AtomicBool::new(false),
+    };
+    let last = match pool {
+        None => {
+            let builder = work(&crew, &mut |segment| Ok(sink(vec![segment])?))?;
+            vec![close(builder, &survey.closing)]
+        }
+        Some(pool) => in_parallel(&pool, &crew, &survey.closing, sink, progress)?,
+    };
+    sink(last)?;
+    Ok(crew.bytes_read.into_inner())
+}
+
+/// Reads what names the session of each file. A parent can bar its sub-agents, so this comes before
+/// any text is indexed. Copies of live files are left for later, since most need not be read at all.
+fn identify_all<'s>(
+    survey: &'s Survey,
+    reader: CatalogReader<'_>,
+    options: ProjectOptions<'_>,
+    pool: Option<&rayon::ThreadPool>,
+) -> Result<HashMap<&'s Path, Header>, Halt> {
+    let jobs: Vec<_> = survey.jobs.iter().filter(|job| job.twin.is_none()).collect();
+    let identify = |jobs: &[&'s Job]| {
+        let sides = &mut SideCache::default();
+        jobs.iter()
+            .map(|job| Ok((&*job.path, source::identify(job, reader, options, sides)?)))
+            .collect::<Result<Vec<_>, Halt>>()
+    };
+    let headers = match pool {
+        None => vec![identify(&jobs)?],
+        Some(pool) => {
+            let per_task = jobs.len() / (8 * pool.current_num_threads()) + 1;
+            pool.install(|| jobs.par_chunks(per_task).map(identify).collect::<Result<_, _>>())?
+        }
+    };
+    Ok(headers.into_iter().flatten().collect())
+}
+
+/// The screen that the catalog will have once the survey's findings are in it.
+fn screen<'a>(
+    survey: &Survey,
+    reader: CatalogReader<'a>,
+    scope: &'a dyn Scope,
+    headers: &'a HashMap<&Path, Header>,
+) -> Screen<'a> {
+    let closed: HashSet<_> = survey.closing.iter().map(|record| &*record.path).collect();
+    let unchanged = reader.catalog.latest_records().filter(|record| {
+        is_under(scope.roots(), *record)
+            && !closed.contains(record.path())
+            && !headers.contains_key(&*record.file())
+    });
+    let known = unchanged.filter_map(|record| Identity::of_record(record, scope));
+    let new = headers.iter().map(|(path, header)| Identity::of_header(path, header, scope));
+    Screen::new(scope, &known.chain(new).collect::<Vec<_>>())
+}
+
+/// Threads of its own, so that a long build starves neither queries nor the host's rayon pool.
+fn pool(survey: &Survey) -> Option<rayon::ThreadPool> {
+    let wanted = Some(survey.cost() / limits().bytes_per_worker).filter(|&wanted| wanted > 0)?;
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let n_workers = (wanted.min(MEMORY_BUDGET / limits().segment_weight) as usize)
+        .min(cores)
+        .min(survey.jobs.len());
+    rayon::ThreadPoolBuilder::new().num_threads(n_workers.max(1)).build().ok()
+}
+
+/// Takes jobs until none are left, and returns the segment that is not yet full.
+fn work(
+    crew: &Crew<'_>,
+    emit: &mut dyn FnMut(Segment) -> Result<(), Halt>,
+) -> Result<Builder, Halt> {
+    let builder = Builder::new(crew.options.compresses);
+    let mut worker = Worker { crew, builder, sides: SideCache::default(), emit };
+    while let Some(job) = crew.jobs.get(crew.next_job.fetch_add(1, Relaxed)) {
+        worker.check_halt()?;
+        if worker.builder.weight() >= limits().segment_weight {
+            worker.flush()?;
+        }
+        source::project(job, &mut worker)?;
+    }
+    Ok(worker.builder)
+}
+
+fn close(mut builder: Builder, closing: &[Record]) -> Segment {
+    closing.iter().for_each(|record| builder.record(record.clone(), SpanEnd::default()));
+    builder.finish()
+}
+
+/// Feeds full segments to `sink`, and returns each worker's last, the one with `closing` at the end.
+fn in_parallel(
+    pool: &rayon::ThreadPool,
+    crew: &Crew<'_>,
+    closing: &[Record],
+    sink: &mut dyn FnMut(Vec<Segment>) -> StoreResult<()>,
+    progress: &mut dyn FnMut(u64),
+) -> Result<Vec<Segment>, Halt> {
+    enum Message {
+        Full(Segment),
+        Done(usize, Result<Segment, Halt>),
+    }
+    // With room for one segment, workers wait for a slow disk rather than fill the memory.
+    let (sender, receiver) = mpsc::sync_channel(1);
+    pool.in_place_scope(move |scope| {
+        for nth in 0..pool.current_num_threads() {
+            let sender = sender.clone();
+            scope.spawn(move |_| {
+                let mut emit =
+                    |segment| sender.send(Message::Full(segment)).map_err(|_| Halt::Cancelled);
+                let last = work(crew, &mut emit)
+                    .map(|builder| close(builder, if nth == 0 { closing } else { &[] }));
+                // If nobody is listening, that is for an error which is being returned.
+                let _ = sender.send(Message::Done(nth, last));
+            });
+        }
+        drop(sender);
+        let mut last = Vec::new();
+        let mut listen = || loop {
+            match receiver.recv_timeout(Duration::from_millis(50)) {
+                Ok(Message::Full(segment)) => sink(vec![segment])?,
+                Ok(Message::Done(nth, segment)) => {
+                    last.insert(if nth == 0 { last.len() } else { 0 }, segment?)
+                }
+                Err(mpsc::RecvTimeoutError::Timeout) => progress(crew.bytes_read.load(Relaxed)),
+                Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(()),
+            }
+        };
+        let outcome: Result<(), Halt> = listen();
+        crew.has_failed.store(outcome.is_err(), Relaxed);
+        outcome.map(|()| last)
+    })
+}

@@ -1,0 +1,215 @@
+//! Follows up what has changed: lists folders, follows links, and makes the jobs.
+
+use std::{
+    borrow::Cow,
+    collections::BTreeSet,
+    fs::{self, Metadata},
+    io,
+    path::{Path, PathBuf},
+};
+
+use foldhash::HashSet;
+use sidx_store::{Catalog, NodeIx, Record, RecordRef, RecordState, Stamp};
+use sidx_transcript::discover::{self, Entered, Listing};
+
+use super::{Job, Survey, Unreachable, check::Finding};
+use crate::{
+    scope::{Absence, Root, Scope, is_under, path_bytes},
+    stamp::{self, Clock, Marks, is_absence},
+};
+
+pub(super) struct Walk<'a> {
+    pub(super) survey: Survey,
+    pub(super) catalog: &'a Catalog,
+    pub(super) scope: &'a dyn Scope,
+    pub(super) clock: Clock,
+    /// New paths, which overlapping roots could come to twice.
+    pub(super) visited: HashSet<PathBuf>,
+    /// Links to look at once all that needs no link has been.
+    pub(super) links: BTreeSet<PathBuf>,
+}
+
+impl Walk<'_> {
+    /// Returns the roots that are there, and those that are not.
+    pub(super) fn visit_roots<'r>(
+        &mut self,
+        roots: &'r [Root],
+    ) -> (Vec<Root>, Vec<(&'r Root, io::Error)>) {
+        let (mut present, mut missing) = (Vec::new(), Vec::new());
+        for root in roots {
+            match fs::metadata(&root.path) {
+                Ok(meta) if meta.is_file() || meta.is_dir() => {
+                    present.push(root.clone());
+                    self.visit_if_new(root.path.clone());
+                }
+                Ok(_) => {
+                    missing.push((root, io::Error::other("neither a folder nor a regular file")))
+                }
+                Err(error) => missing.push((root, error)),
+            }
+        }
+        (present, missing)
+    }
+
+    pub(super) fn hide(&mut self, root: &Root, error: &io::Error, present: &[Root]) {
+        let was_there = self.is_known(&root.path)
+            && !present.iter().any(|outer| root.path.starts_with(&outer.path));
+        let is_problem = !is_absence(error)
+            || root.absence == Absence::Problem
+            || (was_there && root.absence == Absence::Usual);
+        if is_problem {
+            self.report(&root.path, error);
+        }
+        if is_problem || was_there {
+            let is_hidden = |record: RecordRef<'_>| {
+                root.covers(record.path(), record.summary().is_none()) && !is_under(present, record)
+            };
+            self.survey
+                .hidden
+                .extend(self.catalog.nodes().filter(|&node| is_hidden(self.catalog.latest(node))));
+        }
+    }
+
+    fn report(&mut self, path: &Path, error: &io::Error) {
+        self.survey
+            .unreachable
+            .push(Unreachable { path: path.to_owned(), reason: error.to_string() });
+    }
+
+    fn is_known(&self, path: &Path) -> bool {
+        self.catalog
+            .find(&path_bytes(path))
+            .is_some_and(|node| self.catalog.latest(node).state() != RecordState::Gone)
+    }
+
+    pub(super) fn follow_up(&mut self, node: NodeIx, finding: Finding) {
+        let record = self.catalog.latest(node);
+        let path = record.file().into_owned();
+        match finding {
+            Finding::Gone => self.leave(&path, RecordState::Gone, Stamp::default()),
+            Finding::Link => _ = self.links.insert(path),
+            Finding::Unreachable(error) => {
+                self.report(&path, &error);
+                self.survey.hidden.push(node);
+            }
+            Finding::Changed { meta, .. } if meta.is_dir() => self.list(path, &meta),
+            Finding::Changed { meta, can_resume } => {
+                let then = record.stamp();
+                let only_grew = can_resume
+                    && (meta.len() > then.size || stamp::looks_same(then, self.clock.stamp(&meta)));
+                let bytes = meta.len() - if only_grew { then.size } else { 0 };
+                self.add_job(path, can_resume.then_some(node), bytes, Marks::of(&meta).modified);
+            }
+        }
+    }
+
+    /// Follows each link that leads to a folder which nothing else does.
+    pub(super) fn follow_links(&mut self, roots: &[Root]) {
+        let mut entered = None;
+        while let Some(link) = self.links.pop_first() {
+            let was =
+                self.catalog.find(&path_bytes(&link)).map(|node| self.catalog.latest(node).state());
+            let name = link.file_name().unwrap_or_default().as_encoded_bytes();
+            let state = match fs::metadata(&link) {
+                Ok(_) if !link.is_symlink() => {
+                    self.visit(link);
+                    continue;
+                }
+                Err(_) if !link.is_symlink() => RecordState::Gone,
+                Ok(meta)
+                    if meta.is_dir()
+                        && discover::may_hold_transcripts(name)
+                        && entered.get_or_insert_with(|| self.entered(roots)).enter(&link) =>
+                {
+                    self.list(link, &meta);
+                    continue;
+                }
+                Ok(meta) if meta.is_file() && discover::may_be_transcript(name) => {
+                    self.visit(link);
+                    continue;
+                }
+                Err(_)
+                    if matches!(was, Some(RecordState::FollowedLink | RecordState::LostLink)) =>
+                {
+                    self.report(
+                        &link,
+                        &io::Error::other("the folder that this link led to is missing"),
+                    );
+                    RecordState::LostLink
+                }
+                _ => RecordState::IdleLink,
+            };
+            if was != Some(state) {
+                self.leave(&link, state, Stamp::default());
+            }
+        }
+    }
+
+    /// The roots, and the links that are followed already.
+    fn entered(&self, roots: &[Root]) -> Entered {
+        let records = self.catalog.latest_records();
+        let followed = records
+            .filter(|record| {
+                record.state() == RecordState::FollowedLink && is_under(roots, *record)
+            })
+            .map(RecordRef::file);
+        let mut entered = Entered::default();
+        roots
+            .iter()
+            .map(|root| Cow::from(&root.path))
+            .chain(followed)
+            .for_each(|folder| _ = entered.enter(&folder));
+        entered
+    }
+
+    fn visit_if_new(&mut self, path: PathBuf) {
+        if !self.is_known(&path) && self.visited.insert(path.clone()) {
+            self.visit(path);
+        }
+    }
+
+    fn visit(&mut self, path: PathBuf) {
+        match fs::metadata(&path) {
+            Ok(meta) if meta.is_dir() => self.list(path, &meta),
+
+            Err(error) if is_absence(&error) => {}
+            // If the file cannot be read, its job finds that out and leaves a record that says so.
+            meta => {
+                let (bytes, modified) =
+                    meta.map_or((0, 0), |meta| (meta.len(), Marks::of(&meta).modified));
+                self.add_job(path, None, bytes, modified);
+            }
+        }
+    }
+
+    fn add_job(&mut self, path: PathBuf, resumes: Option<NodeIx>, bytes: u64, modified: i128) {
+        let twin = self.scope.twin_of(&path).map(|(twin, meta)| (twin, self.clock.stamp(&meta)));
+        self.survey.jobs.push(Job { path, resumes, bytes, modified, twin, copies: Vec::new() });
+    }
+
+    fn list(&mut self, folder: PathBuf, meta: &Metadata) {
+        let mut stamp = self.clock.stamp(meta);
+        match discover::list(&folder) {
+            Ok(Listing { files, folders, links }) => {
+                files.into_iter().chain(folders).for_each(|child| self.visit_if_new(child));
+                let new: Vec<_> = links.into_iter().filter(|link| !self.is_known(link)).collect();
+                self.links.extend(new);
+            }
+            Err(error) => {
+                stamp.settled = false;
+                if !is_absence(&error) {
+                    self.report(&folder, &error);
+                }
+            }
+        }
+        self.leave(
+            &folder,
+            if folder.is_symlink() { RecordState::FollowedLink } else { RecordState::Folder },
+            stamp,
+        );
+    }
+
+    fn leave(&mut self, path: &Path, state: RecordState, stamp: Stamp) {
+        self.survey.closing.push(Record::new(&path_bytes(path), state, stamp, None));
+    }
+}

@@ -1,0 +1,192 @@
+//! Credits each event once, though forks, replays and copies repeat it.
+//!
+//! Every copy is indexed, and the owner is chosen here among the sources that are live, from their
+//! content alone. So the order of indexing does not matter, and a copy takes over from an original
+//! that is gone. Only relatives are compared: sources of one session, those that one names as its
+//! origin, and those that share a landmark.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use sidx_store::CatalogReader;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{
+    ix::{SessionIx, SourceIx},
+    marks::Mark,
+    sessions::Sessions,
+};
+use crate::error::Result;
+
+/// Real chains of forks are short; the bound ends one that is a circle.
+const MAX_GENERATIONS: usize = 64;
+
+/// Which entries are credited to another source than their own.
+#[derive(Clone, Default)]
+pub(crate) struct Credit {
+    families: Arc<[Vec<SourceIx>]>,
+    /// For each source, by ordinal, whether an entry is a copy. `None` if none is.
+    copied: Vec<Option<Arc<[bool]>>>,
+}
+
+impl Credit {
+    pub(crate) fn new(table: &Sessions, reader: CatalogReader<'_>) -> Result<Self> {
+        let families: Arc<[_]> = families(table, reader).into();
+        let mut credit =
+            Self { families: families.clone(), copied: vec![None; table.sources.len()] };
+        families.iter().try_for_each(|family| credit.assign(table, reader, family, &|_| true))?;
+        Ok(credit)
+    }
+
+    /// The credit if there were only the sessions that `counts` accepts, unless that is the same.
+    pub(crate) fn among(
+        &self,
+        table: &Sessions,
+        reader: CatalogReader<'_>,
+        counts: impl Fn(SessionIx) -> bool,
+    ) -> Result<Option<Self>> {
+        let mut changed = None;
+        for family in self.families.iter() {
+            let left: Vec<_> = family
+                .iter()
+                .copied()
+                .filter(|&source| counts(table.sources[source].session))
+                .collect();
+            if (1..family.len()).contains(&left.len()) {
+                changed
+                    .get_or_insert_with(|| self.clone())
+                    .assign(table, reader, &left, &counts)?;
+            }
+        }
+        Ok(changed)
+    }
+
+    /// By ordinal, whether each entry of a source is a copy. Empty if none is.
+    pub(crate) fn copies(&self, source: SourceIx) -> &[bool] {
+        self.copied[source].as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn is_copy(&self, source: SourceIx, ordinal: u32) -> bool {
+        self.copies(source).get(ordinal as usize) == Some(&true)
+    }
+
+    fn assign(
+        &mut self,
+        table: &Sessions,
+        reader: CatalogReader<'_>,
+        family: &[SourceIx],
+        counts: &dyn Fn(SessionIx) -> bool,
+    ) -> Result<()> {
+        let member = |&source: &SourceIx| Member::load(table, reader, source, counts);
+        let mut members = family.iter().map(member).collect::<Result<Vec<_>>>()?;
+        // A named origin comes first, and then the file that was opened first. Failing that, two
+        // histories are alike up to where they part, and the one that went on earlier, or not at
+        // all, is taken for the original.
+        let opened =
+            |member: &Member| table.sources[member.source].summary(reader.catalog).opened();
+        members.sort_by_cached_key(|member| {
+            let times: Vec<_> = member.events().map(|mark| mark.time).collect();
+            (member.generation, opened(member), times, member.source)
+        });
+        let mut authors: HashMap<u64, SessionIx> = HashMap::default();
+        // A replay may word its copies differently, so while its origin lives, the mark alone decides.
+        for marked in [false, true] {
+            for member in members.iter().filter(|member| !marked || member.generation == 0) {
+                for mark in member.events().filter(|mark| mark.is_inherited == marked) {
+                    authors.entry(mark.event).or_insert(table.sources[member.source].session);
+                }
+            }
+        }
+        // Among the files of the session that owns an event, the oldest has each wording of it.
+        members.sort_unstable_by_key(|member| member.source);
+        let mut holders = HashMap::default();
+        for Member { source, marks, .. } in members {
+            let session = table.sources[source].session;
+            let is_copy = |mark: &Mark| {
+                let is_own = mark.is_title() || authors.get(&mark.event) == Some(&session);
+                let is_repeated = table[session].sources().len() > 1
+                    && *holders.entry((session, mark.event, mark.wording)).or_insert(source)
+                        != source;
+                !is_own || is_repeated
+            };
+            let copied: Arc<[bool]> = marks.iter().map(is_copy).collect();
+            self.copied[source] = copied.contains(&true).then_some(copied);
+        }
+        Ok(())
+    }
+}
+
+/// The groups of two or more sources that may share events.
+fn families(table: &Sessions, reader: CatalogReader<'_>) -> Vec<Vec<SourceIx>> {
+    fn leader(leaders: &mut [usize], mut source: usize) -> usize {
+        while leaders[source] != source {
+            leaders[source] = leaders[leaders[source]];
+            source = leaders[source];
+        }
+        source
+    }
+    let mut leaders: Vec<usize> = (0..table.sources.len()).collect();
+    let mut first_with: HashMap<u64, u32> =
+        HashMap::with_capacity_and_hasher(8 * leaders.len(), Default::default());
+    for (number, source) in table.sources.iter().enumerate() {
+        let summary = source.summary(reader.catalog);
+        // An origin that is gone still joins those that name it.
+        let named = summary.origins().map(|origin| xxh3_64(origin.as_bytes()));
+        let marks = summary.landmarks().chain(named);
+        let alike = marks.map(|mark| *first_with.entry(mark).or_insert(number as u32) as usize);
+        let origins = summary.origins().flat_map(|origin| table.with_id(reader.catalog, origin));
+        let linked =
+            origins.chain([source.session]).map(|session| table[session].first_source().get());
+        for relative in alike.chain(linked).filter(|&relative| relative != number) {
+            let (ours, theirs) = (leader(&mut leaders, number), leader(&mut leaders, relative));
+            leaders[ours] = theirs;
+        }
+    }
+    let mut families: HashMap<usize, Vec<SourceIx>> = HashMap::default();
+    for source in 0..leaders.len() {
+        let head = leader(&mut leaders, source);
+        if head != source {
+            families
+                .entry(head)
+                .or_insert_with(|| vec![SourceIx::new(head)])
+                .push(SourceIx::new(source));
+        }
+    }
+    families.into_values().collect()
+}
+
+struct Member {
+    source: SourceIx,
+    /// How many live origins lie behind it, one after another.
+    generation: usize,
+    marks: Vec<Mark>,
+}
+
+impl Member {
+    fn events(&self) -> impl Iterator<Item = &Mark> {
+        self.marks.iter().filter(|mark| !mark.is_title())
+    }
+
+    fn load(
+        table: &Sessions,
+        reader: CatalogReader<'_>,
+        source: SourceIx,
+        counts: &dyn Fn(SessionIx) -> bool,
+    ) -> Result<Self> {
+        let origins = |session: &SessionIx| {
+            let origins = table.summary(reader.catalog, *session).origins();
+            origins
+                .flat_map(|origin| table.with_id(reader.catalog, origin))
+                .filter(|&origin| counts(origin))
+        };
+        let (mut generation, mut elders) = (0, HashSet::from_iter([table.sources[source].session]));
+        while generation < MAX_GENERATIONS {
+            elders = elders.iter().flat_map(origins).collect();
+            if elders.is_empty() {
+                break;
+            }
+            generation += 1;
+        }
+        Ok(Self { source, generation, marks: Mark::load(reader, table.sources[source].node)? })
+    }
+}

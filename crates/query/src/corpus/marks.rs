@@ -1,0 +1,38 @@
+//! How the same entry is recognised in two files.
+
+use sidx_projector::{Class, TITLE_EVENT};
+use sidx_store::{CatalogReader, NodeIx, Row};
+
+use crate::error::Result;
+
+/// What tells an entry from others, in whichever file it is.
+pub(crate) struct Mark {
+    pub(crate) event: u64,
+    pub(crate) wording: u16,
+    pub(crate) time: Option<i64>,
+    pub(crate) is_inherited: bool,
+}
+
+impl Mark {
+    /// The marks of a file's entries, by ordinal.
+    pub(crate) fn load(reader: CatalogReader<'_>, node: NodeIx) -> Result<Vec<Self>> {
+        let mut marks = Vec::new();
+        for span in reader.spans(node) {
+            let traits = span.segment.traits()?;
+            for entry in span.entries() {
+                let Row { event, wording, time, .. } = span.segment.row(entry)?;
+                marks.push(Self {
+                    event,
+                    wording,
+                    time,
+                    is_inherited: Class(traits(entry).class).is_inherited(),
+                });
+            }
+        }
+        Ok(marks)
+    }
+
+    pub(crate) fn is_title(&self) -> bool {
+        self.event == TITLE_EVENT
+    }
+}

@@ -1,0 +1,206 @@
+use std::path::PathBuf;
+
+use macro_rules_attribute::macro_rules_derive;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use sidx_secrets::maskable;
+use sidx_transcript::{
+    Action, Agent, DiffLine, EventRef, Evidence, Hunk, Outcome, SessionKey, Timestamp,
+};
+
+use super::{
+    reason::Reasons,
+    writes::{Loaded, Write, Writes},
+};
+use crate::{
+    corpus::{
+        filter::Filter,
+        page::{Page, Paging},
+        touches::NamedFile,
+        view::View,
+    },
+    error::{Error, Result},
+    queries::query::Query,
+};
+
+request! {
+    /// Lists the edits of a file by any session, newest first, each with the prompt behind it.
+    pub struct LogQuery {
+        /// The file, in any worktree of its repository. If there is no such file and no session
+        /// touched one, any path that ends in this stands for it.
+        #[serde(rename = "path")]
+        #[setters(into)]
+        pub file: String,
+        /// The folder that a relative path is taken from; by default, the working directory.
+        #[setters(into)]
+        pub folder: Option<PathBuf>,
+        /// Also the names that the file had before recorded renames.
+        pub follow: bool,
+        /// Only edits that change how often this text occurs.
+        #[serde(rename = "contains")]
+        #[setters(into)]
+        pub pickaxe: Option<String>,
+        /// Include each edit's old and new text, as the library does by default.
+        pub patch: bool,
+        /// Which sessions to look at; and of their edits, only those between `since` and `until`.
+        #[serde(flatten)]
+        pub filter: Filter,
+        /// Which results to give. All, by default.
+        #[serde(flatten)]
+        pub paging: Paging,
+    }
+}
+
+made_from!(LogQuery.file);
+paged!(LogQuery);
+
+impl Default for LogQuery {
+    fn default() -> Self {
+        let (file, filter, paging) = Default::default();
+        Self { file, folder: None, follow: false, pickaxe: None, patch: true, filter, paging }
+    }
+}
+
+/// One edit of a file, with the reason for it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct LogEntry {
+    /// The session that it shows under.
+    pub session_id: String,
+    /// Names the session in any later query, even if another has the same id.
+    pub session_key: SessionKey,
+    /// The agent of that session.
+    pub agent: Agent,
+    /// Its title.
+    pub title: Option<String>,
+    /// The folded child that made the edit, if one did.
+    pub via: Option<String>,
+    /// The key of the child that `via` names.
+    pub via_key: Option<SessionKey>,
+    /// The path as recorded.
+    pub file_path: String,
+    /// The path made absolute, where a working directory is known.
+    pub resolved_path: String,
+    /// What was done.
+    pub action: Action,
+    /// After a rename, the old path.
+    pub renamed_from: Option<String>,
+    /// How it is known.
+    pub evidence: Evidence,
+    /// Never [`Outcome::Failed`].
+    pub outcome: Outcome,
+    /// The tool.
+    pub tool_name: String,
+    /// Names the call.
+    pub r#ref: EventRef,
+    /// The turn of the call, in the session that made it.
+    pub turn: usize,
+    /// When the call was made.
+    pub timestamp: Option<Timestamp>,
+    /// The last substantial thing that the user said before it, or a child's task; at most 1,000
+    /// characters of that.
+    pub prompt: Option<String>,
+    /// The agent's last sentence before it.
+    pub note: Option<String>,
+    /// The lines that it added, as far as the transcript tells.
+    pub lines_added: usize,
+    /// The lines that it removed, as far as the transcript tells.
+    pub lines_removed: usize,
+    /// The replacements. Most shell commands leave no record of theirs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hunks: Option<Vec<Hunk>>,
+}
+
+impl Query for LogQuery {
+    type Answer = Page<LogEntry>;
+
+    fn served() -> Self {
+        Self::default().patch(false).limit(20)
+    }
+
+    fn plan(&self) -> Result<impl Fn(&View<'_>) -> Result<Self::Answer>> {
+        let target = NamedFile::new(&self.file, self.folder.as_deref())?;
+        if self.pickaxe.as_deref() == Some("") {
+            return Err(Error::invalid("the text to look for is empty"));
+        }
+        Ok(move |view: &View<'_>| {
+            let (view, owners) = &view.select(&self.filter)?;
+            let mut writes = Writes::find(view, &target, self.follow, owners)?;
+            let Filter { since, until, .. } = self.filter;
+            writes.list.retain(|(_, Write { touch, .. })| {
+                touch.time >= since.map(Timestamp::millis)
+                    && until.is_none_or(|until| touch.time <= Some(until.millis()))
+            });
+            let (edits, next) = if let Some(needle) = &self.pickaxe {
+                let (keys, all): (Vec<_>, Vec<_>) =
+                    std::mem::take(&mut writes.list).into_iter().unzip();
+                // Hits on a secret would spell it out.
+                let count = |text: &str| {
+                    view.guard()
+                        .map_or(text.into(), |guard| guard.blank(text))
+                        .matches(&**needle)
+                        .count()
+                };
+                let changes = |edit: &Loaded| {
+                    edit.changes
+                        .iter()
+                        .flat_map(|c| &c.hunks)
+                        .any(|hunk| count(&hunk.old) != count(&hunk.new))
+                };
+                self.paging.cut(
+                    'g',
+                    keys.into_iter()
+                        .zip(writes.load(view, &all)?)
+                        .filter(|(_, edit)| changes(edit))
+                        .collect(),
+                )?
+            } else {
+                let (page, next) = self.paging.cut('g', std::mem::take(&mut writes.list))?;
+                (writes.load(view, &page)?, next)
+            };
+            let entries = edits.into_par_iter().map_init(Reasons::default, |reasons, edit| {
+                edit.describe(view, reasons, self.patch)
+            });
+            Ok(view.page(entries.collect::<Result<_>>()?, next))
+        })
+    }
+}
+
+impl Loaded {
+    fn describe<'a>(
+        self,
+        view: &View<'a>,
+        reasons: &mut Reasons<'a>,
+        patch: bool,
+    ) -> Result<LogEntry> {
+        let (reason, agent) = (self.reason(view, reasons)?, view.agent(self.write.owner));
+        let hunks: Vec<_> = self.changes.into_iter().flat_map(|change| change.hunks).collect();
+        let lines: Vec<_> = hunks.iter().flat_map(Hunk::diff).collect();
+        let access = self.access;
+        Ok(LogEntry {
+            session_id: access.session_id,
+            session_key: access.session_key,
+            agent,
+            title: view.title(self.write.owner),
+            via: access.via,
+            via_key: access.via_key,
+            file_path: access.path,
+            resolved_path: access.resolved_path,
+            action: access.action,
+            renamed_from: access.renamed_from,
+            evidence: access.evidence,
+            outcome: access.outcome,
+            tool_name: access.tool_name,
+            r#ref: access.r#ref,
+            turn: access.turn,
+            timestamp: access.timestamp,
+            prompt: reason.prompt,
+            note: reason.note,
+            lines_added: lines.iter().filter(|line| matches!(line, DiffLine::Added(_))).count(),
+            lines_removed: lines.iter().filter(|line| matches!(line, DiffLine::Removed(_))).count(),
+            hunks: patch.then(|| hunks.clone()),
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! One module for each query: its request, its results and how it is answered.
+//!
+//! A query sees only the [corpus](crate::corpus). Its entry in [`each_query`] gives it a method on
+//! `Index` and on `Snapshot`, a method of the service and an MCP tool.
+
+pub(crate) mod by_file;
+pub(crate) mod edits;
+pub(crate) mod files;
+pub(crate) mod history;
+pub(crate) mod list;
+pub(crate) mod query;
+pub(crate) mod related;
+pub(crate) mod search;
+pub(crate) mod show;
+pub(crate) mod stats;
+pub(crate) mod turns;
+
+pub use self::{
+    by_file::{FileQuery, FileSession, FileSessions},
+    edits::{EditsQuery, Window},
+    files::{AccessesQuery, FileAccess},
+    history::{
+        blame::{BlameQuery, BlameRun},
+        log::{LogEntry, LogQuery},
+    },
+    list::{ListQuery, SessionInfo},
+    related::{RelatedQuery, RelatedSession},
+    search::{
+        Hit,
+        request::{Search, Sort, Syntax},
+    },
+    show::{ShowQuery, ShownEvent, Target},
+    stats::{Count, Stats, StatsQuery, ToolStats},
+    turns::{ToolUseInfo, TurnInfo, TurnsQuery},
+};
+
+/// Hands every query to the macro `$declare`: its method, and its names in the service and in MCP.
+macro_rules! each_query {
+    ($declare:ident) => {
+        $declare! {
+            /// Searches titles, prompts, replies, reasoning, summaries, tool calls and their results.
+            search(Search) -> Page<Hit>, "search.query", "search";
+            /// Lists sessions, the most recently active first.
+            list(ListQuery) -> Page<SessionInfo>, "sessions.list", "list_sessions";
+            /// Lists a session's accesses, in order. What it copied from another session is left out.
+            files(AccessesQuery) -> Page<FileAccess>, "sessions.files", "session_files";
+            /// Gives a session's events in order, or those around one. Only that part of a long
+            /// transcript is read.
+            show(ShowQuery) -> Page<ShownEvent>, "sessions.show", "show";
+            /// Finds the sessions that touched a file. Failed and denied calls do not count.
+            by_file(FileQuery) -> FileSessions, "files.sessions", "by_file";
+            /// Lists the edits of a file that did not fail, by any session or agent. Only the
+            /// records of those edits are read from the transcripts.
+            log(LogQuery) -> Page<LogEntry>, "files.log", "file_log";
+            /// Attributes a file's present lines, committed or not, following its recorded renames.
+            blame(BlameQuery) -> Page<BlameRun>, "files.blame", "file_blame";
+            /// Lists a session's turns.
+            turns(TurnsQuery) -> Page<TurnInfo>, "sessions.turns", "session_turns";
+            /// Lists a session's edits. What it copied from another session is left out.
+            edits(EditsQuery) -> Page<Edit>, "sessions.edits", "session_edits";
+            /// Finds the sessions that read or wrote the same files as one, rare files counting most.
+            related(RelatedQuery) -> Page<RelatedSession>, "sessions.related", "related_sessions";
+            /// Sums up sessions by day, file, agent, folder and tool.
+            stats(StatsQuery) -> Stats, "sessions.stats", "stats";
+        }
+    };
+}
+pub(crate) use each_query;

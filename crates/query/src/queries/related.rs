@@ -1,0 +1,121 @@
+use std::{cmp::Reverse, path::PathBuf};
+
+use foldhash::{HashMap, HashSet};
+use macro_rules_attribute::macro_rules_derive;
+use serde::{Deserialize, Serialize};
+use sidx_secrets::maskable;
+use sidx_transcript::{Action, Agent, SessionKey, Timestamp};
+
+use super::query::Query;
+use crate::{
+    corpus::{
+        filter::Filter,
+        ix::{Owner, PathIx, SessionIx},
+        owners::Owners,
+        page::{Page, Paging},
+        repository::Repository,
+        touches::{Touches, standing_in},
+        view::{View, timestamp},
+    },
+    error::Result,
+};
+
+request! {
+    /// Finds the sessions that read or wrote the same files as one, rare files counting most.
+    #[derive(Default)]
+    pub struct RelatedQuery {
+        /// The session's key or id, or a start of the id that no other has.
+        #[setters(into)]
+        pub session: String,
+        /// A folder in the repository whose worktrees count as one; by default, the working directory.
+        #[setters(into)]
+        pub folder: Option<PathBuf>,
+        /// Which sessions to look at.
+        #[serde(flatten)]
+        pub filter: Filter,
+        /// Which results to give. All, by default.
+        #[serde(flatten)]
+        pub paging: Paging,
+    }
+}
+
+made_from!(RelatedQuery.session);
+paged!(RelatedQuery);
+
+/// A session that shares files with another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct RelatedSession {
+    /// The agent's own id for it.
+    pub session_id: String,
+    /// Names the session in any later query, even if another has the same id.
+    pub session_key: SessionKey,
+    /// Who wrote it.
+    pub agent: Agent,
+    /// Its title.
+    pub title: Option<String>,
+    /// The folder that it worked in.
+    pub cwd: Option<String>,
+    /// When it was last active.
+    pub ended_at: Option<Timestamp>,
+    /// The files that both touched, the rarest first.
+    pub shared_files: Vec<String>,
+    /// The sum over the shared files of 1 / n, where n other sessions touched the file.
+    pub score: f64,
+}
+
+impl Query for RelatedQuery {
+    type Answer = Page<RelatedSession>;
+
+    fn served() -> Self {
+        Self::default().limit(20)
+    }
+
+    fn plan(&self) -> Result<impl Fn(&View<'_>) -> Result<Self::Answer>> {
+        let repository = Repository::at(&standing_in(self.folder.as_deref()));
+        Ok(move |view: &View<'_>| {
+            let own: HashSet<_> = view.with_descendants(view.resolve(&self.session)?).collect();
+            let owners = Owners::new(view, &self.filter)?;
+            let touches = Touches::all(view)?;
+            let files = touches.list.iter().filter(|touch| touch.op.action() != Action::Search);
+            let pairs: HashSet<_> =
+                files.map(|touch| (touch.path, view.session_of(touch.source))).collect();
+            let file = |&(path, session): &(PathIx, SessionIx)| {
+                repository.unify(view, session, &touches.paths[path])
+            };
+            let (ours, theirs): (Vec<_>, Vec<_>) =
+                pairs.into_iter().partition(|(_, session)| own.contains(session));
+            let mut others: HashMap<String, HashSet<Owner>> =
+                ours.iter().map(|pair| (file(pair), HashSet::default())).collect();
+            for pair in &theirs {
+                if let Some(others) = others.get_mut(&file(pair)) {
+                    others.extend(owners.of_session(pair.1));
+                }
+            }
+            let mut shared: HashMap<Owner, Vec<(usize, &String)>> = HashMap::default();
+            for (path, others) in &others {
+                others
+                    .iter()
+                    .for_each(|&owner| shared.entry(owner).or_default().push((others.len(), path)));
+            }
+            let keyed = shared.into_iter().map(|(owner, mut files)| {
+                files.sort_unstable();
+                let score: f64 = files.iter().map(|&(n_sessions, _)| 1.0 / n_sessions as f64).sum();
+                ((Reverse(score.to_bits()), owners.key(view, owner)), (owner, files, score))
+            });
+            let (page, next) = self.paging.cut('r', keyed.collect())?;
+            let results = page.into_iter().map(|(owner, files, score)| RelatedSession {
+                session_id: view.id(owner).to_owned(),
+                session_key: view.key(owner),
+                agent: view.agent(owner),
+                title: view.title(owner),
+                cwd: view.cwd(owner).map(str::to_owned),
+                ended_at: timestamp(Some(owners.last_active(owner))),
+                shared_files: files.into_iter().map(|(_, path)| path.clone()).collect(),
+                score,
+            });
+            Ok(view.page(results.collect(), next))
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! Reads text to see which words an entry really has.
+
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed},
+};
+
+use sidx_store::{TextBlock, TextSlot, limits};
+
+use super::word::{Haystack, Word};
+use crate::{corpus::view::View, error::Result};
+
+/// The text blocks of one query. None is decompressed twice to confirm an entry.
+pub(super) struct Texts<'a> {
+    view: &'a View<'a>,
+    pub(super) words: &'a [Word],
+    /// For each segment, for each of its blocks.
+    blocks: Vec<OnceLock<Vec<OnceLock<BlockState>>>>,
+    n_kept: AtomicUsize,
+}
+
+enum BlockState {
+    /// The block, and for each text and word, [`UNTRIED`] or whether it matches.
+    Kept(Arc<TextBlock>, Vec<AtomicU8>),
+    /// For each text, the set of words in it.
+    Judged(Vec<u64>),
+}
+
+const UNTRIED: u8 = 2;
+
+impl<'a> Texts<'a> {
+    pub(super) fn new(view: &'a View<'a>, words: &'a [Word]) -> Self {
+        Self {
+            view,
+            words,
+            blocks: view.reader.segments().map(|_| OnceLock::new()).collect(),
+            n_kept: AtomicUsize::new(0),
+        }
+    }
+
+    fn read(&self, segment: u32, place: TextSlot) -> Result<TextBlock> {
+        self.view.check_cancel()?;
+        Ok(self.view.reader.segment(segment as usize).text_block(place.block())?)
+    }
+
+    pub(super) fn block(&self, segment: u32, place: TextSlot) -> Result<Arc<TextBlock>> {
+        match self.blocks[segment as usize].get().and_then(|blocks| blocks[place.block()].get()) {
+            Some(BlockState::Kept(block, _)) => Ok(block.clone()),
+            _ => self.read(segment, place).map(Arc::new),
+        }
+    }
+
+    /// Whether the text at `place` has word number `word`.
+    pub(super) fn has(&self, segment: u32, place: TextSlot, word: usize) -> Result<bool> {
+        let n_blocks = self.view.reader.segment(segment as usize).n_text_blocks();
+        let blocks = self.blocks[segment as usize]
+            .get_or_init(|| (0..n_blocks).map(|_| OnceLock::new()).collect());
+        let cell = &blocks[place.block()];
+        let known = match cell.get() {
+            Some(known) => known,
+            None => {
+                let known = self.learn(self.read(segment, place)?)?;
+                cell.get_or_init(|| known)
+            }
+        };
+        match known {
+            BlockState::Judged(sets) => Ok(sets[place.slot()] >> word & 1 == 1),
+            BlockState::Kept(block, verdicts) => {
+                let verdict = &verdicts[place.slot() * self.words.len() + word];
+                if verdict.load(Relaxed) == UNTRIED {
+                    verdict.store(
+                        self.words[word]
+                            .is_in(&Haystack::new(block.get(place.slot())?, self.view.guard()))
+                            .into(),
+                        Relaxed,
+                    );
+                }
+                Ok(verdict.load(Relaxed) == 1)
+            }
+        }
+    }
+
+    /// Keeps the block, or else judges all its texts now: that is cheap beside decompressing it.
+    fn learn(&self, block: TextBlock) -> Result<BlockState> {
+        if self.n_kept.fetch_add(1, Relaxed) < limits().kept_blocks {
+            let verdicts =
+                (0..block.n_slots() * self.words.len()).map(|_| AtomicU8::new(UNTRIED)).collect();
+            return Ok(BlockState::Kept(Arc::new(block), verdicts));
+        }
+        let judge = |slot| {
+            let haystack = Haystack::new(block.get(slot)?, self.view.guard());
+            Ok(self
+                .words
+                .iter()
+                .enumerate()
+                .fold(0, |set, (nth, word)| set | u64::from(word.is_in(&haystack)) << nth))
+        };
+        Ok(BlockState::Judged((0..block.n_slots()).map(judge).collect::<Result<_>>()?))
+    }
+}

@@ -1,0 +1,186 @@
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use foldhash::HashMap;
+use macro_rules_attribute::macro_rules_derive;
+use serde::{Deserialize, Serialize};
+use sidx_secrets::maskable;
+use sidx_transcript::{Kind, Timestamp};
+
+use super::query::Query;
+use crate::{
+    corpus::{
+        filter::Filter,
+        owners::Owners,
+        page::Coverage,
+        repository::without_worktree,
+        touches::Touches,
+        view::{View, class_of},
+    },
+    error::Result,
+};
+
+/// Every zone's offset is a multiple of this, so all of one such stretch is on one local day.
+const QUARTER_HOUR_MS: i64 = 15 * 60 * 1000;
+
+request! {
+    /// Sums up sessions by day, file, agent, folder and tool, counting only what happened between
+    /// `since` and `until`.
+    #[derive(Default)]
+    pub struct StatsQuery {
+        /// Which sessions to look at.
+        #[serde(flatten)]
+        pub filter: Filter,
+        /// The most items in each list. In the library, 0 is all of them.
+        pub limit: usize,
+    }
+}
+
+/// Totals over some sessions. Each list is in descending order.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The number of sessions.
+    pub sessions: usize,
+    /// The number of prompts that opened a turn.
+    pub prompts: usize,
+    /// For each local day with any, as `2026-03-11`, the number of prompts and tool calls.
+    pub activity: BTreeMap<String, usize>,
+    /// The writes to each file, with the copies in a repository's own worktrees as one.
+    pub files: Vec<Count>,
+    /// The sessions of each agent.
+    pub agents: Vec<Count>,
+    /// The sessions in each folder.
+    pub projects: Vec<Count>,
+    /// The calls of each tool.
+    pub tools: Vec<ToolStats>,
+    /// How much of the transcripts this takes in.
+    pub coverage: Coverage,
+}
+
+/// How many there are of something.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct Count {
+    /// What is counted.
+    pub name: String,
+    /// How many.
+    pub count: usize,
+}
+
+/// How a tool fared.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct ToolStats {
+    /// The tool.
+    pub name: String,
+    /// How often it was called.
+    pub calls: usize,
+    /// How many of those calls failed or were denied.
+    pub failures: usize,
+}
+
+impl Query for StatsQuery {
+    type Answer = Stats;
+
+    fn served() -> Self {
+        Self::default().limit(10)
+    }
+
+    fn plan(&self) -> Result<impl Fn(&View<'_>) -> Result<Self::Answer>> {
+        let filter = &self.filter;
+        let limit = if self.limit == 0 { usize::MAX } else { self.limit };
+        let since = filter.since.map(Timestamp::millis);
+        let in_window = move |time: Option<i64>| {
+            time >= since && filter.until.is_none_or(|until| time <= Some(until.millis()))
+        };
+        Ok(move |view: &View<'_>| {
+            let (view, owners) = &view.select(filter)?;
+            let touches = Touches::all(view)?;
+            let writes = touches.list.iter().filter(|t| {
+                t.op.writes() && in_window(t.time) && owners.of_source(view, t.source).is_some()
+            });
+            let files = writes
+                .map(|t| without_worktree(view, view.session_of(t.source), &touches.paths[t.path]));
+            let projects = owners
+                .iter()
+                .filter_map(|owner| Some(without_worktree(view, owner.0, view.cwd(owner)?)));
+            let mut stats = Stats {
+                sessions: owners.iter().count(),
+                prompts: 0,
+                activity: BTreeMap::new(),
+                files: ranked(files, limit),
+                agents: ranked(
+                    owners.iter().map(|owner| view.agent(owner).to_string()),
+                    usize::MAX,
+                ),
+                projects: ranked(projects, limit),
+                tools: Vec::new(),
+                coverage: view.coverage(),
+            };
+            stats.add_entries(view, owners, in_window)?;
+            stats.tools.truncate(limit);
+
+            Ok(stats)
+        })
+    }
+}
+
+impl Stats {
+    fn add_entries(
+        &mut self,
+        view: &View<'_>,
+        owners: &Owners,
+        in_window: impl Fn(Option<i64>) -> bool,
+    ) -> Result<()> {
+        let mut quarters: HashMap<i64, usize> = HashMap::default();
+        let mut tools: HashMap<&str, (usize, usize)> = HashMap::default();
+        for source in
+            view.sessions.all_sources().filter(|&source| owners.of_source(view, source).is_some())
+        {
+            view.check_cancel()?;
+            for (span, entry) in view.entries(source) {
+                let (class, row) = (class_of(&span, entry)?, span.segment.row(entry)?);
+                let (is_call, is_prompt) = (class.kind() == Kind::ToolCall, class.opens_turn());
+                if !in_window(row.time) {
+                    continue;
+                }
+                self.prompts += usize::from(is_prompt);
+                if let Some(time) = row.time.filter(|_| is_call || is_prompt) {
+                    *quarters.entry(time.div_euclid(QUARTER_HOUR_MS)).or_default() += 1;
+                }
+                if is_call || class.is_failure() {
+                    let (calls, failures) = tools.entry(row.tool).or_default();
+                    *if is_call { calls } else { failures } += 1;
+                }
+            }
+        }
+        let zone = jiff::tz::TimeZone::system();
+        for (quarter, count) in quarters {
+            if let Ok(time) = jiff::Timestamp::from_millisecond(quarter * QUARTER_HOUR_MS) {
+                *self
+                    .activity
+                    .entry(time.to_zoned_datetime(zone.clone()).date().to_string())
+                    .or_default() += count;
+            }
+        }
+        let tools = tools.into_iter().filter(|&(_, (calls, _))| calls > 0);
+        self.tools = tools
+            .map(|(name, (calls, failures))| ToolStats { name: name.to_owned(), calls, failures })
+            .collect();
+        self.tools
+            .sort_unstable_by(|a, b| (Reverse(a.calls), &a.name).cmp(&(Reverse(b.calls), &b.name)));
+        Ok(())
+    }
+}
+
+fn ranked(names: impl Iterator<Item = String>, limit: usize) -> Vec<Count> {
+    let mut counts: HashMap<String, usize> = HashMap::default();
+    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    let mut ranked: Vec<_> =
+        counts.into_iter().map(|(name, count)| (Reverse(count), name)).collect();
+    ranked.sort_unstable();
+    ranked.into_iter().take(limit).map(|(Reverse(count), name)| Count { name, count }).collect()
+}

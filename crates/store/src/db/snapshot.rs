@@ -1,0 +1,134 @@
+use std::{io, path::Path, sync::Arc};
+
+use rayon::prelude::*;
+use redb::{
+    ReadOnlyDatabase, ReadOnlyTable, ReadableDatabase, ReadableTable, TableError, TableHandle,
+};
+use rkyv::util::AlignedVec;
+
+use super::{MANIFEST, PAGE_BYTES, PAGES, manifest::Manifest, page_key, redb_builder};
+use crate::{
+    catalog::Catalog,
+    error::{StoreError, StoreResult, guard},
+    part::Part,
+    segment::{Backing, Segment, reader::Pages},
+};
+
+/// A query reads few pages twice. With a small cache it reuses memory, which is cheaper than
+/// touching more.
+const CACHE_BYTES: usize = 96 << 10;
+
+/// The index at one moment. While it lives no process can reuse its pages, so keep it briefly.
+pub struct StoreSnapshot {
+    manifest: Manifest,
+    /// `None` only while it is dropped.
+    handles: Option<(ReadOnlyTable<u64, &'static [u8]>, ReadOnlyDatabase)>,
+}
+
+impl StoreSnapshot {
+    pub(super) fn open(path: &Path) -> StoreResult<Option<Self>> {
+        guard(|| {
+            let database =
+                match redb_builder(CACHE_BYTES).open_read_only(path).map_err(StoreError::from_redb)
+                {
+                    Err(StoreError::Io(error)) if error.kind() == io::ErrorKind::NotFound => {
+                        return Ok(None);
+                    }
+                    other => other?,
+                };
+            let transaction = database.begin_read().map_err(StoreError::from_redb)?;
+            let manifest = match transaction.open_table(MANIFEST) {
+                Err(TableError::TableDoesNotExist(_)) => {
+                    return Err(if has_our_tables(path) {
+                        StoreError::damaged("a table is missing")
+                    } else {
+                        StoreError::Foreign(path.to_owned())
+                    });
+                }
+                other => Manifest::read(&other.map_err(StoreError::from_redb)?)?,
+            };
+            let pages = transaction.open_table(PAGES).map_err(StoreError::from_redb)?;
+            Ok(Some(Self { manifest, handles: Some((pages, database)) }))
+        })
+    }
+
+    /// Whether `catalog` has just these stored segments. Any others of its own come after them.
+    pub fn is_base_of(&self, catalog: &Catalog) -> bool {
+        let stored = catalog.segments().iter().filter_map(|segment| segment.stored_as());
+        stored.eq(self.manifest.segments.iter().copied())
+    }
+
+    /// The catalog of the stored segments. Those that `known` has too are not read again.
+    pub fn catalog(&self, known: &Catalog) -> StoreResult<Catalog> {
+        let load = |&(id, head): &(u32, Part)| match known
+            .segments()
+            .iter()
+            .find(|segment| segment.stored_as() == Some((id, head)))
+        {
+            Some(segment) => Ok(segment.clone()),
+            None => Segment::load(self, id, head).map(Arc::new),
+        };
+        let segments = &self.manifest.segments;
+        // A handle that knows some mostly knows all, and then waking a thread is the only cost.
+        let min_len = if known.segments().is_empty() { 1 } else { segments.len().max(1) };
+        let loaded: Vec<_> = segments.par_iter().with_min_len(min_len).map(load).collect();
+        loaded.into_iter().collect()
+    }
+
+    /// Whether so much was removed that the file may be half as large again as what it holds.
+    pub fn is_bloated(&self) -> bool {
+        let live: u64 = self.manifest.segments.iter().map(|(_, head)| head.end()).sum();
+        self.manifest.freed > live / 2 + (256 << 10)
+    }
+}
+
+impl Pages for StoreSnapshot {
+    fn read(&self, segment: u32, part: Part, bytes: &mut AlignedVec) -> StoreResult<()> {
+        let (pages, _) = self.handles.as_ref().ok_or(StoreError::Busy)?;
+        let (mut at, end) = (part.offset as usize, part.end() as usize);
+        guard(|| {
+            while at < end {
+                let page =
+                    pages.get(page_key(segment, at / PAGE_BYTES)).map_err(StoreError::from_redb)?;
+                let start = at % PAGE_BYTES;
+                let len = (end - at).min(PAGE_BYTES - start);
+                let piece = page.as_ref().and_then(|page| page.value().get(start..start + len));
+                bytes.extend_from_slice(
+                    piece.ok_or_else(|| StoreError::damaged("a page is missing"))?,
+                );
+                at += len;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Whether the file is a database that some release of sidx wrote.
+pub(super) fn has_our_tables(path: &Path) -> bool {
+    let check = || {
+        let database =
+            redb_builder(CACHE_BYTES).open_read_only(path).map_err(StoreError::from_redb)?;
+        let transaction = database.begin_read().map_err(StoreError::from_redb)?;
+        Ok(transaction
+            .list_tables()
+            .map_err(StoreError::from_redb)?
+            .any(|table| table.name().starts_with("sidx-")))
+    };
+    guard(check).unwrap_or(false)
+}
+
+impl Drop for StoreSnapshot {
+    fn drop(&mut self) {
+        // Nothing was written, so there is nothing to report.
+        let _ = guard(|| Ok(self.handles.take().map(drop)));
+    }
+}
+
+impl Segment {
+    fn stored_as(&self) -> Option<(u32, Part)> {
+        match self.backing {
+            Backing::Stored(id) => Some((id, self.head_part)),
+            _ => None,
+        }
+    }
+}

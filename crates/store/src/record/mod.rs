@@ -1,0 +1,204 @@
+//! What a segment says about files and folders. They are written as these plain values, and read
+//! in place through the views in [`stored`].
+
+#![allow(missing_docs, reason = "rkyv derives public types that cannot be documented")]
+
+pub(crate) mod stored;
+
+use rkyv::{Archive, Deserialize, Serialize};
+
+use crate::part::Part;
+
+/// The state of one path, as of the segment that holds this. A later record replaces it.
+#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
+pub struct Record {
+    /// The absolute path.
+    pub path: Vec<u8>,
+    /// What is there.
+    pub state: RecordState,
+    /// How it looked on disk when it was read.
+    pub stamp: Stamp,
+    /// What it holds, if it is a file.
+    pub summary: Option<Box<Summary>>,
+    pub(crate) extent: Extent,
+}
+
+/// What a [`Record`] finds at its path.
+#[derive(Archive, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[rkyv(compare(PartialEq))]
+pub enum RecordState {
+    /// Nothing any more.
+    Gone,
+    /// A folder, all of whose children have records.
+    Folder,
+    /// A link to a folder, all of whose children have records under the link's path.
+    FollowedLink,
+    /// A link that is not followed: it is broken, or its folder is reached in another way.
+    IdleLink,
+    /// A followed link whose folder has gone missing.
+    LostLink,
+    /// A file whose text must not be indexed. Its summary has only what names its session.
+    Withheld,
+    /// A compressed copy, all of which a live file has. Its summary has the stamps of that one.
+    Shadowed,
+    /// A file, read from its start. The entries of earlier records are out of date.
+    Started,
+    /// A file, read on from where the previous record stopped.
+    Continued,
+}
+
+/// Tells whether a file or folder may have changed.
+#[derive(Archive, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stamp {
+    /// Its length in bytes.
+    pub size: u64,
+    /// A hash of its identity and times; 0 if it is missing.
+    pub version: u64,
+    /// Any later change is sure to alter `version`, and all of it was read.
+    pub settled: bool,
+}
+
+/// All that is known of a file as a whole.
+#[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
+pub struct Summary {
+    /// The version of the code that read it.
+    pub projector: u16,
+    /// A code for its format, or `None` if it is no transcript.
+    pub format: Option<u8>,
+    /// The session's id.
+    pub id: String,
+    /// The session that this one works for.
+    pub parent: Option<String>,
+    /// The sibling that started this one.
+    pub spawner: Option<String>,
+    /// The sessions that this one may have copied.
+    pub origins: Vec<String>,
+    /// The session that this one cannot resume without.
+    pub base: Option<String>,
+    /// The session's folder.
+    pub cwd: Option<String>,
+    /// The other folders that it has been in.
+    pub other_folders: Vec<String>,
+    /// Its branches.
+    pub branches: Vec<String>,
+    /// Its title.
+    pub title: Option<String>,
+    /// The title was stored, rather than taken from a prompt.
+    pub title_is_stored: bool,
+    /// Its first and last time, in milliseconds.
+    pub period: Option<[i64; 2]>,
+    /// The time of its first record in file order.
+    pub opened: Option<i64>,
+    /// The number of prompts that open a turn.
+    pub n_prompts: u32,
+    /// The number of turns.
+    pub n_turns: u32,
+    /// Hashes that files with common history share.
+    pub landmarks: Vec<u64>,
+    /// Secrets that it shows without their names.
+    pub secrets: Vec<String>,
+    /// The other files that were consulted.
+    pub sides: Vec<Side>,
+    /// For a compressed copy, how the live file looked when the two were compared.
+    pub twin: Option<Stamp>,
+    /// The number of lines skipped.
+    pub n_skipped: u64,
+    /// The first few of the lines skipped.
+    pub skipped: Vec<Skipped>,
+    /// The number of shell commands that were too large to parse.
+    pub n_unparsed_commands: u32,
+    /// Why the file could not be read to its end.
+    pub error: Option<String>,
+}
+
+/// A line that could not be read.
+#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
+pub struct Skipped {
+    /// Its number, from 1.
+    pub line: u64,
+    /// What is wrong with it.
+    pub reason: String,
+}
+
+/// A file that was consulted in reading another.
+#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
+pub struct Side {
+    /// Its path from that one's folder.
+    pub relative: String,
+    /// How it looked on disk.
+    pub stamp: Stamp,
+    /// If it changes, that one must be read from its start.
+    pub restarts: bool,
+}
+
+/// Where a record's rows are in its segment.
+#[derive(Archive, Serialize, Deserialize, Clone, Copy, Debug, Default)]
+pub(crate) struct Extent {
+    /// The segment's number for the first entry.
+    pub(crate) start: u32,
+    pub(crate) n_entries: u32,
+    /// The last this many entries hold only until the file has a later record.
+    pub(crate) n_provisional: u32,
+    /// The file's own number for the first entry.
+    pub(crate) first_ordinal: u32,
+    /// The number of distinct paths written.
+    pub(crate) n_written: u32,
+    /// What the record adds to its segment's weight.
+    pub(crate) weight: u32,
+    pub(crate) accesses: Part,
+    pub(crate) checkpoint: Part,
+}
+
+/// One read or write of a file.
+#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
+pub struct StoredAccess {
+    /// The path as recorded.
+    pub path: String,
+    /// The path made absolute.
+    pub resolved: String,
+    /// The path that the file had before.
+    pub renamed_from: Option<String>,
+    /// The tool's name.
+    pub tool: String,
+    /// The action, outcome and evidence, in the projector's encoding.
+    pub op: u8,
+    /// This changed the file, or may have.
+    pub writes: bool,
+    /// This holds only until its transcript has a later record.
+    pub provisional: bool,
+    /// The transcript's number for the call's entry.
+    pub ordinal: u32,
+    /// The call's turn.
+    pub turn: u32,
+    /// The call's event.
+    pub event: u64,
+    /// The call's time, in milliseconds.
+    pub time: Option<i64>,
+    /// The offset of the line that holds the text written.
+    pub offset: u64,
+    /// The place of that event in its line.
+    pub nth: u32,
+}
+
+impl Record {
+    /// A record with no entries.
+    pub fn new(path: &[u8], state: RecordState, stamp: Stamp, summary: Option<Summary>) -> Self {
+        let (summary, extent) = (summary.map(Box::new), Extent::default());
+        Self { path: path.to_vec(), state, stamp, summary, extent }
+    }
+}
+
+impl ArchivedRecordState {
+    /// The state as a plain value.
+    pub(crate) fn get(&self) -> RecordState {
+        let Ok(state) = rkyv::deserialize::<_, rkyv::rancor::Panic>(self);
+        state
+    }
+}
+
+impl ArchivedStamp {
+    /// The stamp as a plain value.
+    fn get(&self) -> Stamp {
+        Stamp { size: self.size.into(), version: self.version.into(), settled: self.settled }
+    }
+}

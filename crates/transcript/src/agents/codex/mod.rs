@@ -1,0 +1,391 @@
+//! Codex CLI: what the model saw (`response_item`), interleaved with what the user saw
+//! (`event_msg`, in a legacy and a paginated dialect). The oldest files have bare items.
+
+pub mod titles;
+
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    blocks::text_of,
+    context::Context,
+    format::Format,
+    place::Placement,
+    profile::{Profile, Worktrees, home_folder},
+};
+use crate::{
+    event::{Body, CallStatus, ToolResult},
+    file::{self, folder_name},
+    json::Json,
+    paths,
+    side::{self, SideCache},
+    time::Timestamp,
+};
+
+pub(super) const PROFILE: Profile = Profile {
+    other_files: &["history.jsonl", titles::FILE_NAME],
+    worktrees: Some(Worktrees::Apart(".codex/worktrees")),
+    request_in: |prompt| {
+        prompt.split_once("## My request for Codex:").map_or(prompt, |(_, request)| request)
+    },
+    ..Profile::new(
+        || {
+            vec![
+                home_folder("CODEX_HOME", ".codex", "sessions"),
+                home_folder("CODEX_HOME", ".codex", "archived_sessions"),
+            ]
+        },
+        ["codex", "resume"],
+        place,
+    )
+};
+
+/// How many finished calls are remembered, in case an event about one follows its output.
+const RECENT_CALLS: usize = 16;
+const MAX_CALLS: usize = 256;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Codex {
+    has_meta: bool,
+    /// The thread is a fork or a child, so it may open with a replay of another.
+    is_derived: bool,
+    /// The first ordinal of the thread's own work, if its header says.
+    own_from: Option<i64>,
+    /// Whether the current turn began before the thread did, if their ids tell.
+    in_older_turn: Option<bool>,
+    /// Events hold the true prompts. Items, which mix them with injected text, serve until the
+    /// first such event, since the oldest files have none.
+    has_prompt_events: bool,
+    /// A prompt that came from an item, whose twin event may follow.
+    item_prompt: String,
+    /// How the last reply began, and whether an event gave it. Its twin may follow.
+    last_reply: Option<(String, bool)>,
+    /// Calls by id, with how each ended.
+    calls: Vec<(String, CallStatus)>,
+}
+
+impl Format for Codex {
+    fn recognises(record: &Json<'_>, path: &Path) -> bool {
+        match record["type"].str() {
+            "session_meta" | "response_item" | "event_msg" => record["payload"].is_object(),
+            "" => {
+                let has_header_keys =
+                    record["id"].filled().is_some() && !record["timestamp"].is_null();
+                let has_instructions =
+                    record.members().iter().any(|&(key, _)| key == "instructions");
+                has_header_keys && (has_instructions || file::stem(path).starts_with("rollout-"))
+            }
+            _ => false,
+        }
+    }
+
+    fn read<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
+        cx.begin(None, Timestamp::from_json(&record["timestamp"]));
+        let payload = record.take("payload");
+        if let Some(turn) =
+            payload["turn_id"].filled().filter(|_| payload["type"].str() == "task_started")
+        {
+            cx.enter_turn(turn);
+            self.in_older_turn = is_older(turn, &cx.header().id).filter(|_| self.is_derived);
+        }
+        // A migrated child counts its own work as replayed too, so the turn's age decides first.
+        let before_own = self.own_from.zip(record["ordinal"].as_i64()).map(|(own, at)| at < own);
+        cx.inherited = before_own != Some(false) && self.in_older_turn.or(before_own) == Some(true);
+        if cx.inherited {
+            let parent = cx.header().parent.clone();
+            cx.header().note_origin(parent.as_deref());
+        }
+
+        match record["type"].str() {
+            "session_meta" => self.read_meta(&payload, cx),
+            "" if !self.has_meta => self.read_meta(&record, cx),
+            "turn_context" => cx.set_cwd(payload["cwd"].filled()),
+            "response_item" => self.read_item(payload, cx),
+            "event_msg" => self.read_event(payload, cx),
+            "compacted" => cx.emit(Body::Summary({ payload }.take_text("message"))),
+            _ if payload.is_null() => self.read_item(record, cx),
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, cx: &mut Context<'_, '_>, cache: &mut SideCache) {
+        let is_root =
+            |level| matches!(folder_name(cx.path, level), Some("sessions" | "archived_sessions"));
+        let Some(levels) = (1..=4).find(|&level| is_root(level)) else { return };
+        let (relative, id) = ("../".repeat(levels) + titles::FILE_NAME, cx.header().id.clone());
+        let title = cx.with_side(&relative, false, |file| {
+            if !cache.titles.contains_key(file) {
+                cache.titles.insert(
+                    file.to_owned(),
+                    side::read(file)?.lines().filter_map(titles::parse_line).collect(),
+                );
+            }
+            Ok(cache.titles[file].get(&id).cloned())
+        });
+        cx.header().side_title = title.flatten();
+    }
+}
+
+impl Codex {
+    fn read_meta(&mut self, meta: &Json<'_>, cx: &mut Context<'_, '_>) {
+        // A later header is the parent's, replayed.
+        if std::mem::replace(&mut self.has_meta, true) {
+            return cx.header().note_origin(meta["id"].filled().filter(|_| self.is_derived));
+        }
+        cx.set_cwd(meta["cwd"].filled());
+        let header = cx.header();
+        if let Some(id) = meta["id"].filled() {
+            header.id = id.to_owned();
+        }
+        let spawn = &meta["source"]["subagent"]["thread_spawn"];
+        let parent = spawn["parent_thread_id"].filled().or(meta["parent_thread_id"].filled());
+        header.parent = parent.map(str::to_owned);
+        header.note_origin(meta["forked_from_id"].filled());
+        header.base = meta["history_base"]["thread_id"]
+            .filled()
+            .filter(|&base| base != header.id)
+            .map(str::to_owned);
+        header.note_branch(meta["git"]["branch"].filled());
+        self.is_derived = parent.is_some() || !header.origins.is_empty();
+        self.own_from = meta["subagent_history_start_ordinal"].as_i64();
+    }
+
+    fn read_item<'a>(&mut self, mut item: Json<'a>, cx: &mut Context<'_, 'a>) {
+        let kind = item.take_text("type");
+        let call_id = item.take_text("call_id");
+        match (&*kind, &*item.take_text("role")) {
+            ("message", "user") => return self.read_user_item(item.take("content"), cx),
+            ("message", "assistant") => self.reply(text_of(item.take("content"), "\n"), false, cx),
+            ("reasoning", _) => {
+                let parts = [item.take("summary"), item.take("content")].map(Json::into_items);
+                cx.emit(Body::Thinking(text_of(Json::Array(parts.concat()), "\n")));
+            }
+            ("agent_message", _) => {
+                cx.sidechain = true;
+                cx.user(text_of(item.take("content"), "\n"));
+            }
+            ("function_call", _) => {
+                self.call(call_id, item.take_text("name"), item.take("arguments"), cx)
+            }
+            ("custom_tool_call", _) => {
+                self.call(call_id, item.take_text("name"), item.take("input"), cx)
+            }
+            ("local_shell_call", _) => {
+                self.call(call_id, "local_shell".into(), item.take("action"), cx)
+            }
+            ("web_search_call", _) => cx.call(call_id, "web_search".into(), item.take("action")),
+            ("function_call_output" | "custom_tool_call_output", _) => {
+                let (mut status, text) = read_output(item.take("output"));
+                if let Some(known) = self.status_of(&call_id) {
+                    status = if *known == CallStatus::Running { status } else { *known };
+                    *known = status;
+                }
+                cx.result(call_id, status, text);
+            }
+            _ => return,
+        }
+        self.item_prompt.clear();
+    }
+
+    fn read_user_item<'a>(&mut self, content: Json<'a>, cx: &mut Context<'_, 'a>) {
+        if self.has_prompt_events {
+            return;
+        }
+        let mut blocks = content.into_items();
+        if cx.header().cwd.is_none() {
+            let cwd = blocks.iter().find_map(|block| {
+                let context = block["text"].str().strip_prefix("<environment_context>")?;
+                Some(context.split_once("<cwd>")?.1.split_once("</cwd>")?.0)
+            });
+            cx.set_cwd(cwd);
+        }
+        blocks.retain(|block| !is_injected(block["text"].str()));
+        let text = text_of(Json::Array(blocks), "\n");
+        self.item_prompt.push_str(&text);
+        cx.user(text);
+    }
+
+    fn read_event<'a>(&mut self, mut event: Json<'a>, cx: &mut Context<'_, 'a>) {
+        if event["type"].str() == "item_completed" {
+            event = event.take("item");
+        }
+        match &*event.take_text("type") {
+            "user_message" => self.prompt(event.take_text("message"), cx),
+            "UserMessage" => self.prompt(text_of(event.take("content"), "\n"), cx),
+            "agent_message" => self.reply(event.take_text("message"), true, cx),
+            "AgentMessage" => self.reply(text_of(event.take("content"), "\n"), true, cx),
+            "thread_name_updated" => cx.header().note_title(event["thread_name"].as_str()),
+            "patch_apply_end" | "FileChange" => {
+                let input = Json::object([("changes", event.take("changes"))]);
+                self.end_call("apply_patch", input, event, cx);
+            }
+            "exec_command_end" | "CommandExecution" => {
+                let workdir = Json::Text(paths::from_url(event["cwd"].str()).into());
+                let input =
+                    Json::object([("command", event.take("command")), ("workdir", workdir)]);
+                self.end_call("exec_command", input, event, cx);
+            }
+            _ => {}
+        }
+    }
+
+    fn prompt<'a>(&mut self, text: Cow<'a, str>, cx: &mut Context<'_, 'a>) {
+        self.has_prompt_events = true;
+        if !std::mem::take(&mut self.item_prompt).contains(text.trim()) {
+            cx.user(text);
+        }
+    }
+
+    fn reply<'a>(&mut self, text: Cow<'a, str>, is_event: bool, cx: &mut Context<'_, 'a>) {
+        // An item can end in markup that its event lacks.
+        let start: String = text.trim().chars().take(40).collect();
+        let is_twin = |(last, was_event): &(String, bool)| {
+            *was_event != is_event && (last.starts_with(&start) || start.starts_with(last))
+        };
+        if !start.is_empty() && !self.last_reply.take().as_ref().is_some_and(is_twin) {
+            self.last_reply = Some((start, is_event));
+            cx.emit(Body::Reply(text));
+        }
+    }
+
+    fn call<'a>(
+        &mut self,
+        id: Cow<'a, str>,
+        name: Cow<'a, str>,
+        input: Json<'a>,
+        cx: &mut Context<'_, 'a>,
+    ) {
+        let old = self.calls.len().saturating_sub(RECENT_CALLS);
+        let finished =
+            self.calls[..old].iter().position(|&(_, status)| status != CallStatus::Running);
+        if let Some(at) = finished.or((self.calls.len() >= MAX_CALLS).then_some(0)) {
+            self.calls.remove(at);
+        }
+        self.calls.push((id.to_string(), CallStatus::Running));
+        cx.call(id, name, input);
+    }
+
+    fn status_of(&mut self, id: &str) -> Option<&mut CallStatus> {
+        self.calls.iter_mut().rev().find(|(known, _)| known == id).map(|(_, status)| status)
+    }
+
+    /// Reads an event that reports the end of a patch or command. One run by a script, or replayed
+    /// to a child, has no call of its own, so this stands for the call too.
+    fn end_call<'a>(
+        &mut self,
+        name: &'static str,
+        input: Json<'a>,
+        mut event: Json<'a>,
+        cx: &mut Context<'_, 'a>,
+    ) {
+        let call_id = event.take_text(if event["call_id"].is_null() { "id" } else { "call_id" });
+        let status = match (event["status"].str(), event["exit_code"].as_i64()) {
+            ("declined", _) => CallStatus::Refused,
+            ("failed", _) => CallStatus::Failed,
+            (_, Some(code)) if code != 0 => CallStatus::Failed,
+            _ if event["success"] == Json::Bool(false) => CallStatus::Failed,
+            _ => CallStatus::Ok,
+        };
+        if let Some(known) = self.status_of(&call_id) {
+            *known = status;
+            // The text comes with the call's own output.
+            cx.emit(Body::Result(ToolResult { call_id, status, text: "".into(), details: input }));
+        } else {
+            let output = ["aggregated_output", "stdout", "stderr"].map(|key| event.take_text(key));
+            cx.call(call_id.clone(), name.into(), input);
+            cx.result(
+                call_id,
+                status,
+                output.into_iter().find(|t| !t.is_empty()).unwrap_or_default(),
+            );
+        }
+    }
+}
+
+/// Whether one UUIDv7 was made before another. Their first 13 characters are the time.
+fn is_older(id: &str, than: &str) -> Option<bool> {
+    let [id, than] = [id, than].map(|id| id.get(..13).filter(|_| id.get(13..15) == Some("-7")));
+    Some(id? < than?)
+}
+
+fn is_injected(text: &str) -> bool {
+    let text = text.trim();
+    (text.starts_with('<') && text.ends_with('>'))
+        || text.starts_with("# AGENTS.md")
+        || text.starts_with("Warning: apply_patch was requested")
+}
+
+/// An output has no error flag: its first lines say how the call ended. Those are left out.
+fn read_output(output: Json<'_>) -> (CallStatus, Cow<'_, str>) {
+    let by_code = |code| if code == 0 { CallStatus::Ok } else { CallStatus::Failed };
+    let text = if output.is_object() { output.flattened().into() } else { text_of(output, "\n") };
+    if let Some(mut wrapper) = text.starts_with('{').then(|| Json::parse(&text)).flatten()
+        && let Some(code) = wrapper["metadata"]["exit_code"].as_i64()
+    {
+        return (by_code(code), wrapper.take_text("output").into_owned().into());
+    }
+    let first_line = text.lines().next().unwrap_or_default();
+    let refusals = [
+        "apply_patch verification failed",
+        "patch rejected",
+        "exec command rejected",
+        "unsupported ",
+    ];
+    if refusals.iter().any(|refusal| first_line.starts_with(refusal))
+        || first_line.ends_with("rejected by user")
+    {
+        return (CallStatus::Refused, text);
+    }
+    let failures = [
+        "aborted",
+        "Script failed",
+        "exec_command failed",
+        "failed ",
+        "Failed ",
+        "execution error",
+        "unable to ",
+    ];
+    let failed = failures.iter().any(|failure| first_line.starts_with(failure));
+    let mut status = if failed { CallStatus::Failed } else { CallStatus::Ok };
+    let preambles = ["Chunk ID:", "Wall time", "Exit code:", "Process ", "Command:", "Script "];
+    if !preambles.iter().any(|preamble| first_line.starts_with(preamble)) {
+        return (status, text);
+    }
+    let split = text.split_once("\nOutput:");
+    for line in split.map_or(&*text, |(preamble, _)| preamble).lines() {
+        let code =
+            line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "));
+        if let Some(code) = code.and_then(|code| code.trim().parse().ok()) {
+            status = by_code(code);
+        } else if line.starts_with("Process running") || line.starts_with("Script running") {
+            status = CallStatus::Running;
+        } else if line.starts_with("aborted") {
+            status = CallStatus::Failed;
+        }
+    }
+    match split {
+        Some((_, body)) => (status, body.trim_start_matches('\n').to_owned().into()),
+        None => (status, text),
+    }
+}
+
+/// Codex finds a thread by the time and the id in its file's name.
+fn place(session: &Placement<'_>) -> PathBuf {
+    let is_rollout = |name: &&str| name.starts_with("rollout-") && name.contains(session.key.id);
+    let name =
+        Some(&*session.file_name()).filter(is_rollout).map(str::to_owned).unwrap_or_else(|| {
+            let start =
+                jiff::Timestamp::from_millisecond(session.started_at.map_or(0, Timestamp::millis));
+            format!(
+                "rollout-{}-{}.jsonl",
+                start.unwrap_or_default().strftime("%Y-%m-%dT%H-%M-%S"),
+                session.key.id
+            )
+        });
+    let day = name["rollout-".len()..].split(['-', 'T']).take(3);
+    day.chain([&*name]).collect()
+}

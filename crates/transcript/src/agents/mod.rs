@@ -1,0 +1,199 @@
+//! One module for each agent, with its [`Format`] and its [`Profile`]. Nothing outside knows an
+//! agent's records, folders or habits.
+
+mod blocks;
+pub(crate) mod context;
+mod format;
+pub(crate) mod place;
+pub(crate) mod profile;
+
+pub(crate) mod claude;
+pub(crate) mod codex;
+mod copilot;
+mod cursor;
+mod droid;
+mod gemini;
+mod pi;
+mod qwen;
+mod step;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use self::{
+    context::{Carried, Context},
+    format::Format,
+    place::Placement,
+    profile::{Profile, Worktrees},
+};
+use crate::{
+    agent::Agent,
+    event::Body,
+    file,
+    json::Json,
+    key::KeyRef,
+    side::{SideCache, SideFile},
+};
+
+macro_rules! agents {
+    ($($module:ident::$agent:ident),* $(,)?) => {
+        /// The state of whichever format a file turns out to have.
+        #[derive(Debug, Serialize, Deserialize)]
+        pub(crate) enum FormatState {
+            /// Claude Code's files have no header and may open with titles, so until some format is
+            /// recognised, records are read as Claude Code's and their events dropped.
+            Undecided { claude: claude::Claude, has_preamble: bool },
+            $($agent($module::$agent)),*
+        }
+
+        impl FormatState {
+            pub(crate) fn new(agent: Agent) -> Self {
+                match agent { $(Agent::$agent => Self::$agent(Default::default())),* }
+            }
+
+            fn format(&self) -> &dyn Format {
+                match self {
+                    Self::Undecided { claude, .. } => claude,
+                    $(Self::$agent(format) => format),*
+                }
+            }
+
+            fn format_mut(&mut self) -> &mut dyn Format {
+                match self {
+                    Self::Undecided { claude, .. } => claude,
+                    $(Self::$agent(format) => format),*
+                }
+            }
+        }
+
+        fn recognise(record: &Json<'_>, path: &Path) -> Option<Agent> {
+            None$(.or_else(|| $module::$agent::recognises(record, path).then_some(Agent::$agent)))*
+        }
+
+        impl Agent {
+            pub(crate) fn profile(self) -> &'static Profile {
+                match self { $(Self::$agent => &$module::PROFILE),* }
+            }
+        }
+    };
+}
+
+// A record goes to the first that recognises it, so the stricter formats come first.
+agents![
+    codex::Codex,
+    droid::Droid,
+    pi::Pi,
+    step::Step,
+    copilot::Copilot,
+    gemini::Gemini,
+    qwen::Qwen,
+    claude::Claude,
+    cursor::Cursor
+];
+
+impl Default for FormatState {
+    fn default() -> Self {
+        Self::Undecided { claude: claude::Claude::default(), has_preamble: false }
+    }
+}
+
+impl FormatState {
+    pub(crate) fn has_final_id(&self) -> bool {
+        self.format().has_final_id()
+    }
+
+    pub(crate) fn can_resume(&self) -> bool {
+        self.format().can_resume()
+    }
+
+    pub(crate) fn read<'a>(&mut self, record: Json<'a>, cx: &mut Context<'_, 'a>) {
+        if let Self::Undecided { claude, has_preamble } = self {
+            let Some(agent) = recognise(&record, cx.path) else {
+                *has_preamble = true;
+                claude.read(record, cx);
+                return cx.drop_events();
+            };
+            if agent == Agent::Claude {
+                if *has_preamble {
+                    cx.begin(None, None);
+                    cx.emit(Body::Other);
+                }
+                *self = Self::Claude(std::mem::take(claude));
+            } else {
+                *cx.carried = Carried::default();
+                *self = Self::new(agent);
+            }
+            cx.header().agent = Some(agent);
+            // A format with a header record replaces this.
+            cx.header().id = file::stem(cx.path);
+        }
+        self.format_mut().read(record, cx);
+        cx.end_record();
+    }
+
+    pub(crate) fn finish(&mut self, cx: &mut Context<'_, '_>, cache: &mut SideCache) {
+        self.format_mut().finish(cx, cache);
+    }
+}
+
+pub(crate) fn profiles() -> impl Iterator<Item = &'static Profile> {
+    Agent::ALL.iter().map(|agent| agent.profile())
+}
+
+impl Agent {
+    /// The folders that it writes to on this machine, whether or not they exist, the usual one
+    /// first. Its own environment variables are honoured.
+    pub fn homes(self) -> Vec<PathBuf> {
+        (self.profile().homes)().into_iter().flatten().collect()
+    }
+
+    /// The program, and the argument that precedes a session's id, that resume a session.
+    pub fn resume_command(self) -> [&'static str; 2] {
+        self.profile().resume
+    }
+}
+
+/// The agent that wrote the file at `path`, which is in the format of `format`. `is_in_home` says
+/// whether the file lies in an agent's own folder.
+pub fn writer_of(format: Agent, path: &Path, is_in_home: impl Fn(Agent) -> bool) -> Agent {
+    let borrows = |&agent: &Agent| {
+        agent.profile().borrows.is_some_and(|(lender, folders)| {
+            lender == format
+                && (is_in_home(agent)
+                    || path.iter().any(|step| folders.iter().any(|&folder| step == folder)))
+        })
+    };
+    Agent::ALL.iter().copied().find(borrows).unwrap_or(format)
+}
+
+/// Where the agents make git worktrees.
+pub fn worktrees() -> impl Iterator<Item = Worktrees> {
+    profiles().filter_map(|profile| profile.worktrees)
+}
+
+/// The request in a prompt, without what a harness put before it.
+pub fn request_in(prompt: &str) -> &str {
+    profiles().fold(prompt, |prompt, profile| (profile.request_in)(prompt))
+}
+
+impl Placement<'_> {
+    /// The transcript's path from its agent's folder, unless an id in it is no plain file name.
+    pub fn path(&self) -> Option<PathBuf> {
+        has_plain_ids(self.key).then(|| (self.key.agent.profile().place)(self))
+    }
+}
+
+/// The folder in which a session alone saves long tool output, given its transcript.
+pub fn output_folder(key: KeyRef<'_>, transcript: &Path) -> Option<PathBuf> {
+    let relative = (key.agent.profile().outputs.as_ref()?.of_session)(key)?;
+    has_plain_ids(key).then(|| SideFile::locate(transcript, &relative))
+}
+
+/// Ids come from transcripts, and one such as `../x` must not lead anywhere.
+fn has_plain_ids(key: KeyRef<'_>) -> bool {
+    key.parent
+        .into_iter()
+        .chain([key.id])
+        .all(|id| !id.starts_with('.') && !id.contains(['/', '\\', ':', '\0']))
+}

@@ -1,0 +1,87 @@
+//! All that is known of one agent besides its records.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use super::place::Placement;
+use crate::{agent::Agent, key::KeyRef};
+
+/// An agent's folders, files and habits. Start from [`Profile::new`].
+pub(crate) struct Profile {
+    /// The folders that it writes to on this machine, the usual one first.
+    pub(crate) homes: fn() -> Vec<Option<PathBuf>>,
+    /// The program, and the argument that precedes a session's id, that resume a session.
+    pub(crate) resume: [&'static str; 2],
+    /// Where a transcript goes, from the first of its folders.
+    pub(crate) place: fn(&Placement<'_>) -> PathBuf,
+    /// Where it saves long tool output, if it does.
+    pub(crate) outputs: Option<Outputs>,
+    /// The names of its `.jsonl` files that are no transcripts, or their endings after a dot.
+    pub(crate) other_files: &'static [&'static str],
+    /// How a file is stored that does not end in `.jsonl`, if it is one of its transcripts.
+    pub(crate) storage_of: fn(name: &[u8]) -> Option<Storage>,
+    /// Where it makes git worktrees, if it does.
+    pub(crate) worktrees: Option<Worktrees>,
+    /// The request in a prompt, without what the harness put before it.
+    pub(crate) request_in: fn(&str) -> &str,
+    /// For an agent that writes another's format: that agent, and the folders that give it away.
+    pub(crate) borrows: Option<(Agent, &'static [&'static str])>,
+}
+
+/// The folders in which an agent saves long tool output.
+pub(crate) struct Outputs {
+    /// What such a folder, or the one above it, is called. No transcript is inside.
+    pub(crate) name: &'static str,
+    /// The one that only this session uses, from its transcript's folder.
+    pub(crate) of_session: fn(KeyRef<'_>) -> Option<String>,
+}
+
+/// How a file holds its records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// One a line. The agent appends, so reading can go on from where it stopped.
+    Lines,
+    /// As one JSON document, which the agent rewrites whole.
+    Document,
+}
+
+/// Where an agent makes git worktrees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Worktrees {
+    /// At `REPOSITORY/FOLDER/NAME`, for this folder.
+    Inside(&'static str),
+    /// At `HOME/FOLDER/ID/REPOSITORY`, for this folder.
+    Apart(&'static str),
+}
+
+impl Profile {
+    pub(super) const fn new(
+        homes: fn() -> Vec<Option<PathBuf>>,
+        resume: [&'static str; 2],
+        place: fn(&Placement<'_>) -> PathBuf,
+    ) -> Self {
+        Self {
+            homes,
+            resume,
+            place,
+            outputs: None,
+            other_files: &[],
+            storage_of: |_| None,
+            worktrees: None,
+            request_in: |prompt| prompt,
+            borrows: None,
+        }
+    }
+}
+
+/// The path in an environment variable.
+pub(super) fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// `inner` in the folder that the variable `name` gives, or else in `usual` under the home folder.
+pub(super) fn home_folder(name: &str, usual: &str, inner: impl AsRef<Path>) -> Option<PathBuf> {
+    Some(variable(name).or_else(|| Some(env::home_dir()?.join(usual)))?.join(inner))
+}

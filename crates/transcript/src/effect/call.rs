@@ -1,0 +1,182 @@
+//! What a tool call asks for, whichever agent's name and field names it uses.
+
+use std::borrow::Cow;
+
+use super::hunk::Hunk;
+use crate::{event::ToolCall, json::Json};
+
+/// A [`ToolCall`], typed. A call whose input lacks what its tool needs is [`Call::Other`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the variants' docs cover their fields")]
+pub enum Call<'c> {
+    /// Reads files.
+    Read { paths: Vec<&'c str> },
+    /// Searches or lists a file or folder. Without a path it names none, and is no access.
+    Search { path: Option<&'c str> },
+    /// Writes a whole file.
+    Write { path: &'c str, content: &'c str },
+    /// Replaces parts of a file.
+    Edit { path: &'c str, hunks: Vec<Hunk>, replace_all: bool },
+    /// Deletes a file.
+    Delete { path: &'c str },
+    /// Applies a patch in Codex's `*** Begin Patch` format, to `path` if it names no file itself.
+    Patch { text: &'c str, path: Option<&'c str> },
+    /// A patch known only by the changes that Codex reported for it.
+    Changes { changes: &'c Json<'c> },
+    /// Runs a shell command, in `workdir` if given.
+    Shell { command: CommandLine<'c>, workdir: Option<&'c str> },
+    /// Starts a sub-agent.
+    Task { prompt: &'c str },
+    /// Loads a skill.
+    Skill { name: &'c str },
+    /// Asks the user something.
+    Question,
+    /// Any other tool; see [`ToolCall::input`].
+    Other,
+}
+
+/// A shell command, in either form that tools take.
+#[derive(Clone, Debug, PartialEq)]
+pub enum CommandLine<'c> {
+    /// Text for a POSIX shell to parse.
+    Script(&'c str),
+    /// A program and its arguments.
+    Words(Vec<&'c str>),
+}
+
+/// What a tool is for, going by its name alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) enum Tool {
+    Read,
+    Search,
+    Write,
+    Edit,
+    Delete,
+    Patch,
+    Shell,
+    Task,
+    Skill,
+    Question,
+    Other,
+}
+
+impl Tool {
+    pub(crate) fn named(name: &str) -> Self {
+        match name {
+            "Read" | "NotebookRead" | "ReadFile" | "read" | "read_file" | "read_many_files"
+            | "view" | "view_image" => Self::Read,
+            "Grep"
+            | "Glob"
+            | "LS"
+            | "grep"
+            | "glob"
+            | "find"
+            | "ls"
+            | "rg"
+            | "search_files"
+            | "find_files"
+            | "list_directory"
+            | "list_dir"
+            | "grep_files"
+            | "grep_search"
+            | "search_file_content" => Self::Search,
+            "Write" | "Create" | "write" | "write_file" | "create" => Self::Write,
+            "Edit" | "MultiEdit" | "NotebookEdit" | "StrReplace" | "edit" | "edit_file"
+            | "replace" | "str_replace" => Self::Edit,
+            "Delete" => Self::Delete,
+            "apply_patch" | "ApplyPatch" => Self::Patch,
+            "Bash" | "Execute" | "Shell" | "bash" | "shell" | "shell_command" | "exec_command"
+            | "local_shell" | "container.exec" | "run_command" | "run_shell_command" => Self::Shell,
+            "Agent" | "Task" | "task" | "spawn_agent" => Self::Task,
+            "Skill" => Self::Skill,
+            "AskUserQuestion" | "AskUser" | "ask_user" | "request_user_input" => Self::Question,
+            _ => Self::Other,
+        }
+    }
+}
+
+const PATH_KEYS: &[&str] = &[
+    "file_path",
+    "path",
+    "notebook_path",
+    "absolute_path",
+    "dir_path",
+    "directory_path",
+    "folder",
+];
+const WORKDIR_KEYS: &[&str] = &["workdir", "working_directory", "cwd", "dir_path", "directory"];
+
+impl ToolCall<'_> {
+    /// What the call asks for.
+    pub fn typed(&self) -> Call<'_> {
+        self.try_typed().unwrap_or(Call::Other)
+    }
+
+    fn try_typed(&self) -> Option<Call<'_>> {
+        let input = &self.input;
+        let filled = |keys: &[&str]| keys.iter().find_map(|&key| input[key].filled());
+        // Older pi builds accept a path as the user typed it, after an `@`.
+        let is_pi = matches!(&*self.name, "read" | "write" | "edit");
+        let path =
+            filled(PATH_KEYS).map(|path| path.strip_prefix('@').filter(|_| is_pi).unwrap_or(path));
+        Some(match Tool::named(&self.name) {
+            Tool::Read => {
+                let listed = ["include", "paths"].iter().flat_map(|&key| input[key].items());
+                let listed =
+                    listed.filter_map(Json::filled).filter(|path| !path.contains(['*', '?']));
+                let paths: Vec<_> = path.into_iter().chain(listed).collect();
+                (!paths.is_empty()).then_some(Call::Read { paths })?
+            }
+            Tool::Search => Call::Search { path },
+            Tool::Write => {
+                let content = filled(&["content", "contents", "file_text"]).unwrap_or_default();
+                Call::Write { path: path?, content }
+            }
+            Tool::Edit => {
+                let edits = match &input["edits"] {
+                    Json::Null => Cow::Borrowed(input),
+                    text @ Json::Text(_) => Cow::Owned(text.clone().unwrapped()),
+                    edits => Cow::Borrowed(edits),
+                };
+                let is_global = |edit: &Json<'_>| {
+                    edit["replace_all"].is_true() || edit["allow_multiple"].is_true()
+                };
+                let replace_all = edits.items().iter().any(is_global);
+                Call::Edit {
+                    path: path?,
+                    hunks: edits.items().iter().filter_map(hunk).collect(),
+                    replace_all,
+                }
+            }
+            Tool::Delete => Call::Delete { path: path? },
+            Tool::Patch if input["changes"].is_object() => {
+                Call::Changes { changes: &input["changes"] }
+            }
+            Tool::Patch => {
+                Call::Patch { text: input.as_str().or(filled(&["input", "patch"]))?, path }
+            }
+            Tool::Shell => {
+                let command =
+                    match [&input["command"], &input["cmd"]].into_iter().find(|c| !c.is_null())? {
+                        Json::Array(words) => CommandLine::Words(
+                            words.iter().map(Json::as_str).collect::<Option<_>>()?,
+                        ),
+                        script => CommandLine::Script(script.as_str()?),
+                    };
+                Call::Shell { command, workdir: filled(WORKDIR_KEYS) }
+            }
+            Tool::Task => Call::Task { prompt: filled(&["prompt", "message"])? },
+            Tool::Skill => Call::Skill { name: filled(&["skill", "command"])? },
+            Tool::Question => Call::Question,
+            Tool::Other => Call::Other,
+        })
+    }
+}
+
+fn hunk(edit: &Json<'_>) -> Option<Hunk> {
+    let text = |keys: &[&str]| keys.iter().find_map(|&key| edit[key].as_str());
+    let old = text(&["old_string", "oldText", "old_str", "search"]);
+    let new = text(&["new_string", "newText", "new_str", "replace", "new_source"]);
+    old.or(new).map(|_| Hunk::new(old.unwrap_or_default(), new.unwrap_or_default()))
+}

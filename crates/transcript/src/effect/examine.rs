@@ -1,0 +1,116 @@
+//! From a call or its result to its effects.
+
+use super::{
+    Action, Change, Effect, Evidence, Examined,
+    call::{Call, CommandLine},
+    hunk::Hunk,
+    patch::{self, structured_hunks},
+    shell,
+};
+use crate::{
+    event::{Body, Event, ToolCall, ToolResult},
+    json::Json,
+    paths,
+};
+
+impl Event<'_> {
+    /// What the event does to files. For a result, these are the changes that it reports.
+    pub fn effects(&self) -> Vec<Effect> {
+        match &self.body {
+            Body::Call(call) => call.examine("").effects,
+            Body::Result(result) => result
+                .overwrite()
+                .map_or_else(|| result.reported_effects(None), |effect| vec![effect]),
+            Body::Mention { path, cwd } => {
+                vec![Effect::new(path, cwd.as_deref(), Action::Read, Evidence::Tool)]
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl ToolCall<'_> {
+    /// What the input tells. `watched` names a program or an MCP server, or is empty.
+    pub fn examine(&self, watched: &str) -> Examined {
+        let cwd = self.cwd.as_deref();
+        let stated = |path, action| Effect::new(path, cwd, action, Evidence::Tool);
+        let mut effects = match self.typed() {
+            Call::Read { paths } => {
+                paths.into_iter().map(|path| stated(path, Action::Read)).collect()
+            }
+            Call::Search { path: Some(path) } => vec![stated(path, Action::Search)],
+            Call::Write { path, content } => {
+                vec![stated(path, Action::Create).with(Change::whole(content))]
+            }
+            Call::Edit { path, hunks, replace_all } => {
+                vec![stated(path, Action::Edit).with(Change { replace_all, ..Change::of(hunks) })]
+            }
+            Call::Delete { path } => vec![stated(path, Action::Delete)],
+            Call::Patch { text, path } => patch::effects(text, cwd).unwrap_or_else(|| {
+                let change = Change::of(patch::unified_hunks(text));
+                path.map(|path| stated(path, Action::Edit).with(change)).into_iter().collect()
+            }),
+            Call::Changes { changes } => patch::reported_effects(changes, cwd),
+            Call::Shell { command, workdir } => {
+                let workdir = workdir.map(|workdir| paths::resolve(workdir, cwd));
+                return shell::examine(&command, workdir.as_deref().or(cwd), watched);
+            }
+            _ => Vec::new(),
+        };
+        let then = self.input["then_run"]
+            .filled()
+            .map(|script| shell::examine(&CommandLine::Script(script), cwd, watched))
+            .unwrap_or_default();
+        effects.extend(then.effects);
+        let mut name_parts = self.name.split(['_', '-', '.']);
+        Examined {
+            effects,
+            runs_only_watched: name_parts.any(|part| part == watched),
+            is_past_bounds: then.is_past_bounds,
+        }
+    }
+}
+
+impl ToolResult<'_> {
+    /// What writing a whole file changed in it, if the result says what was there before.
+    pub(crate) fn overwrite(&self) -> Option<Effect> {
+        let details = self.details.parsed();
+        let path = details["filePath"].filled().filter(|_| details["type"].str() == "update")?;
+        let hunks = match details["originalFile"].as_str().zip(details["content"].as_str()) {
+            Some((old, new)) => vec![Hunk::new(old, new)],
+            None => structured_hunks(&details["structuredPatch"]),
+        };
+        (!hunks.is_empty())
+            .then(|| Effect::new(path, None, Action::Edit, Evidence::Tool).with(Change::of(hunks)))
+    }
+
+    /// The changes that the harness saw a call make.
+    pub(crate) fn reported_effects(&self, cwd: Option<&str>) -> Vec<Effect> {
+        let stated = |path: &Json<'_>, action| {
+            Some(Effect::new(path.filled()?, cwd, action, Evidence::Tool))
+        };
+        let mut effects = patch::reported_effects(&self.details["changes"], cwd);
+        effects.extend(self.details["fileEdits"].items().iter().filter_map(|edit| {
+            let action = match edit["kind"].str() {
+                "create" => Action::Create,
+                "delete" => Action::Delete,
+                _ => Action::Edit,
+            };
+            stated(&edit["path"], action)
+        }));
+        let diff = self.details.probe("bashEditDiff");
+        let diffed = diff["files"].items();
+        effects.extend(diffed.iter().filter_map(|file| {
+            Some(
+                stated(&file["filePath"], Action::Edit)?
+                    .with(Change::of(structured_hunks(&file["hunks"]))),
+            )
+        }));
+        let undiffed = diff["changedFiles"]
+            .items()
+            .iter()
+            .filter(|&path| diffed.iter().all(|file| file["filePath"] != *path));
+        effects.extend(undiffed.filter_map(|path| stated(path, Action::Edit)));
+        effects
+    }
+}

@@ -1,0 +1,81 @@
+//! What a call really did to files, once its result is known.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Action, Change, Effect, Operation, call::Tool};
+use crate::event::{CallStatus, Outcome, ToolCall, ToolResult};
+
+/// The effects of a call that awaits its result, without the text written.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Pending {
+    tool: Tool,
+    cwd: Option<String>,
+    effects: Vec<Effect>,
+}
+
+/// An effect, and whether it took place.
+#[derive(Debug)]
+pub struct Settled {
+    /// The effect, without the text written.
+    pub effect: Effect,
+    /// Whether it took place.
+    pub outcome: Outcome,
+    /// The text written is in the result's record, and not in the call's.
+    pub is_told_by_result: bool,
+}
+
+impl Pending {
+    /// `effects` are those that examining `call` gave.
+    pub fn new(call: &ToolCall<'_>, effects: Vec<Effect>) -> Self {
+        let effects = effects.into_iter().map(|effect| effect.with(Change::default())).collect();
+        Self { tool: Tool::named(&call.name), cwd: call.cwd.clone(), effects }
+    }
+
+    /// The effects as the call alone tells them, given how it ended if that is known.
+    pub fn as_asked(&self, status: Option<CallStatus>) -> impl Iterator<Item = Settled> {
+        self.effects.iter().map(move |effect| Settled {
+            outcome: status.map_or(Outcome::Unknown, |status| effect.outcome(status)),
+            effect: effect.clone(),
+            is_told_by_result: false,
+        })
+    }
+
+    /// The effects as the call and its result tell them together.
+    pub fn settle(self, result: &ToolResult<'_>) -> Vec<Settled> {
+        let Self { tool, cwd, mut effects } = self;
+        let may_report = !matches!(tool, Tool::Read | Tool::Search)
+            && !effects.iter().any(Effect::is_stated_write);
+        let mut reported =
+            if may_report { result.reported_effects(cwd.as_deref()) } else { Vec::new() };
+        // What the harness saw replaces what was inferred, which may know the action better.
+        for seen in &mut reported {
+            let is_same = |effect: &mut Effect| {
+                effect.resolved == seen.resolved && effect.action.operation() == Operation::Write
+            };
+            for inferred in effects.extract_if(.., is_same).collect::<Vec<_>>() {
+                (seen.action, seen.renamed_from) = (inferred.action, inferred.renamed_from);
+            }
+        }
+        let overwrote = tool == Tool::Write
+            && (result.details.probe("type").str() == "update"
+                || result.text.contains("has been updated"));
+        let asked = effects.into_iter().map(|mut effect| {
+            let mut is_told_by_result = false;
+            if overwrote && effect.action == Action::Create {
+                effect.action = Action::Edit;
+                is_told_by_result =
+                    result.overwrite().is_some_and(|told| told.resolved == effect.resolved);
+            }
+            Settled { outcome: effect.outcome(result.status), effect, is_told_by_result }
+        });
+        // Codex lists the changes of a failed patch too; Claude Code lists only what did change.
+        let outcome =
+            if result.details["changes"].is_null() { Outcome::Ok } else { result.status.into() };
+        let reported = reported.into_iter().map(|effect| Settled {
+            effect: effect.with(Change::default()),
+            outcome,
+            is_told_by_result: true,
+        });
+        asked.chain(reported).collect()
+    }
+}

@@ -1,0 +1,236 @@
+//! The one event model that every format yields.
+
+pub(crate) mod header;
+pub(crate) mod id;
+pub(crate) mod pairing;
+
+use std::borrow::Cow;
+
+use macro_rules_attribute::macro_rules_derive;
+use serde::{Deserialize, Serialize};
+use sidx_secrets::{Maskable, Masker, maskable, textless};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use self::id::EventId;
+use crate::{
+    json::{Json, owned},
+    time::Timestamp,
+};
+
+/// One thing that happened in a session: a message, a tool call or its result.
+///
+/// Events borrow from the transcript's bytes; [`Event::into_owned`] frees them from it.
+#[derive(Clone, Debug, PartialEq)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct Event<'a> {
+    /// Names the event, in its session and in every fork that copies it.
+    pub id: EventId,
+    /// When it happened, if the transcript says.
+    pub timestamp: Option<Timestamp>,
+    /// The file itself marks the event as a copy of another session's.
+    pub inherited: bool,
+    /// What happened.
+    pub body: Body<'a>,
+}
+
+/// What an [`Event`] is.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Body<'a> {
+    /// Text in the user's role, which the user or the harness may have written.
+    User(UserMessage<'a>),
+    /// The agent's visible text.
+    Reply(Cow<'a, str>),
+    /// The agent's reasoning.
+    Thinking(Cow<'a, str>),
+    /// A summary that stands in for earlier history.
+    Summary(Cow<'a, str>),
+    /// A call of a tool.
+    Call(ToolCall<'a>),
+    /// The result of a call.
+    Result(ToolResult<'a>),
+    /// A file that the user attached with `@`: a read without a tool call.
+    Mention {
+        /// The file, as recorded.
+        path: Cow<'a, str>,
+        /// The working directory at the time.
+        cwd: Option<String>,
+    },
+    /// Bookkeeping.
+    Other,
+}
+
+/// A message in the user's role, with what the transcript says of its origin.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct UserMessage<'a> {
+    /// The whole text, the harness's tags included.
+    pub text: Cow<'a, str>,
+    /// The harness injected it.
+    pub meta: bool,
+    /// It belongs to a sub-agent's conversation, or comes from another agent.
+    pub sidechain: bool,
+    /// It is the summary that follows a compaction.
+    pub compact_summary: bool,
+    /// The record is flagged as an interruption.
+    pub interrupted: bool,
+    /// It was sent in the middle of a turn.
+    pub queued: bool,
+}
+
+/// A call of a tool. [`ToolCall::typed`] says what it asks for.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct ToolCall<'a> {
+    /// Pairs the call with its result. Empty if the format has no such ids.
+    pub id: Cow<'a, str>,
+    /// The tool's name, as recorded.
+    pub name: Cow<'a, str>,
+    /// The tool's arguments.
+    pub input: Json<'a>,
+    /// The working directory at the time.
+    pub cwd: Option<String>,
+}
+
+/// The result of a [`ToolCall`].
+#[derive(Clone, Debug, PartialEq)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct ToolResult<'a> {
+    /// The [`ToolCall::id`] that this answers.
+    pub call_id: Cow<'a, str>,
+    /// How the call ended.
+    pub status: CallStatus,
+    /// What the model was shown, or the whole output if it was spilled to a side file.
+    pub text: Cow<'a, str>,
+    /// The structured result, if the format keeps one.
+    pub details: Json<'a>,
+}
+
+/// How a call ended, as far as its result tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum CallStatus {
+    /// It succeeded.
+    Ok,
+    /// It ran and failed, perhaps halfway.
+    Failed,
+    /// It was denied or rejected, and never ran.
+    Refused,
+    /// It is still running; a later result may tell more.
+    Running,
+}
+
+/// Whether a call or a file access took effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[derive(Display)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It took effect.
+    Ok,
+    /// It failed or was denied.
+    Failed,
+    /// There is no result, or a command line failed and some of its parts may have run.
+    Unknown,
+}
+
+impl From<CallStatus> for Outcome {
+    fn from(status: CallStatus) -> Self {
+        match status {
+            CallStatus::Ok => Self::Ok,
+            CallStatus::Failed | CallStatus::Refused => Self::Failed,
+            CallStatus::Running => Self::Unknown,
+        }
+    }
+}
+
+/// What kind of text something is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(Display, EnumString, IntoStaticStr, VariantArray)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// The session's title.
+    Title,
+    /// What the user typed, or the task that a sub-agent was given.
+    Prompt,
+    /// The agent's visible text.
+    Reply,
+    /// The agent's reasoning.
+    Thinking,
+    /// A summary of earlier history.
+    Summary,
+    /// A tool's arguments.
+    ToolCall,
+    /// A tool's output.
+    ToolResult,
+}
+
+impl Kind {
+    /// Every kind, in the order of the variants.
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    /// The name used in flags and JSON.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+textless!(CallStatus, Kind, Outcome);
+
+impl Maskable for Body<'_> {
+    fn mask(&mut self, masker: &Masker) {
+        match self {
+            Self::User(message) => message.mask(masker),
+            Self::Reply(text) | Self::Thinking(text) | Self::Summary(text) => text.mask(masker),
+            Self::Call(call) => call.mask(masker),
+            Self::Result(result) => result.mask(masker),
+            Self::Mention { path, cwd } => {
+                path.mask(masker);
+                cwd.mask(masker);
+            }
+            Self::Other => {}
+        }
+    }
+}
+
+impl<'a> UserMessage<'a> {
+    /// A message with this text, and no flag set.
+    pub fn new(text: impl Into<Cow<'a, str>>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+impl Event<'_> {
+    /// Copies whatever is borrowed.
+    pub fn into_owned(self) -> Event<'static> {
+        let body = match self.body {
+            Body::User(user) => Body::User(UserMessage { text: owned(user.text), ..user }),
+            Body::Reply(text) => Body::Reply(owned(text)),
+            Body::Thinking(text) => Body::Thinking(owned(text)),
+            Body::Summary(text) => Body::Summary(owned(text)),
+            Body::Call(ToolCall { id, name, input, cwd }) => Body::Call(ToolCall {
+                id: owned(id),
+                name: owned(name),
+                input: input.into_owned(),
+                cwd,
+            }),
+            Body::Result(result) => Body::Result(ToolResult {
+                call_id: owned(result.call_id),
+                status: result.status,
+                text: owned(result.text),
+                details: result.details.into_owned(),
+            }),
+            Body::Mention { path, cwd } => Body::Mention { path: owned(path), cwd },
+            Body::Other => Body::Other,
+        };
+        Event { id: self.id, timestamp: self.timestamp, inherited: self.inherited, body }
+    }
+}

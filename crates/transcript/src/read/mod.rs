@@ -1,0 +1,6 @@
+//! Finding transcripts, and turning their bytes into events.
+
+pub mod discover;
+pub(crate) mod input;
+pub(crate) mod parser;
+pub(crate) mod transcript;
