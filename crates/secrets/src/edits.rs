@@ -74,6 +74,48 @@ pub fn is_secret_in(value: &str, context: &str) -> bool {
             .any(|at| !nearby.overlapping(&(at..at + value.len())).is_empty())
 }
 
+/// Whether the file at `path` may hold settings, where a value's name can be on another line.
+pub fn may_hold_settings(path: &str) -> bool {
+    const EXTENSIONS: Words = Words(
+        "yaml yml json jsonc toml ini cfg conf config properties xml plist tf tfvars hcl nix",
+    );
+    let file = path.as_bytes().rsplit(|byte| b"/\\".contains(byte)).next().unwrap_or_default();
+    holds_secrets(path)
+        || file.rsplit_once_str(".").is_some_and(|(_, extension)| EXTENSIONS.has(extension))
+}
+
+/// The secrets in `old` and `new` that only the lines around them give away, when one replaces the
+/// other in the text `file`.
+///
+/// ```
+/// let file = "- name: DB_PASSWORD\n  value: Zq7abcDEF123\n";
+/// let found = sidx_secrets::secrets_of_edit(file, "value: Zq7abcDEF123", "value: Zq7xyzDEF987");
+/// assert_eq!(found, ["Zq7abcDEF123", "Zq7xyzDEF987"]);
+/// ```
+pub fn secrets_of_edit(file: &str, old: &str, new: &str) -> Vec<String> {
+    let Some(at) = file.find(old).filter(|_| !old.is_empty()) else { return Vec::new() };
+    let masker = Masker::default();
+    let edited = [&file[..at], new, &file[at + old.len()..]].concat();
+    let mut found = Vec::new();
+    for (text, part) in [(file, old), (&edited, new)] {
+        let (mut nearby, alone) = (masker.nearby(text), masker.mask(part));
+        let secrets =
+            nearby.overlapping(&(at..at + part.len())).iter().map(|secret| &text[secret.clone()]);
+        for secret in secrets.filter(|secret| alone.contains(secret)) {
+            found.push(secret.to_owned());
+            // A secret that looks like a word is not masked inside a line, so the line must be known.
+            let masked = Masker::knowing([secret]).mask(&alone).into_owned();
+            found.extend(
+                masked
+                    .lines()
+                    .filter(|line| line.contains(secret))
+                    .map(|line| line.trim().to_owned()),
+            );
+        }
+    }
+    found
+}
+
 fn bare(line: &str) -> &[u8] {
     let line = line.as_bytes().trim_ascii();
     &line[unquote(line, 0..line.len())]

@@ -28,6 +28,7 @@ mod known;
 mod margin;
 mod maskable;
 mod masker;
+mod member;
 mod names;
 mod nearby;
 mod rules;
@@ -38,10 +39,13 @@ mod text;
 mod verdict;
 
 pub use self::{
-    edits::{is_secret_in, is_secret_replacement, may_be_bare_value},
+    edits::{
+        is_secret_in, is_secret_replacement, may_be_bare_value, may_hold_settings, secrets_of_edit,
+    },
     maskable::Maskable,
-    masker::{MASK, Masker, mask},
+    masker::{Masker, mask},
+    member::is_secret_member,
     names::names_secret,
     nearby::Nearby,
-    verdict::is_secret_member,
+    text::MASK,
 };

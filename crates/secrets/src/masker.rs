@@ -2,10 +2,11 @@
 
 use std::{borrow::Cow, iter};
 
-use crate::{known::Known, nearby::Nearby, scan, text::Span};
-
-/// What is shown in place of a secret.
-pub const MASK: &str = "[masked]";
+use crate::{
+    known::Known,
+    scan,
+    text::{MASK, Span},
+};
 
 /// A mask changes the line around it, as by taking a quote away, and that can bring another value
 /// to light. Masking is repeated so that its result is stable, and bounded so that it stays linear.
@@ -52,11 +53,6 @@ impl Masker {
     pub fn blank<'t>(&self, text: &'t str) -> Cow<'t, str> {
         self.replace(text, |blanked, len| blanked.extend(iter::repeat_n('\0', len)))
             .map_or(Cow::Borrowed(text), Cow::Owned)
-    }
-
-    /// Finds the secrets of a long `text` a few lines at a time, as they are asked for.
-    pub fn nearby<'a>(&'a self, text: &'a str) -> Nearby<'a> {
-        Nearby::new(self, text)
     }
 
     pub(crate) fn secrets(&self, text: &str, lines: Span) -> Vec<Span> {

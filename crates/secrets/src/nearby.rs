@@ -19,11 +19,7 @@ pub struct Nearby<'a> {
 /// Places tend to be asked for in order, and a scan must look at some lines before its own anyway.
 const READ_AHEAD_BYTES: usize = 1024;
 
-impl<'a> Nearby<'a> {
-    pub(crate) fn new(masker: &'a Masker, text: &'a str) -> Self {
-        Self { masker, text, lines: 0..0, secrets: Vec::new() }
-    }
-
+impl Nearby<'_> {
     /// The secrets that overlap `place`, in order and apart. They are exactly those that a scan of
     /// the whole text finds, though only the lines around `place` are read.
     ///
@@ -40,5 +36,12 @@ impl<'a> Nearby<'a> {
         let first = self.secrets.partition_point(|secret| secret.end <= place.start);
         let rest = &self.secrets[first..];
         &rest[..rest.partition_point(|secret| secret.start < place.end)]
+    }
+}
+
+impl Masker {
+    /// Finds the secrets of a long `text` a few lines at a time, as they are asked for.
+    pub fn nearby<'a>(&'a self, text: &'a str) -> Nearby<'a> {
+        Nearby { masker: self, text, lines: 0..0, secrets: Vec::new() }
     }
 }

@@ -10,9 +10,8 @@ use crate::{
     cues,
     escapes::{Unescaped, escaped_lines},
     known::Known,
-    masker::MASK,
     rules::{REACH, kubernetes, private_keys, tokens},
-    text::{Span, line_start},
+    text::{MASK, Span, line_start},
 };
 
 /// JSON in a string in JSON, in colour, is as deep as tools go.

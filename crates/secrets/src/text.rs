@@ -136,3 +136,6 @@ pub(crate) fn lines_before(text: &[u8], at: usize, reach: usize) -> impl Iterato
         Some(start..end)
     })
 }
+
+/// What is shown in place of a secret.
+pub const MASK: &str = "[masked]";

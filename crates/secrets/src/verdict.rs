@@ -4,10 +4,9 @@ use bstr::ByteSlice;
 
 use crate::{
     names::{self, Holds},
-    rules::headers,
     shape::{
         has_digit, has_letter, has_mixed_case, is_bit_width, is_expression, is_hex, is_identifier,
-        is_random, is_upper_case, is_uuid, is_wordy, parts, stretches,
+        is_random, is_uuid, is_wordy, parts, stretches,
     },
     stand_ins::is_stand_in,
     text::{Words, is_visible, skip},
@@ -49,24 +48,6 @@ const PROSE_WORDS: Words = Words(
 );
 /// How the names of types and of variables that hold a secret end.
 const CODE_ENDINGS: Words = Words("str string hash type field input value buffer bytes ref schema");
-
-/// Whether the whole value of a JSON object's member is a secret.
-///
-/// ```
-/// assert!(sidx_secrets::is_secret_member("password", "hunter2"));
-/// assert!(!sidx_secrets::is_secret_member("key", "Enter"));
-/// ```
-pub fn is_secret_member(name: &str, value: &str) -> bool {
-    let (name, value) = (name.as_bytes(), value.as_bytes());
-    let syntax = if is_upper_case(name) { Syntax::Data } else { Syntax::Quoted };
-    names::holds(name).is_some_and(|held| match held {
-        Holds::Authorization => headers::credentials(value, 0).is_some(),
-        _ => {
-            is_secret(held, syntax, value)
-                && (syntax == Syntax::Data || !names::is_echo(name, value))
-        }
-    })
-}
 
 pub(crate) fn is_secret(held: Holds, syntax: Syntax, value: &[u8]) -> bool {
     let value = &value[..value.len().min(MAX_JUDGED_BYTES)];

@@ -111,7 +111,7 @@ impl ServerHandler for Server {
                 schema["properties"]["textOffset"] = json!({"type": "integer", "minimum": 0, "description": "Skip this many characters of each text, to read on in a clipped one."});
             }
             let mut schema: JsonObject = serde_json::from_value(schema).unwrap_or_default();
-            schema.entry("properties").or_insert(json!({}));
+
             schema.remove("title");
             let description = schema
                 .remove("description")

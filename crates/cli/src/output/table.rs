@@ -3,7 +3,12 @@
 use anstyle::Style;
 use sidx_query::Timestamp;
 
-use super::{DIM, Out, PLAIN, ago, text};
+use super::{
+    out::Out,
+    style::{DIM, PLAIN},
+    text,
+    units::ago,
+};
 
 const GAP: usize = 2;
 

@@ -1,6 +1,10 @@
 //! A name, an operator and a value: `NAME=value`, `name: value`, `"name" => "value"`.
 
-use super::{blocks, calls, headers, literals, named::Name, unquoted};
+use super::{
+    blocks, calls, headers, literals,
+    name::Name,
+    unquoted::{self, Operator},
+};
 use crate::{
     names::Holds,
     text::{Span, Words, clip, is_blank, is_identifier_byte, is_quote, is_visible, skip},
@@ -9,18 +13,6 @@ use crate::{
 
 /// What C# puts between a property's name and its first value.
 const PROPERTY: &[u8] = b"{ get; set; } =";
-
-/// What stands between a name and its value.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Operator {
-    /// `=` with no space on either side, as shells and connection strings need it.
-    Tight,
-    /// Any other `=`, `:=` or `=>`.
-    Spaced,
-    Colon,
-    /// The `:-` of a shell's `${NAME:-default}`.
-    Default,
-}
 
 /// Adds the secrets assigned to `name`, and tells whether it is assigned to at all.
 pub(super) fn find(name: &Name<'_>, found: &mut Vec<Span>) -> bool {

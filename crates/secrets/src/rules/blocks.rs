@@ -2,11 +2,10 @@
 
 use bstr::ByteSlice;
 
-use super::{REACH, literals, named::Name};
+use super::{REACH, literals, name::Name};
 use crate::{
     margin::{self, Content},
-    masker::MASK,
-    text::{Span, clip, ends_line, lines_after, skip},
+    text::{MASK, Span, clip, ends_line, lines_after, skip},
     verdict::Syntax,
 };
 

@@ -4,7 +4,7 @@ use std::iter;
 
 use bstr::ByteSlice;
 
-use super::{REACH, headers, literals, named::Name};
+use super::{REACH, headers, literals, name::Name};
 use crate::{
     names::Holds,
     shape::is_random,

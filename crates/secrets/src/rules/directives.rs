@@ -1,6 +1,6 @@
 //! A name, a space and a value: in a Dockerfile, `.netrc`, SQL, a table or a sentence.
 
-use super::{arguments::Arguments, headers, literals, named::Name};
+use super::{arguments::Arguments, headers, literals, name::Name};
 use crate::{
     names::Holds,
     shape::{is_hex, is_random},

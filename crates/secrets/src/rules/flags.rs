@@ -1,6 +1,6 @@
 //! A flag that names a secret, and the argument after it: `--password x`.
 
-use super::{arguments::Arguments, literals, named::Name};
+use super::{arguments::Arguments, literals, name::Name};
 use crate::{
     names::Holds,
     shape::{is_expression, is_upper_case, is_wordy},

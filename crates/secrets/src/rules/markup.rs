@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{REACH, named::Name};
+use super::{REACH, name::Name};
 use crate::{
     margin,
     text::{Span, clip, ends_line, lines_after, skip, trim},

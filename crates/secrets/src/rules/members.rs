@@ -4,7 +4,7 @@ use std::iter;
 
 use bstr::ByteSlice;
 
-use super::{REACH, literals, named::Name};
+use super::{REACH, literals, name::Name};
 use crate::{
     margin,
     text::{Span, Words, clip, ends_like, is_blank, is_quote, lines_after, skip, skip_back},

@@ -12,6 +12,7 @@ pub(crate) mod kubernetes;
 mod literals;
 mod markup;
 mod members;
+mod name;
 pub(crate) mod named;
 pub(crate) mod private_keys;
 mod providers;

@@ -1,12 +1,24 @@
 //! A value without quotes: where it ends, and whether it is data or code.
 
-use super::{assignments::Operator, literals, named::Name};
+use super::{literals, name::Name};
 use crate::{
     names::{self, Holds},
     shape::{has_mixed_case, is_expression, is_identifier, is_random, is_wordy},
     text::{Span, Words, clip, ends_line, is_blank, skip, trim},
     verdict::{MAX_JUDGED_BYTES, Syntax, is_password_like},
 };
+
+/// What stands between a name and its value.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Operator {
+    /// `=` with no space on either side, as shells and connection strings need it.
+    Tight,
+    /// Any other `=`, `:=` or `=>`.
+    Spaced,
+    Colon,
+    /// The `:-` of a shell's `${NAME:-default}`.
+    Default,
+}
 
 /// Programs that often follow `NAME=value` on a command line.
 const PROGRAMS: Words = Words(

@@ -1,12 +1,10 @@
 //! The redb file that holds segments, and the rules for sharing it between processes.
 //!
-//! It has two tables. `sidx-manifest` lists the segments. `sidx-pages` has each segment's bytes,
-//! cut into pages that fill a redb leaf exactly, under keys that lead with the segment's id.
-//!
 //! Any number of processes read, each from a [`StoreSnapshot`]. One at a time writes, under a [`Lock`].
 
 mod manifest;
 pub(crate) mod snapshot;
+mod tables;
 pub(crate) mod writer;
 
 use std::{
@@ -14,8 +12,6 @@ use std::{
     io,
     path::{Path, PathBuf},
 };
-
-use redb::{ConcurrencyMode, TableDefinition};
 
 use self::{snapshot::StoreSnapshot, writer::Writer};
 use crate::{
@@ -28,22 +24,6 @@ const VERSION: u32 = 2;
 
 /// Writers lock this file. Its presence also marks the folder's index files as ours.
 const LOCK_FILE: &str = "sidx.lock";
-
-const MANIFEST: TableDefinition<(), &[u8]> = TableDefinition::new("sidx-manifest");
-const PAGES: TableDefinition<u64, &[u8]> = TableDefinition::new("sidx-pages");
-
-/// redb gives a leaf a power of two, and needs 24 bytes of it for itself and the key.
-const PAGE_BYTES: usize = (16 << 10) - 24;
-
-fn page_key(segment: u32, page: usize) -> u64 {
-    u64::from(segment) << 32 | page as u64
-}
-
-fn redb_builder(cache_bytes: usize) -> redb::Builder {
-    let mut builder = redb::Builder::new();
-    builder.set_concurrency_mode(ConcurrencyMode::SingleWriter).set_cache_size(cache_bytes);
-    builder
-}
 
 /// An index folder, which need not exist yet.
 #[derive(Clone, Debug)]

@@ -6,7 +6,10 @@ use redb::{
 };
 use rkyv::util::AlignedVec;
 
-use super::{MANIFEST, PAGE_BYTES, PAGES, manifest::Manifest, page_key, redb_builder};
+use super::{
+    manifest::Manifest,
+    tables::{MANIFEST, PAGE_BYTES, PAGES, page_key, redb_builder},
+};
 use crate::{
     catalog::Catalog,
     error::{StoreError, StoreResult, guard},

@@ -6,7 +6,10 @@ use std::{
 
 use redb::{Database, ReadableDatabase, WriteTransaction};
 
-use super::{MANIFEST, PAGE_BYTES, PAGES, manifest::Manifest, page_key, redb_builder};
+use super::{
+    manifest::Manifest,
+    tables::{MANIFEST, PAGE_BYTES, PAGES, page_key, redb_builder},
+};
 use crate::{
     error::{StoreError, StoreResult, guard},
     private,
