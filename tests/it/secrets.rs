@@ -105,6 +105,14 @@ fn a_changed_secret_is_a_change_and_is_masked_even_without_its_name() {
             "[masked]",
         ),
         (start().edit("/app/.env", old, new), "/app/.env", "[masked]"),
+        (
+            start().edit("/app/a.yml", &format!("value: {old}"), "value: letmein9").marked(
+                "toolUseResult",
+                json!({"originalFile": format!("- name: DB_PASSWORD\n  value: {old}\n")}),
+            ),
+            "/app/a.yml",
+            "[masked]",
+        ),
     ] {
         let home = Home::new();
         home.save(&session);
