@@ -100,3 +100,30 @@ fn a_running_handle_follows_its_file_and_stops_if_that_breaks() {
     assert!(count(&index).is_err());
     assert_eq!(count(&home.builder().config(Config::default()).open().unwrap()).unwrap(), 1);
 }
+
+#[test]
+fn a_session_with_no_folder_goes_by_its_projects_name() {
+    // The SHA-256 of "/opt/client".
+    const HASH: &str = "7808442dec077e28f7621ef25a4b5244367bb45ccbaa49bd7c2f75f5ecce4af0";
+    let cursor =
+        json!({"role": "user", "message": {"content": [{"type": "text", "text": "zebra"}]}});
+    let gemini = json!({"sessionId": "g", "projectHash": HASH, "messages": [{"id": "m", "type": "user", "content": "zebra"}]});
+    let orphan = Claude::child("kid", "s").with("cwd", "/tmp/worktree").prompt("zebra").text();
+    let files = [
+        (
+            ".cursor/projects/opt-client-app/agent-transcripts/c/c.jsonl".to_owned(),
+            cursor.to_string(),
+        ),
+        (format!(".gemini/tmp/{HASH}/chats/session-1.json"), gemini.to_string()),
+        (".claude/projects/-opt-client/s/subagents/agent-kid.jsonl".to_owned(), orphan),
+    ];
+    for (exclude, n_found) in
+        [("/opt/client", 0), ("client", 1), ("/opt/cl*", 1), ("/opt/clientele", 3), ("lient", 3)]
+    {
+        let home = Home::new();
+        home.write("state/config.toml", format!("excludes = ['{exclude}']"));
+        files.iter().for_each(|(path, text)| drop(home.write(path, text)));
+        home.json(&["archive"]);
+        assert_eq!(found(&home).len(), n_found, "{exclude}");
+    }
+}

@@ -289,7 +289,7 @@ fn a_codex_thread_is_one_session_in_any_form_and_follows_its_title_file() {
 }
 
 #[test]
-fn an_older_gemini_document_yields_to_its_log() {
+fn an_older_gemini_document_keeps_what_its_log_lacks() {
     let home = Home::new();
     let message = |text: &str| json!({"id": "m", "type": "user", "timestamp": "2026-03-01T10:00:00Z", "content": text});
     let document =
@@ -303,10 +303,13 @@ fn an_older_gemini_document_yields_to_its_log() {
         ".gemini/tmp/p/chats/session-1.jsonl",
         lines(&[json!({"sessionId": "g", "projectHash": "p"}), message("from the log")]),
     );
-    assert_eq!(home.rows(&["search", "--hits", "from"], "snippet"), ["from the log"]);
+    assert_eq!(
+        home.rows(&["search", "--hits", "from"], "snippet"),
+        ["from the log", "from the document"]
+    );
     let compressed = json!({"$set": {"messages": [{"id": "n", "type": "user", "content": "<state_snapshot>from the summary"}]}});
     crate::fixture::append(&home.path(".gemini/tmp/p/chats/session-1.jsonl"), lines(&[compressed]));
-    assert_eq!(home.rows(&["search", "--hits", "from"], "kind"), ["prompt", "summary"]);
+    assert_eq!(home.rows(&["search", "--hits", "from"], "kind"), ["prompt", "prompt", "summary"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::{
 
 use bstr::ByteVec;
 use sidx_store::RecordRef;
-use sidx_transcript::{Agent, KeyRef, discover};
+use sidx_transcript::{Agent, FolderHint, KeyRef, discover};
 
 /// A path as records keep it.
 pub fn path_bytes(path: &Path) -> Cow<'_, [u8]> {
@@ -48,6 +48,9 @@ pub trait Scope: Sync {
 
     /// Whether sessions that have been in this folder, as they recorded it, are excluded.
     fn excludes_folder(&self, folder: &str) -> bool;
+
+    /// Whether an excluded folder may be the one that `hint` stands for.
+    fn excludes_hinted(&self, hint: FolderHint<'_>) -> bool;
 
     /// Whether the session of the transcript at `path` is forgotten.
     fn is_forgotten(&self, key: KeyRef<'_>, path: &Path) -> bool;

@@ -57,6 +57,14 @@ impl<'a> Identity<'a> {
     pub(crate) fn bars_session(&self, scope: &dyn Scope) -> bool {
         self.key.is_some_and(|key| scope.is_forgotten(key, &self.path))
             || self.folders.iter().any(|folder| scope.excludes_folder(folder))
+            || (self.folders.is_empty() && self.lies_in_excluded(scope))
+    }
+
+    /// Whether the file's place suggests an excluded folder. That is only a guess, so it counts only
+    /// where no transcript says better.
+    fn lies_in_excluded(&self, scope: &dyn Scope) -> bool {
+        let hint = self.key.and_then(|key| key.agent.folder_hint(&self.path));
+        hint.is_some_and(|hint| scope.excludes_hinted(hint))
     }
 
     /// The sessions that it works for: its parent, and the sibling that started it.
@@ -93,8 +101,16 @@ impl<'a> Screen<'a> {
         let mut children: HashMap<Elder<'a>, Vec<KeyRef<'a>>> = HashMap::default();
         // Excluding a folder of backups must not hide the sessions that are also elsewhere.
         let mut has_admitted_file: HashMap<KeyRef<'a>, bool> = HashMap::default();
+        let present: HashSet<_> =
+            files.iter().filter_map(|file| Some((file.key?.agent, file.key?.id))).collect();
         for (file, key) in files.iter().filter_map(|file| Some((file, file.key?))) {
-            queue.extend(file.bars_session(scope).then_some(key));
+            // A sub-agent may outlive the transcript that says where its parent worked.
+            let is_orphan =
+                key.parent.is_some_and(|parent| !present.contains(&(key.agent, parent)));
+            queue.extend(
+                (file.bars_session(scope) || (is_orphan && file.lies_in_excluded(scope)))
+                    .then_some(key),
+            );
             *has_admitted_file.entry(key).or_default() |= !scope.excludes_file(&file.path);
             file.elders().for_each(|elder| children.entry(elder).or_default().push(key));
         }

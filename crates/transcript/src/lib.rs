@@ -42,7 +42,7 @@ pub use agents::{
     codex::titles,
     output_folder,
     place::Placement,
-    profile::{Storage, Worktrees},
+    profile::{FolderHint, Storage, Worktrees},
     request_in, worktrees, writer_of,
 };
 pub use effect::{

@@ -7,7 +7,8 @@ use std::{
 
 use foldhash::HashMap;
 use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet};
-use sidx_transcript::paths;
+use sha2::{Digest, Sha256};
+use sidx_transcript::{FolderHint, paths};
 
 use super::file::{Alias, Config};
 use crate::{
@@ -20,6 +21,8 @@ use crate::{
 pub(crate) struct Rules {
     /// Matches whatever is at or under an exclude.
     excludes: GlobSet,
+    /// Matches the slug of whatever is at or under an exclude, and of some other folders.
+    slugs: GlobSet,
     /// For each absolute exclude, the steps that lead to what it names, up to any `**`.
     routes: Vec<Vec<Step>>,
     aliases: Vec<(GlobMatcher, String)>,
@@ -43,11 +46,13 @@ impl Rules {
         let mut patterns: Vec<_> =
             written.flat_map(|pattern| [rules.localize(&pattern), pattern]).collect();
         patterns.dedup();
-        let mut excludes = GlobSet::builder();
+        let (mut excludes, mut slugs) = (GlobSet::builder(), GlobSet::builder());
         for pattern in &patterns {
             excludes.add(glob(pattern)?).add(glob(&format!("{pattern}/**"))?);
+            slugs.add(glob(&slug_pattern(pattern))?);
         }
         rules.excludes = excludes.build()?;
+        rules.slugs = slugs.build()?;
         rules.routes = patterns
             .iter()
             .filter(|pattern| paths::is_absolute(pattern))
@@ -76,6 +81,37 @@ fn pattern(written: &str) -> String {
     format!("{anywhere}{}", pattern.trim_end_matches("/**").trim_end_matches('/'))
 }
 
+/// A pattern for the slugs of the folders at or under what `pattern` matches.
+fn slug_pattern(pattern: &str) -> String {
+    let mut parts = pattern.split("**/").map(dashed);
+    let first = parts.next().unwrap_or_default();
+    parts.fold(first, |before, part| format!("{}*{part}", before.trim_end_matches('-'))) + "*"
+}
+
+/// A path, slug or pattern with one dash at each end and between its words, which is how slugs
+/// compare whichever agent made them. A pattern's wildcards stay, and its sets widen to `*`.
+fn dashed(text: &str) -> String {
+    let mut dashed = String::from("-");
+    let mut depth = 0_usize;
+    for c in text.chars().chain(['-']) {
+        depth += usize::from(matches!(c, '[' | '{'));
+        let next = match c {
+            _ if depth > 0 => '*',
+            '*' | '?' => '*',
+            _ if c.is_ascii_alphanumeric() => c.to_ascii_lowercase(),
+            _ => '-',
+        };
+        // A wildcard may stand for nothing, and then no dash lies between its neighbours.
+        if !(dashed.ends_with('*') && matches!(next, '*' | '-')
+            || dashed.ends_with('-') && next == '-')
+        {
+            dashed.push(next);
+        }
+        depth = depth.saturating_sub(usize::from(matches!(c, ']' | '}')));
+    }
+    dashed
+}
+
 fn glob(pattern: &str) -> Result<Glob, globset::Error> {
     GlobBuilder::new(pattern).literal_separator(true).build()
 }
@@ -97,6 +133,8 @@ pub(crate) struct Excludes {
     links: Vec<(String, String)>,
     /// The verdicts on folders so far, since following their links takes system calls.
     folders: Mutex<HashMap<String, bool>>,
+    /// The SHA-256 of each folder that an exclude names, as far as those are known.
+    hashes: Vec<String>,
 }
 
 impl Excludes {
@@ -106,12 +144,17 @@ impl Excludes {
             return None;
         }
         let text = |path: &Path| slashed(&path.to_string_lossy());
-        let named = rules.routes.iter().flat_map(|route| places_along(route));
-        let to_named = named.filter_map(|place| Some((text(&real_path(&place)?), text(&place))));
+        let named: Vec<_> = rules.routes.iter().flat_map(|route| places_along(route)).collect();
+        let hashes = named
+            .iter()
+            .map(|place| format!("{:x}", Sha256::digest(place.to_string_lossy().as_bytes())))
+            .collect();
+        let to_named =
+            named.iter().filter_map(|place| Some((text(&real_path(place)?), text(place))));
         let from_roots =
             roots.filter_map(|root| Some((text(root), text(&root.canonicalize().ok()?))));
         let links = to_named.chain(from_roots).filter(|(from, to)| from != to).collect();
-        Some(Self { links, folders: Mutex::default() })
+        Some(Self { links, folders: Mutex::default(), hashes })
     }
 
     /// Whether a path is at or under an exclude, as it is or through one of the links.
@@ -126,6 +169,14 @@ impl Excludes {
                 .iter()
                 .filter_map(through)
                 .any(|path| rules.excludes.is_match(path.trim_end_matches('/')))
+    }
+
+    /// Whether the folder that `hint` stands for may be excluded.
+    pub(crate) fn covers_hinted(&self, rules: &Rules, hint: FolderHint<'_>) -> bool {
+        match hint {
+            FolderHint::Slug(slug) => rules.slugs.is_match(dashed(slug)),
+            FolderHint::Sha256(hash) => self.hashes.iter().any(|known| known == hash),
+        }
     }
 
     /// Whether a folder that a session recorded is excluded, under any name that it has here.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use sidx_projector::{Absence, Root, Scope, Screens, path_bytes};
-use sidx_transcript::{Agent, KeyRef, file, writer_of};
+use sidx_transcript::{Agent, FolderHint, KeyRef, file, writer_of};
 
 use crate::{
     archive::{denylist::DenyList, layout::Archive},
@@ -151,6 +151,12 @@ impl Scope for CurrentScope {
         self.excludes
             .as_ref()
             .is_some_and(|excludes| excludes.covers_folder(&self.settings.rules, folder))
+    }
+
+    fn excludes_hinted(&self, hint: FolderHint<'_>) -> bool {
+        self.excludes
+            .as_ref()
+            .is_some_and(|excludes| excludes.covers_hinted(&self.settings.rules, hint))
     }
 
     fn is_forgotten(&self, key: KeyRef<'_>, path: &Path) -> bool {

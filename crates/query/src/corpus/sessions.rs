@@ -125,13 +125,7 @@ fn needed(
     }
     ranked.sort_unstable_by_key(|&(rank, _)| rank);
     let (mut needed, mut known) = (vec![false; files.len()], HashSet::default());
-    let mut has_log = false;
-    for (nth, ((_, (is_copy, is_document), _, place), facts)) in ranked.into_iter().enumerate() {
-        // The agent turned the document into a log, and has gone on there.
-        if has_log && is_document && !is_copy {
-            continue;
-        }
-        has_log |= !is_document;
+    for (nth, ((.., place), facts)) in ranked.into_iter().enumerate() {
         let n_before = known.len();
         known.extend(facts);
         needed[place] = nth == 0 || known.len() > n_before;

@@ -9,15 +9,18 @@ use super::{
     context::Context,
     format::Format,
     place::Placement,
-    profile::{Profile, home_folder},
+    profile::{FolderHint, Profile, home_folder, name_above},
 };
 use crate::{file::folder_name, json::Json};
 
-pub(super) const PROFILE: Profile = Profile::new(
-    || vec![home_folder("CURSOR_DATA_DIR", ".cursor", "projects")],
-    ["cursor-agent", "--resume"],
-    place,
-);
+pub(super) const PROFILE: Profile = Profile {
+    folder_hint: |path| name_above(path, "agent-transcripts", 1).map(FolderHint::Slug),
+    ..Profile::new(
+        || vec![home_folder("CURSOR_DATA_DIR", ".cursor", "projects")],
+        ["cursor-agent", "--resume"],
+        place,
+    )
+};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Cursor;

@@ -1,8 +1,11 @@
-//! Gemini CLI: a change log, in which a later record replaces or drops earlier messages. Older
-//! files are one document. Either way no message is final before the end of the file.
+//! Gemini CLI: a change log, in which a later record replaces an earlier message. Older files are
+//! one document. Either way no message is final before the end of the file.
+//!
+//! A rewind, or a new list of messages, says only what the model sees from then on. What happened
+//! before stays.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -13,7 +16,7 @@ use super::{
     context::Context,
     format::Format,
     place::Placement,
-    profile::{Outputs, Profile, Storage, Worktrees, home_folder},
+    profile::{FolderHint, Outputs, Profile, Storage, Worktrees, home_folder, name_above},
 };
 use crate::{
     event::Body,
@@ -34,6 +37,7 @@ pub(super) const PROFILE: Profile = Profile {
         (name.starts_with(b"session-") && name.ends_with(b".json")).then_some(Storage::Document)
     },
     worktrees: Some(Worktrees::Inside(".gemini/worktrees")),
+    folder_hint: |path| name_above(path, "chats", 1).map(FolderHint::Sha256),
     ..Profile::new(
         || vec![home_folder("GEMINI_CLI_HOME", "", ".gemini/tmp")],
         ["gemini", "--resume"],
@@ -44,12 +48,9 @@ pub(super) const PROFILE: Profile = Profile {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Gemini {
     has_header: bool,
+    /// A repeat leaves a null in its place.
     #[serde(skip)]
     messages: Vec<Json<'static>>,
-    /// How many messages precede the last resumption or compression. A list of messages written
-    /// after that has only what the model still sees, so it must not remove these.
-    #[serde(skip)]
-    n_sealed: usize,
     /// The index in `messages` of each id.
     #[serde(skip)]
     places: HashMap<String, usize>,
@@ -62,10 +63,12 @@ impl Format for Gemini {
     }
 
     fn read<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
-        if let Some(id) = record["$rewindTo"].filled() {
-            self.truncate(self.places.get(id).copied().unwrap_or(usize::MAX));
-        } else if record["$set"].is_object() {
-            self.update(record.take("$set"), cx);
+        if record["$set"].is_object() {
+            let mut fields = record.take("$set");
+            cx.header().note_title(fields["summary"].as_str());
+            if let Json::Array(seen) = fields.take("messages") {
+                self.reconcile(seen);
+            }
         } else if let Some(id) = record["sessionId"].filled() {
             if !std::mem::replace(&mut self.has_header, true) {
                 cx.header().id = id.to_owned();
@@ -74,8 +77,12 @@ impl Format for Gemini {
                     cx.header().parent = folder_name(cx.path, 1).map(str::to_owned);
                 }
             }
-            self.n_sealed = self.messages.len();
-            self.update(record, cx);
+            cx.header().note_title(record["summary"].as_str());
+            record
+                .take("messages")
+                .into_items()
+                .into_iter()
+                .for_each(|message| self.upsert(message));
         } else {
             self.upsert(record);
         }
@@ -91,25 +98,42 @@ impl Format for Gemini {
         let root = cx.read_side(&format!("{project}.project_root"), true);
         cx.set_cwd(root.as_deref().map(str::trim).filter(|root| !root.is_empty()));
         self.places.clear();
-        for message in self.messages.drain(..) {
+        for message in self.messages.drain(..).filter(|message| !message.is_null()) {
             read_message(message, project, cx);
         }
     }
 }
 
 impl Gemini {
-    fn update(&mut self, mut fields: Json<'_>, cx: &mut Context<'_, '_>) {
-        cx.header().note_title(fields["summary"].as_str());
-        if let Json::Array(messages) = fields.take("messages") {
-            let is_compressed =
-                messages.iter().any(|message| is_snapshot(&message["content"].flattened()));
-            self.n_sealed = if is_compressed {
-                self.messages.len()
-            } else {
-                self.n_sealed.min(self.messages.len())
-            };
-            self.truncate(self.n_sealed);
-            messages.into_iter().for_each(|message| self.upsert(message));
+    /// Takes what is new from a list of the messages that the model sees.
+    ///
+    /// When Gemini CLI shortens its history, it writes the messages again under new ids and without
+    /// their tool calls, in the list and perhaps on lines before it. Such a repeat is known by having
+    /// the words of an earlier message that the list leaves out.
+    fn reconcile(&mut self, seen: Vec<Json<'_>>) {
+        let words = |message: &Json<'_>| {
+            (
+                message["type"].str().to_owned(),
+                blocks::text_of(message["content"].clone(), "\n").into_owned(),
+            )
+        };
+        let ids: HashSet<_> = seen.iter().map(|message| message["id"].str().to_owned()).collect();
+        for message in seen {
+            if !self.places.contains_key(message["id"].str()) {
+                self.upsert(message);
+            }
+        }
+        let mut left_out: HashMap<_, usize> = HashMap::new();
+        for message in self.messages.iter_mut().filter(|message| !message.is_null()) {
+            if !ids.contains(message["id"].str()) {
+                *left_out.entry(words(message)).or_default() += 1;
+            } else if !left_out.is_empty()
+                && message["toolCalls"].is_null()
+                && let Some(n_left_out @ 1..) = left_out.get_mut(&words(message))
+            {
+                *n_left_out -= 1;
+                *message = Json::default();
+            }
         }
     }
 
@@ -119,12 +143,6 @@ impl Gemini {
         match self.messages.get_mut(place) {
             Some(earlier) => *earlier = message.into_owned(),
             None => self.messages.push(message.into_owned()),
-        }
-    }
-
-    fn truncate(&mut self, len: usize) {
-        for message in self.messages.drain(len.min(self.messages.len())..) {
-            self.places.remove(message["id"].str());
         }
     }
 }

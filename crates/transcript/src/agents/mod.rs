@@ -25,7 +25,7 @@ use self::{
     context::{Carried, Context},
     format::Format,
     place::Placement,
-    profile::{Profile, Worktrees},
+    profile::{FolderHint, Profile, Worktrees},
 };
 use crate::{
     agent::Agent,
@@ -146,6 +146,11 @@ impl Agent {
     /// first. Its own environment variables are honoured.
     pub fn homes(self) -> Vec<PathBuf> {
         (self.profile().homes)().into_iter().flatten().collect()
+    }
+
+    /// What the place of one of its transcripts tells of the folder that the session started in.
+    pub fn folder_hint(self, transcript: &Path) -> Option<FolderHint<'_>> {
+        (self.profile().folder_hint)(transcript)
     }
 
     /// The program, and the argument that precedes a session's id, that resume a session.

@@ -26,6 +26,8 @@ pub(crate) struct Profile {
     pub(crate) worktrees: Option<Worktrees>,
     /// The request in a prompt, without what the harness put before it.
     pub(crate) request_in: fn(&str) -> &str,
+    /// What the place of a transcript tells of the folder that its session started in.
+    pub(crate) folder_hint: fn(&Path) -> Option<FolderHint<'_>>,
     /// For an agent that writes another's format: that agent, and the folders that give it away.
     pub(crate) borrows: Option<(Agent, &'static [&'static str])>,
 }
@@ -45,6 +47,20 @@ pub enum Storage {
     Lines,
     /// As one JSON document, which the agent rewrites whole.
     Document,
+}
+
+/// A name that an agent derives from a folder, and from which the folder cannot be told again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FolderHint<'a> {
+    /// The folder's path, with dashes for whatever is no ASCII letter or digit.
+    Slug(&'a str),
+    /// The SHA-256 of the folder's path, in hex.
+    Sha256(&'a str),
+}
+
+/// The name of the folder that is `n_above` steps above the last one in `path` called `name`.
+pub(super) fn name_above<'p>(path: &'p Path, name: &str, n_above: usize) -> Option<&'p str> {
+    path.iter().rev().skip_while(|&step| step != name).nth(n_above)?.to_str()
 }
 
 /// Where an agent makes git worktrees.
@@ -71,6 +87,7 @@ impl Profile {
             storage_of: |_| None,
             worktrees: None,
             request_in: |prompt| prompt,
+            folder_hint: |_| None,
             borrows: None,
         }
     }

@@ -15,7 +15,7 @@ use super::{
     context::Context,
     format::Format,
     place::Placement,
-    profile::{Outputs, Profile, Storage, Worktrees, home_folder},
+    profile::{FolderHint, Outputs, Profile, Storage, Worktrees, home_folder, name_above},
 };
 use crate::{
     event::{Body, CallStatus, ToolResult, UserMessage},
@@ -34,6 +34,7 @@ pub(super) const PROFILE: Profile = Profile {
     storage_of: |name| memchr::memmem::find(name, b".jsonl.superseded-").map(|_| Storage::Lines),
     worktrees: Some(Worktrees::Inside(".claude/worktrees")),
     request_in: |prompt| prompt.strip_prefix("Implement the following plan:").unwrap_or(prompt),
+    folder_hint: |path| name_above(path, "subagents", 2).map(FolderHint::Slug),
     ..Profile::new(
         || vec![home_folder("CLAUDE_CONFIG_DIR", ".claude", "projects")],
         ["claude", "--resume"],
