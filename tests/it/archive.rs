@@ -158,6 +158,70 @@ fn a_title_outlives_its_line_and_an_excluded_one_is_not_kept() {
         (home.ids(&["search", "lemur"]).concat(), home.stores("tapir")),
         ("a".to_owned(), false)
     );
+    home.json(&["archive", "restore", "a"]);
+    let list = fs::read_to_string(home.path(".codex/session_index.jsonl")).unwrap();
+    assert_eq!(list, lines(&[titles[1].clone(), titles[0].clone()]));
+    assert_eq!(home.rows(&["archive", "list"], "only_copy"), ["false"]);
+}
+
+fn gemini(id: &str, said: &[&str]) -> String {
+    let messages = said.iter().map(|text| json!({"id": text, "type": "user", "content": text}));
+    lines(
+        &[json!({"sessionId": id, "projectHash": "app"})]
+            .into_iter()
+            .chain(messages)
+            .collect::<Vec<_>>(),
+    )
+}
+
+#[test]
+fn what_gemini_takes_back_is_still_found_once() {
+    let again = |text: &str| json!({"id": format!("new {text}"), "type": "user", "content": text});
+    for later in [
+        vec![json!({"$rewindTo": "zebra"})],
+        vec![json!({"$set": {"messages": []}})],
+        vec![json!({"$set": {"messages": [again("hello"), again("zebra")]}})],
+        vec![again("zebra"), json!({"$set": {"messages": [again("zebra")]}})],
+    ] {
+        let home = Home::new();
+        home.write(
+            ".gemini/tmp/app/chats/session-1.jsonl",
+            gemini("g", &["hello", "zebra"]) + &lines(&later),
+        );
+        assert_eq!(home.rows(&["turns", "g"], "prompt"), ["hello", "zebra"], "{later:?}");
+    }
+}
+
+#[test]
+fn an_expired_session_keeps_its_folder_when_another_project_takes_the_name() {
+    let home = Home::new();
+    for (id, folder) in [("old", "/opt/client/app"), ("new", "/opt/mine/app")] {
+        home.write(".gemini/tmp/app/.project_root", folder);
+        let path =
+            home.write(&format!(".gemini/tmp/app/chats/session-{id}.jsonl"), gemini(id, &[id]));
+        home.json(&["archive"]);
+        fs::remove_file(path).unwrap();
+    }
+    assert_eq!(home.rows(&["list"], "cwd"), ["/opt/mine/app", "/opt/client/app"]);
+}
+
+#[test]
+fn a_rewrite_loses_no_image_torn_line_or_title() {
+    let image = json!([{"type": "image", "source": {"type": "base64", "data": "zebra"}}]);
+    for dropped in [
+        json!({"type": "user", "message": {"content": image}}).to_string(),
+        r#"{"type":"user","message":{"content":"zebra"#.to_owned(),
+        json!({"type": "custom-title", "customTitle": "zebra"}).to_string(),
+    ] {
+        let (home, session) = (Home::new(), Claude::new("s").prompt("hello"));
+        let path = home.save(&session);
+        fs::write(&path, format!("{}{dropped}\n", session.text())).unwrap();
+        home.json(&["archive"]);
+        fs::write(path, session.raw(json!({"type": "ai-title", "aiTitle": "other"})).text())
+            .unwrap();
+        home.json(&["archive"]);
+        assert!(home.stores("zebra"), "{dropped}");
+    }
 }
 
 #[test]

@@ -23,7 +23,8 @@ use super::{
     compress::verify,
     contents::Contents,
     layout::Archive,
-    lock::{DataLock, Partial, create_folder},
+    layout::files_under,
+    lock::{DataLock, Partial, create_folder, folder_of},
     titles::Titles,
 };
 use crate::error::{Error, Result};
@@ -87,7 +88,8 @@ impl Keeper<'_> {
         create_folder(folder).map_err(Error::io(folder))?;
         let mut damaged = self.damaged_copies()?;
         let titles = self.keep_titles(originals);
-        let versions = self.archive.versions();
+        self.retire_outlived(originals).map_err(Error::io(folder))?;
+        let versions = self.archive.versions_by_original().map_err(Error::io(folder))?;
         let keep = |original: &Original| {
             (self.check_cancel)()?;
             let mut tally = Tally::default();
@@ -116,6 +118,40 @@ impl Keeper<'_> {
         let damaged: Vec<_> =
             copies.filter_map(|copy| verify(&copy).err().map(|error| (copy, error))).collect();
         Ok(damaged.into_iter().collect())
+    }
+
+    /// Makes a version of each expired transcript that shares a side file which is about to change,
+    /// and deletes its copy. Gemini CLI, for one, gives a new project the folder of a deleted one.
+    fn retire_outlived(&self, originals: &[Original]) -> io::Result<()> {
+        let shared = originals.iter().flat_map(|Original { path, sides, .. }| {
+            let outside =
+                sides.iter().filter(|side| side.starts_with("../") && !is_list(side.as_ref()));
+            outside.filter_map(|side| SideFile::find(path, side))
+        });
+        for side in shared.collect::<HashSet<_>>() {
+            let copy = self.archive.copy_of(&side);
+            let is_extended = || begins_with(file::open(&side)?, file::open(&copy)?);
+            let is_current = || {
+                Some(
+                    fs::metadata(&copy).ok()?.modified().ok()
+                        == change_time(&fs::metadata(&side).ok()?),
+                )
+            };
+            if is_current() != Some(false) || is_extended().unwrap_or(true) {
+                continue;
+            }
+            for user in files_under(folder_of(&copy))? {
+                let original = self.archive.original_of(&user).unwrap_or_default();
+                if user == self.archive.copy_of(&original)
+                    && !original.exists()
+                    && sides_of(&user).contains(&copy)
+                {
+                    self.set_aside(&original)?;
+                    fs::remove_file(user)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn keep_titles(&self, originals: &[Original]) -> Tally {
@@ -155,7 +191,7 @@ impl Keeper<'_> {
         &self,
         original: &Original,
         damaged: &HashMap<PathBuf, io::Error>,
-        versions: &[Archive],
+        versions: &HashMap<PathBuf, Vec<Archive>>,
         tally: &mut Tally,
     ) -> io::Result<()> {
         let (mut staged, mut copies) = (Vec::new(), HashSet::default());
@@ -185,7 +221,8 @@ impl Keeper<'_> {
         }
         if let Some(version) = &version {
             let contents = Contents::of(&current)?;
-            for version in versions.iter().chain([version]) {
+            let earlier = versions.get(&self.archive.original_of(&current).unwrap_or_default());
+            for version in earlier.into_iter().flatten().chain([version]) {
                 if Contents::of(&version.copy_of(&original.path))
                     .is_ok_and(|old| contents.includes(&old))
                 {

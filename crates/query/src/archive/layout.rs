@@ -4,9 +4,11 @@ use std::{
     path::{Component, Path, PathBuf, Prefix},
 };
 
-use super::lock::DataLock;
+use foldhash::HashMap;
 use sidx_projector::is_absence;
 use sidx_transcript::file;
+
+use super::lock::DataLock;
 
 const VERSIONS: &str = ".versions";
 
@@ -74,7 +76,7 @@ impl Archive {
         file::compressed(&self.mirror(file))
     }
 
-    /// Where 0.1 kept the longest earlier version of a transcript.
+    /// Where release 0.1 kept the longest earlier version of a transcript.
     pub(crate) fn longest_of(&self, file: &Path) -> PathBuf {
         self.copy_of(file).with_extension("longest.zst")
     }
@@ -102,17 +104,18 @@ impl Archive {
 
     /// Every file in it.
     pub(super) fn files(&self) -> io::Result<Vec<PathBuf>> {
-        let (mut files, mut folders) =
-            (Vec::new(), Vec::from_iter(self.exists().then(|| self.folder.clone())));
-        while let Some(folder) = folders.pop() {
-            for entry in folder.read_dir()? {
-                let entry = entry?;
-                if entry.file_type()?.is_dir() { &mut folders } else { &mut files }
-                    .push(entry.path());
+        files_under(&self.folder)
+    }
+
+    /// For each file that has earlier versions, by its uncompressed original, those versions.
+    pub(super) fn versions_by_original(&self) -> io::Result<HashMap<PathBuf, Vec<Self>>> {
+        let mut versions: HashMap<_, Vec<_>> = HashMap::default();
+        for file in files_under(&self.folder.join(VERSIONS))? {
+            if let Some((original, version)) = self.original_of(&file).zip(self.version_of(&file)) {
+                versions.entry(original).or_default().push(version);
             }
         }
-        files.sort();
-        Ok(files)
+        Ok(versions)
     }
 
     /// The roots besides the agents' own and the configured ones that builds keep current.
@@ -133,4 +136,18 @@ impl Archive {
             joined.iter().chain(new).try_for_each(|root| writeln!(file, "{}", root.display()))
         })
     }
+}
+
+/// Every file in or below `folder`, in order.
+pub(super) fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let (mut files, mut folders) =
+        (Vec::new(), Vec::from_iter(folder.is_dir().then(|| folder.to_owned())));
+    while let Some(folder) = folders.pop() {
+        for entry in folder.read_dir()? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir() { &mut folders } else { &mut files }.push(entry.path());
+        }
+    }
+    files.sort();
+    Ok(files)
 }

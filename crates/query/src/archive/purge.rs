@@ -1,7 +1,8 @@
 //! Deletes what the archive has of some sessions, and nothing of any other.
 
 use std::{
-    fs, io,
+    collections::BTreeSet,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -66,8 +67,10 @@ pub(crate) fn purge(
             titles.write(lock, list).map_err(Error::io(list))?;
         }
     }
-    let under =
-        |folder: PathBuf| files.iter().filter(move |file| file.starts_with(&folder)).cloned();
+    let under = |folder: PathBuf| {
+        let first = files.partition_point(|file| *file < folder);
+        files[first..].iter().take_while(move |file| file.starts_with(&folder)).cloned()
+    };
     let mut sides = Vec::new();
     for (key, copy) in copies {
         let original = archive.original_of(copy).unwrap_or_default();
@@ -87,19 +90,9 @@ pub(crate) fn purge(
         );
     }
     // Transcripts go last, since only they lead a second try to the side files.
-    sides.retain(|side| copies.iter().all(|(_, copy)| copy != side));
-    let mut n_deleted = 0;
-    for file in sides
-        .iter()
-        .chain(copies.iter().map(|(_, copy)| copy))
-        .filter(|file| file.starts_with(archive.folder()))
-    {
-        match delete(archive, file) {
-            Err(error) if is_absence(&error) => {}
-            outcome => n_deleted += outcome.map(|()| 1).map_err(Error::io(file))?,
-        }
-    }
-    Ok(n_deleted)
+    let transcripts: BTreeSet<_> = copies.iter().map(|(_, copy)| copy.clone()).collect();
+    let sides = &BTreeSet::from_iter(sides) - &transcripts;
+    Ok(delete_all(archive, &sides)? + delete_all(archive, &transcripts)?)
 }
 
 /// Whether a side file is the session's own, and neither shared nor that of a session it copied.
@@ -112,12 +105,23 @@ fn is_own(key: KeyRef<'_>, transcript: &Path, side: &Path) -> bool {
         })
 }
 
-/// Deletes a file, and the folders that this leaves empty: their names are ids and projects.
-fn delete(archive: &Archive, file: &Path) -> io::Result<()> {
-    fs::remove_file(file)?;
-    let mut folder = folder_of(file);
-    while folder != archive.folder() && fs::remove_dir(folder).is_ok() {
-        folder = folder_of(folder);
+/// Deletes those of `files` that are in the archive, and the folders that this leaves empty: their
+/// names are ids and projects. Returns how many files went.
+fn delete_all(archive: &Archive, files: &BTreeSet<PathBuf>) -> Result<usize> {
+    let (mut n_deleted, mut changed) = (0, BTreeSet::new());
+    for file in files.iter().filter(|file| file.starts_with(archive.folder())) {
+        match fs::remove_file(file) {
+            Err(error) if is_absence(&error) => continue,
+            outcome => outcome.map_err(Error::io(file))?,
+        }
+        n_deleted += 1;
+        let mut folder = folder_of(file);
+        while folder != archive.folder() && fs::remove_dir(folder).is_ok() {
+            changed.remove(folder);
+            folder = folder_of(folder);
+        }
+        changed.insert(folder);
     }
-    sync_folder(folder)
+    changed.into_iter().try_for_each(|folder| sync_folder(folder).map_err(Error::io(folder)))?;
+    Ok(n_deleted)
 }

@@ -5,6 +5,7 @@
 
 use std::{
     collections::BTreeMap,
+    fs::{self, File},
     io::{self, Read, Write},
     path::Path,
 };
@@ -36,4 +37,15 @@ impl Titles {
             encoder.finish().map(drop)
         })
     }
+}
+
+/// Adds the archived title of the session `id` to the agent's list, unless that has one. The list is
+/// appended to, as its agent does. Returns whether it changed.
+pub(crate) fn put_back_title(copy: &Path, list: &Path, id: &str) -> io::Result<bool> {
+    let ((kept, _), (live, fault)) = (Titles::read(copy), Titles::read(list));
+    let Some(line) = kept.0.get(id).filter(|_| !live.0.contains_key(id)) else { return Ok(false) };
+    fault.map_or(Ok(()), Err)?;
+    let lead = if fs::read(list)?.last().is_none_or(|&last| last == b'\n') { "" } else { "\n" };
+    File::options().append(true).open(list)?.write_all(format!("{lead}{line}\n").as_bytes())?;
+    Ok(true)
 }

@@ -12,7 +12,10 @@ use super::{
     handle::{Freshness, Index},
 };
 use crate::{
-    archive::put_back::{Divergence, Placed, put_back},
+    archive::{
+        put_back::{Divergence, Placed, put_back},
+        titles::put_back_title,
+    },
     corpus::{
         filter::Filter,
         ix::{SessionIx, SourceIx},
@@ -47,6 +50,8 @@ struct Move {
     from: PathBuf,
     to: PathBuf,
     divergence: Divergence,
+    /// The id of the session that needs it.
+    session_id: String,
 }
 
 struct Plan {
@@ -142,13 +147,19 @@ impl Plan {
                 from,
                 to: place,
                 divergence,
+                session_id: view.id(session).to_owned(),
             })
         };
         let is_in_place = from == to && file::is_compressed(&from);
         let sides = view.source_summary(source).sides().filter(|_| !is_in_place);
         let sides = sides.filter_map(|known| side(known.relative(), known.restarts()));
         self.moves.extend(sides);
-        self.moves.push(Move { from, to, divergence: Divergence::WriteBeside });
+        self.moves.push(Move {
+            from,
+            to,
+            divergence: Divergence::WriteBeside,
+            session_id: view.id(session).to_owned(),
+        });
     }
 
     fn carry_out(self) -> Restored {
@@ -171,9 +182,15 @@ impl Plan {
 }
 
 impl Restored {
-    fn put(&mut self, Move { from, to, divergence }: Move) {
-        let outcome =
-            if from == to { Ok((Placed::Present, None)) } else { put_back(&from, &to, divergence) };
+    fn put(&mut self, Move { from, to, divergence, session_id }: Move) {
+        let outcome = if from == to {
+            Ok((Placed::Present, None))
+        } else if titles::is_list(&from) && to.exists() {
+            put_back_title(&from, &to, &session_id)
+                .map(|is_added| (if is_added { Placed::Written } else { Placed::Present }, None))
+        } else {
+            put_back(&from, &to, divergence)
+        };
         let (placed, fault) = match outcome {
             Ok(outcome) => outcome,
             Err(error) => {
