@@ -110,3 +110,13 @@ fn of_two_files_of_one_session_the_stale_one_hides_nothing() {
     assert_eq!(home.rows(&["search", "wording", "--hits"], "kind").len(), 2);
     assert_eq!(home.rows(&["search", "begin", "--hits"], "kind"), ["prompt"]);
 }
+
+#[test]
+fn edits_and_files_agree_on_a_fork_that_marks_nothing() {
+    let home = Home::new();
+    let original = Claude::new("a").prompt("go").edit("/app/shared.rs", "x", "y");
+    home.save(&original);
+    home.save(&original.fork("b").on_day(2).edit("/app/own.rs", "x", "y"));
+    assert_eq!(home.rows(&["files", "b"], "path"), ["/app/own.rs"]);
+    assert_eq!(home.rows(&["edits", "b"], "file_path"), ["/app/own.rs"]);
+}

@@ -71,3 +71,16 @@ fn no_panic_reaches_the_host() {
     assert!(matches!(outcome, Err(Error::Internal(_))), "{outcome:?}");
     assert_eq!(count(&home.index(), "alpha"), 1);
 }
+
+#[test]
+fn the_queries_of_a_snapshot_agree_while_the_index_moves_on() {
+    let home = Home::new();
+    home.save(&Claude::new("a").prompt("zebra"));
+    let index = home.index();
+    let snapshot = index.snapshot().unwrap();
+    home.save(&Claude::new("b").prompt("zebra"));
+    index.build(|_| {}).unwrap();
+    assert_eq!(count(&index, "zebra"), 2);
+    assert_eq!(snapshot.search("zebra").unwrap().results.len(), 1);
+    assert!(matches!(snapshot.session("b"), Err(Error::UnknownSession(_))));
+}

@@ -155,3 +155,40 @@ fn a_servers_filters_confine_every_call() {
     let all = json!(answers).to_string();
     assert!(!all.contains("quagga") && !all.contains("opt-client"), "{all}");
 }
+
+#[cfg(feature = "mcp")]
+#[test]
+fn each_method_takes_what_its_schema_lists_and_answers_as_the_library_does() {
+    let home = Home::new();
+    let file = home.write("app/a.rs", "known\nprivate\n").display().to_string();
+    home.save(&Claude::new("s").prompt("hello").write(&file, "known\n"));
+    let (index, other) = (home.index(), home.write("app/other", "private"));
+    let service = Service::new(&index);
+    for method in Service::METHODS {
+        let schema = (method.schema)();
+        let mut params = json!({});
+        for (name, property) in schema["properties"].as_object().unwrap() {
+            params[name] = match &**name {
+                "q" => "hello".into(),
+                "session" | "target" => "s".into(),
+                "path" => file.clone().into(),
+                _ => property["default"].clone(),
+            };
+        }
+        assert!(service.call(method.name, params).unwrap().is_object(), "{}", method.name);
+        let is_needed = schema["required"] != json!([]);
+        assert_eq!(service.call(method.name, Value::Null).is_err(), is_needed, "{}", method.name);
+    }
+    let search = (Service::METHODS[0].schema)();
+    assert_eq!(search["properties"]["sort"]["enum"], json!(["relevance", "recent"]));
+
+    let turns = service.call("sessions.turns", json!({"session": "s"})).unwrap();
+    assert_eq!(
+        serde_json::from_value::<sidx_query::Page<sidx_query::TurnInfo>>(turns).unwrap(),
+        index.turns("s").unwrap()
+    );
+    // Blame must not become a way to read any file.
+    let blame = |path: &str| service.call("files.blame", json!({"path": path})).unwrap();
+    assert_eq!(rows(&blame(&file), "lines"), [r#"["known"]"#, "[]"]);
+    assert_eq!(blame(other.to_str().unwrap())["results"], json!([]));
+}

@@ -28,6 +28,7 @@ pub(super) fn of<Q: JsonSchema + Serialize>(usual: &Q, max_limit: usize) -> Valu
             property.insert("default".to_owned(), default);
         }
     }
+    schema["properties"] = schema.get("properties").cloned().unwrap_or(json!({}));
     schema["required"] = required.into();
     schema["additionalProperties"] = false.into();
     schema
