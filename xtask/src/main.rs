@@ -1,6 +1,7 @@
 //! `cargo xtask`: the workspace's chores.
 
 mod install;
+mod layers;
 
 use std::{env, path::Path, process::Command};
 
@@ -8,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 const USAGE: &str = "usage: cargo xtask <task>
   ci        all that CI checks
+  layers    check that no crate has an import cycle
   install   check each way of installing, outside the checkout
   corpus    make a home folder of transcripts; see `cargo xtask corpus --help`
   bench     time sidx beside its peers; see `cargo xtask bench --help`";
@@ -18,6 +20,7 @@ fn main() -> Result<()> {
         Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("xtask lies in the workspace")?;
     match args.first().map(String::as_str) {
         Some("ci") => run(Command::new("bash").arg(".ci/run").current_dir(top)),
+        Some("layers") => layers::check(top),
         Some("install") => install::check(top),
         // These time the library too, so they are a package of their own that is built optimised.
         Some("corpus" | "bench") => {
