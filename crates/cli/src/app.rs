@@ -14,7 +14,7 @@ use crate::{
     output::{self, Out, plural},
 };
 
-/// Decides the exit status.
+/// Whether a command had results, which decides the exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Found {
     Something,
@@ -167,7 +167,7 @@ impl App {
         is_empty
     }
 
-    /// One line, if the answer may lack something or had to do without the index.
+    /// Prints a one-line note if the answer may be incomplete, or had to do without the index.
     pub(crate) fn warn(&self, coverage: &Coverage) {
         let mut gaps = Vec::new();
         gaps.extend((!coverage.refreshed).then(|| "not checked for changes".to_owned()));

@@ -19,7 +19,8 @@ pub(crate) const PICKER: Groups = &[FILTERS, CHILDREN, REVEAL, STALE, SCAN];
 /// Groups of options, each as their ids.
 pub(crate) type Groups = &'static [&'static [&'static str]];
 
-/// Gives the options of the command with a whole name, as in `archive list`, or of the picker for none.
+/// Gives the options of the command with a whole name, as in `archive list`, or of the picker for
+/// none.
 type Takes = fn(&str) -> Groups;
 
 fn ids(groups: Groups) -> impl Iterator<Item = &'static str> {

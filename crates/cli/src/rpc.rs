@@ -19,7 +19,8 @@ pub(crate) fn failure(id: &Value, code: i32, name: &str, message: &str) -> Value
     json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": format!("{name}: {message}"), "data": {"code": name}}})
 }
 
-/// Passes each line of standard input to `handle` as JSON. A line that is not gets an error here.
+/// Passes each line of standard input to `handle` as JSON. A line that is not JSON is answered with
+/// an error here.
 pub(crate) fn read_messages(mut handle: impl FnMut(Value) -> io::Result<()>) -> io::Result<()> {
     let (mut stdin, mut line) = (io::stdin().lock(), Vec::new());
     while stdin.by_ref().take(MAX_REQUEST_BYTES + 1).read_until(b'\n', &mut line)? > 0 {

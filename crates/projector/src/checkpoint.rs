@@ -25,11 +25,11 @@ pub(crate) struct Checkpoint {
 /// A place in a transcript from which its events can be read as if from its start.
 #[derive(Default)]
 pub struct Bookmark {
-    /// Reads on from there.
+    /// A parser that reads on from the bookmark.
     pub parser: Parser,
-    /// The turns before it.
+    /// The turns counted before the bookmark.
     pub turns: TurnCounter,
-    /// The tool of each call that awaits its result there.
+    /// The tool of each call that awaits its result at the bookmark.
     pub calls: Pairing<String>,
 }
 
@@ -38,12 +38,13 @@ pub struct Bookmark {
 pub enum Before {
     /// The entry with this ordinal.
     Entry(u32),
-    /// This byte of the file.
+    /// The byte at this offset in the file.
     Offset(u64),
 }
 
 impl Bookmark {
-    /// The last one in the file of `node` that comes before `limit`; failing that, the file's start.
+    /// The last bookmark in the file of `node` that comes before `limit`; failing that, the file's
+    /// start.
     pub fn find(reader: CatalogReader<'_>, node: NodeIx, limit: Before) -> StoreResult<Self> {
         let record = reader.catalog.latest(node);
         let path = record.file();
@@ -83,7 +84,7 @@ pub(crate) struct Prefix {
 }
 
 impl Prefix {
-    /// Takes the bytes that follow those so far.
+    /// Extends the prefix with the bytes that follow it.
     pub(crate) fn extend(&mut self, bytes: &[u8]) {
         let mut hasher = crc32fast::Hasher::new_with_initial(self.crc);
         hasher.update(bytes);

@@ -1,18 +1,18 @@
-//! The bytes in which the store, which knows nothing of transcripts, keeps facts about them.
+//! How facts about transcripts are encoded as bytes for the store, which knows no agents.
 
 use sidx_store::{StoredEntry, SummaryRef};
 use sidx_transcript::{Action, Agent, Evidence, Kind, Operation, Outcome};
 
 use crate::digest::{Access, Entry};
 
-/// Raise this whenever the same bytes would project differently. Sources that an earlier version
-/// projected are then projected again.
+/// The projector's version. Raise it whenever the same bytes would project differently. Sources
+/// that an earlier version projected are then projected again.
 pub const VERSION: u16 = 2;
 
-/// The event of a title's entry, which belongs to none.
+/// The event id of a title's entry, which belongs to no event.
 pub const TITLE_EVENT: u64 = 0;
 
-/// The format of a file, if it is a transcript.
+/// The agent whose format a file has, if the file is a transcript.
 pub fn agent_of(summary: SummaryRef<'_>) -> Option<Agent> {
     Agent::ALL.get(usize::from(summary.format()?)).copied()
 }
@@ -24,7 +24,7 @@ pub struct Class(pub u8);
 impl Class {
     const INHERITED: u8 = 1 << 3;
     const OPENS_TURN: u8 = 1 << 4;
-    /// A prompt is substantial, or a result failed.
+    /// Set on a prompt that is substantial, and on a result that failed.
     const NOTABLE: u8 = 1 << 5;
     const ECHO: u8 = 1 << 6;
 
@@ -53,7 +53,7 @@ impl Class {
         Kind::ALL[usize::from(self.0 & 7).min(Kind::ALL.len() - 1)]
     }
 
-    /// Whether its file marks the entry as a copy.
+    /// Whether the transcript marks the entry as a copy.
     pub fn is_inherited(self) -> bool {
         self.0 & Self::INHERITED != 0
     }
@@ -73,7 +73,7 @@ impl Class {
         self.0 & Self::NOTABLE != 0 && self.kind() == Kind::ToolResult
     }
 
-    /// The entry repeats others: it is sidx's own output, or a title taken from a prompt.
+    /// Whether the entry repeats others: it is sidx's own output, or a title taken from a prompt.
     pub fn is_echo(self) -> bool {
         self.0 & Self::ECHO != 0
     }
@@ -92,18 +92,18 @@ impl Op {
         )
     }
 
-    /// What was done.
+    /// What the access did to the file.
     pub fn action(self) -> Action {
         use Action::{Create, Delete, Edit, Read, Rename, Search};
         [Read, Search, Create, Edit, Delete, Rename][usize::from(self.0 & 7).min(5)]
     }
 
-    /// Whether it took effect.
+    /// Whether the access took effect.
     pub fn outcome(self) -> Outcome {
         [Outcome::Ok, Outcome::Failed, Outcome::Unknown][usize::from(self.0 >> 3 & 3).min(2)]
     }
 
-    /// How it is known.
+    /// Whether the access is stated, or inferred from a shell command.
     pub fn evidence(self) -> Evidence {
         [Evidence::Tool, Evidence::Shell][usize::from(self.0 >> 5 & 1)]
     }

@@ -15,7 +15,8 @@ fn open(path: &Path) -> io::Result<impl BufRead> {
     Ok(BufReader::with_capacity(BUFFER_BYTES, file::open(path)?))
 }
 
-/// Whether `whole` begins with all that `part` gives. The error is that of whichever fails first.
+/// Whether `whole` begins with all the bytes of `part`. The error is that of whichever reader fails
+/// first.
 pub fn begins_with(whole: impl Read, part: impl Read) -> io::Result<bool> {
     let mut whole = BufReader::with_capacity(BUFFER_BYTES, whole);
     let mut part = BufReader::with_capacity(BUFFER_BYTES, part);

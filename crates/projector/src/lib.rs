@@ -1,4 +1,4 @@
-//! What changed on disk, and what its postings are.
+//! Finds which transcripts changed on disk, and turns them into segments.
 //!
 //! A [`Survey`] compares the disk with a catalog, and [`project`] turns the difference into
 //! segments. Whether those go to the store or stay in memory is the caller's choice.

@@ -81,7 +81,7 @@ thread_local! {
         const { Guarded { start: AtomicPtr::new(ptr::null_mut()), len: AtomicUsize::new(0) } };
 }
 
-/// What handled SIGBUS before, or `None` if ours could not be installed.
+/// The previous SIGBUS handler, or `None` if ours could not be installed.
 static PREVIOUS: OnceLock<Option<libc::sigaction>> = OnceLock::new();
 
 /// Fills `buffer` from `map`, starting at `from`. `None` if some of those bytes are gone.

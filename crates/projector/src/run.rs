@@ -66,7 +66,8 @@ pub fn project(
 }
 
 /// Reads what names the session of each file. A parent can bar its sub-agents, so this comes before
-/// any text is indexed. Copies of live files are left for later, since most need not be read at all.
+/// any text is indexed. Copies of live files are left for later, since most need not be read at
+/// all.
 fn identify_all<'s>(
     survey: &'s Survey,
     reader: CatalogReader<'_>,
@@ -108,7 +109,8 @@ fn screen<'a>(
     Screen::new(scope, &known.chain(new).collect::<Vec<_>>())
 }
 
-/// Threads of its own, so that a long build starves neither queries nor the host's rayon pool.
+/// A thread pool of the projector's own, so that a long build starves neither queries nor the
+/// host's rayon pool.
 fn pool(survey: &Survey) -> Option<rayon::ThreadPool> {
     let wanted = Some(survey.cost() / limits().bytes_per_worker).filter(|&wanted| wanted > 0)?;
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -140,7 +142,8 @@ fn close(mut builder: Builder, closing: &[Record]) -> Segment {
     builder.finish()
 }
 
-/// Feeds full segments to `sink`, and returns each worker's last, the one with `closing` at the end.
+/// Feeds full segments to `sink`, and returns each worker's last, the one with `closing` at the
+/// end.
 fn in_parallel(
     pool: &rayon::ThreadPool,
     crew: &Crew<'_>,
@@ -162,7 +165,7 @@ fn in_parallel(
                     |segment| sender.send(Message::Full(segment)).map_err(|_| Halt::Cancelled);
                 let last = work(crew, &mut emit)
                     .map(|builder| close(builder, if nth == 0 { closing } else { &[] }));
-                // If nobody is listening, that is for an error which is being returned.
+                // The receiver is gone only if the caller is already returning an error.
                 let _ = sender.send(Message::Done(nth, last));
             });
         }

@@ -18,20 +18,21 @@ pub fn path_bytes(path: &Path) -> Cow<'_, [u8]> {
 /// A folder or file to read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Root {
-    /// Its absolute path, without a final separator.
+    /// The root's absolute path, without a final separator.
     pub path: PathBuf,
-    /// What it means if nothing is there.
+    /// What it means if the root is missing.
     pub absence: Absence,
 }
 
 /// What it means that a root is missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Absence {
-    /// The user named it, so that is a problem.
+    /// The user named the root, so its absence is a problem.
     Problem,
-    /// Few have every agent, so that is a problem only if it was there before.
+    /// The root is an agent's usual folder. Few users have every agent, so its absence is a problem
+    /// only if it was there before.
     Usual,
-    /// The archive stands in for it.
+    /// The archive stands in for the root, so its absence is no problem.
     Harmless,
 }
 
@@ -65,16 +66,17 @@ pub trait Scope: Sync {
 /// What a [`Scope`] goes by in barring transcripts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Screens {
-    /// It bars nothing.
+    /// The scope bars nothing.
     Nothing,
-    /// Which session a file is of. Its first lines tell that.
+    /// The scope goes by a transcript's session key, which its first lines tell.
     Keys,
-    /// Also every folder that the session has been in. Only the whole file tells that.
+    /// The scope also goes by every working directory of the session, which only the whole file
+    /// tells.
     Folders,
 }
 
 impl Root {
-    /// Whether walking this would come to the file or folder at `path`.
+    /// Whether a walk of this root would come to the file or folder at `path`.
     pub fn covers(&self, path: &[u8], is_folder: bool) -> bool {
         let root = self.path.as_os_str().as_encoded_bytes();
         let is_separator = |byte: &u8| is_separator((*byte).into());

@@ -31,7 +31,8 @@ pub(crate) fn project(job: &Job, worker: &mut Worker<'_, '_>) -> Result<(), Halt
     job.copies.iter().try_for_each(|copy| project_file(copy, Some(&record), worker).map(drop))
 }
 
-/// Adds the file's record, and returns it. `twin` is that of its live twin, if it was just made.
+/// Adds the file's record, and returns it. `twin` is the record of the live file that this is a
+/// copy of, if that record was just made.
 fn project_file(
     job: &Job,
     twin: Option<&Record>,
@@ -95,8 +96,8 @@ fn unindexed(
     Ok(is_barred.then(|| record(RecordState::Withheld, screen::naming_of(header))))
 }
 
-/// Reads as much of a file as the scope needs to judge it, keeping none of its text. If it cannot
-/// be read, the header says only what was.
+/// Reads as much of a file as the scope needs to judge it, keeping none of its text. If reading
+/// fails, the header has only what was read until then.
 pub(crate) fn identify(
     job: &Job,
     reader: CatalogReader<'_>,
@@ -183,7 +184,8 @@ impl<'a> Reading<'a> {
         Ok(self.close_span(&mut worker.builder, SpanEnds::AtEnd))
     }
 
-    /// Adopts the file's checkpoint if it still holds. Returns whether there is nothing more to read.
+    /// Adopts the file's checkpoint if it still holds. Returns whether there is nothing more to
+    /// read.
     fn resume(&mut self, job: &Job, reader: CatalogReader<'_>) -> Result<bool, Halt> {
         let Some(node) = job.resumes else { return Ok(false) };
         let (record, span) = (reader.catalog.latest(node), reader.spans(node).next_back());
@@ -242,8 +244,9 @@ impl<'a> Reading<'a> {
                 }
             }
             worker.check_halt()?;
-            // A segment takes a file whole, so that its new rows replace the old in one commit, unless that
-            // would overfill it by half. The file then goes on in the next, from a checkpoint.
+            // A segment takes a file whole, so that its new rows replace the old in one commit,
+            // unless that would overfill it by half. The file then goes on in the next, from a
+            // checkpoint.
             let is_full = worker.builder.weight() >= limits().segment_weight * 3 / 2;
             let offset = self.checkpoint.parser.offset();
             if is_full

@@ -1,4 +1,4 @@
-//! Spares indexing a compressed copy while its twin, the live file, has all that it has.
+//! Avoids indexing a compressed copy while its twin, the live file, has all of the copy's content.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! What a worker has while it projects files.
+//! The options and state of the workers that project files.
 
 use std::{
     path::Path,
@@ -27,7 +27,7 @@ pub struct ProjectOptions<'a> {
 /// Why a projection stopped early. The segments given so far hold on their own.
 #[derive(Debug)]
 pub enum Halt {
-    /// It was cancelled.
+    /// The projection was cancelled.
     Cancelled,
     /// A checkpoint could not be read, or a segment could not be taken.
     Store(StoreError),
@@ -44,9 +44,9 @@ pub(crate) struct Crew<'a> {
     pub(crate) reader: CatalogReader<'a>,
     pub(crate) options: ProjectOptions<'a>,
 
-    /// `None` if the scope bars nothing.
+    /// Decides which files are barred. `None` if the scope bars nothing.
     pub(crate) screen: Option<Screen<'a>>,
-    /// What was read of files before any was indexed, to make the screen.
+    /// The headers that were read before any file was indexed, to make the screen.
     pub(crate) headers: &'a HashMap<&'a Path, Header>,
     pub(crate) bytes_read: AtomicU64,
     pub(crate) jobs: &'a [Job],

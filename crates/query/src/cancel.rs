@@ -12,13 +12,13 @@ use crate::error::{Error, Result};
 pub struct CancelToken(Arc<AtomicBool>);
 
 impl CancelToken {
-    /// Makes what is running, and all that follows, end with [`Error::Cancelled`].
+    /// Makes running and later calls of those handles end with [`Error::Cancelled`].
     pub fn cancel(&self) {
         self.0.store(true, Relaxed);
     }
 }
 
-/// What can stop one handle's work.
+/// The two tokens that can stop one handle's work.
 #[derive(Clone, Default)]
 pub(crate) struct Cancellation {
     /// The host's token for this handle.

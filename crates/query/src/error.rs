@@ -10,25 +10,25 @@ use sidx_transcript::{EventRef, SessionError, TranscriptExpired};
 /// The result of anything that an [`Index`](crate::Index) does.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why there is no answer.
+/// Why a query or another call on an index failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The query is empty, malformed or past a limit.
     #[error("{0}")]
     InvalidQuery(String),
-    /// No session has this id or prefix.
+    /// No session has this key, id or prefix.
     #[error("no session matches {0:?}; an old one may have expired in its agent's clean-up")]
     UnknownSession(String),
-    /// Several sessions have this prefix.
+    /// Several sessions match the id or prefix that was given.
     #[error("{prefix:?} is ambiguous; it matches {}", candidates.join(", "))]
     AmbiguousSession {
-        /// What was asked for.
+        /// The id or prefix that was given.
         prefix: String,
-        /// A name that picks out each, for the first twenty.
+        /// An unambiguous name for each of the first twenty sessions that match.
         candidates: Vec<String>,
     },
-    /// No session has this event.
+    /// No session has the event that this ref names.
     #[error("no event is named {0}; its transcript may have been rewritten or deleted")]
     UnknownRef(EventRef),
     /// The session's transcript vanished after it was indexed.
@@ -37,17 +37,17 @@ pub enum Error {
     /// The configuration file cannot be used.
     #[error("{}: {reason}", path.display())]
     Config {
-        /// The file.
+        /// The path of the configuration file.
         path: PathBuf,
-        /// What is wrong with it.
+        /// What is wrong with the file.
         reason: String,
     },
     /// A file other than the index could not be read or written.
     #[error("{}: {cause}", path.display())]
     Io {
-        /// The file.
+        /// The path of the file.
         path: PathBuf,
-        /// What the system said.
+        /// The operating system's error.
         #[source]
         cause: io::Error,
     },
@@ -65,7 +65,7 @@ pub enum Error {
     Internal(String),
 }
 
-/// What is wrong with the index.
+/// Why the index could not be read or written. [`IndexError::kind`] classifies it.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct IndexError(pub(crate) StoreError);
@@ -80,7 +80,7 @@ pub enum IndexErrorKind {
     Foreign,
     /// The index is damaged. The next query or build replaces it.
     Damaged,
-    /// The system refused, as when the disk is full.
+    /// An I/O operation failed, as when the disk is full.
     Io(io::ErrorKind),
 }
 

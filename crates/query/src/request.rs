@@ -1,7 +1,7 @@
 //! What all requests have in common, so that each is defined once for Rust, JSON and its schema.
 
-/// Declares a request, or a part of one. It gets a setter for each field, and its JSON form in camel
-/// case. The doc comments are also what an agent reads in a tool's schema.
+/// Declares a request, or a part of one. It gets a setter for each field, and its JSON form in
+/// camel case. The doc comments are also what an agent reads in a tool's schema.
 macro_rules! request {
     ($(#[$($meta:tt)*])* pub struct $name:ident $fields:tt) => {
         #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, derive_setters::Setters)]

@@ -11,8 +11,8 @@ pub trait Maskable {
     fn mask(&mut self, masker: &Masker);
 }
 
-/// Implements [`Maskable`] for a struct, given its definition. Each field is masked, so a new one is
-/// either covered or does not compile.
+/// Implements [`Maskable`] for a struct, given its definition. Each field is masked, so a new one
+/// is either covered or does not compile.
 #[macro_export]
 macro_rules! maskable {
     ($(#[$meta:meta])* $vis:vis struct $name:ident $(<$life:lifetime>)? {

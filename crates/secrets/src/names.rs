@@ -8,11 +8,11 @@ use crate::{
 /// What a name says that it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Holds {
-    /// Chosen by a person, so it may be any word.
+    /// A password: chosen by a person, so it may be any word.
     Password,
-    /// Issued by a machine. Parsers and language models have tokens too.
+    /// A token: issued by a machine. Parsers and language models have tokens too.
     Token,
-    /// Perhaps a secret, but as well a map's key or a session's id.
+    /// A key: perhaps a secret, but as well a map's key or a session's id.
     Key,
     /// A scheme and credentials, as in `Basic dXNlcg==`.
     Authorization,
@@ -84,7 +84,7 @@ const ATTRIBUTES: Words = Words(
      fingerprint digest sha version algorithm error message at index",
 );
 
-/// No name is longer, but base64 is, and it holds every short word now and then.
+/// The longest name that is considered. Base64 is longer, and holds every short word now and then.
 pub(crate) const MAX_NAME_BYTES: usize = 96;
 
 /// Every name of a secret contains one of these.
@@ -110,7 +110,7 @@ pub(crate) fn holds(name: &[u8]) -> Option<Holds> {
     let mut held = None;
     let mut previous: &[u8] = b"";
     for (index, word) in parts(name).filter(|part| !part[0].is_ascii_digit()).enumerate() {
-        // In `passValue` it is a verb.
+        // In `passValue`, `pass` is a verb.
         let follows_verb = index == 1
             && previous.eq_ignore_ascii_case(b"pass")
             && word[0].is_ascii_uppercase()

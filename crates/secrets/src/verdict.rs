@@ -24,7 +24,7 @@ pub(crate) enum Syntax {
     Quoted,
     /// A line of its own, which may be a setting or a statement: `name: value`.
     Line,
-    /// Anywhere else.
+    /// Any other place, such as running text or the middle of a statement.
     Loose,
 }
 

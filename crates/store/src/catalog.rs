@@ -1,4 +1,4 @@
-//! What a list of segments says is true now.
+//! Folds the records of a list of segments into the current state of each path.
 
 use std::sync::Arc;
 
@@ -21,16 +21,16 @@ pub struct Catalog {
 }
 
 index_type! {
-    /// A path's place in a catalog. It stays the same when segments are pushed.
+    /// A path's index in a catalog. It stays the same when segments are pushed.
     pub struct NodeIx;
 }
 
-/// One record in a catalog.
+/// The address of one record in a catalog.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SpanId {
-    /// The segment's place in the catalog.
+    /// The segment's index in the catalog.
     pub segment: u32,
-    /// The record's place in the segment.
+    /// The record's index in the segment.
     pub record: u32,
 }
 
@@ -39,7 +39,7 @@ pub struct SpanId {
 pub struct Node {
     /// The record that says what is at the path.
     pub latest: SpanId,
-    /// The records that it continues, oldest first.
+    /// The records that `latest` continues, oldest first.
     earlier: Vec<SpanId>,
 }
 
@@ -97,12 +97,12 @@ impl Catalog {
         self.nodes().map(|node| self.latest(node))
     }
 
-    /// The node whose latest record this is, unless it has been replaced.
+    /// The node whose latest record is `span`, unless that record has been replaced.
     pub fn node_with_latest(&self, span: SpanId) -> Option<NodeIx> {
         self.find(self.record(span).path()).filter(|&node| self.nodes[node].latest == span)
     }
 
-    /// A path's node.
+    /// The node of a path, if the path has a record.
     pub fn find(&self, path: &[u8]) -> Option<NodeIx> {
         self.find_hashed(xxh3_64(path), path)
     }
@@ -113,7 +113,7 @@ impl Catalog {
         self.by_path.find(hash, is_path).map(|&(_, node)| node)
     }
 
-    /// A record.
+    /// The record at `span`.
     pub fn record(&self, span: SpanId) -> RecordRef<'_> {
         RecordRef(&self.segments[span.segment as usize].records()[span.record as usize])
     }

@@ -10,16 +10,16 @@ pub type StoreResult<T> = std::result::Result<T, StoreError>;
 /// Why the index cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    /// It is ours, and must be rebuilt.
+    /// The index file is sidx's own but damaged, and must be rebuilt.
     #[error("the index is damaged: {0}")]
     Damaged(String),
-    /// A file with its name belongs to something else, and is left alone.
+    /// A file with the index's name belongs to another program, and is left alone.
     #[error("{} is not a sidx index; move it away, or choose another folder", .0.display())]
     Foreign(PathBuf),
-    /// Another process holds it in a way that shuts this one out for now.
+    /// Another process holds the index in a way that shuts this one out for now.
     #[error("the index is being repaired, or is held by an incompatible program")]
     Busy,
-    /// The disk refused.
+    /// An I/O operation failed.
     #[error("{0}")]
     Io(#[from] io::Error),
 }

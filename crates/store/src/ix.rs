@@ -1,5 +1,5 @@
-/// Declares a type for places in one kind of table, so that it cannot be taken for another's. A
-/// `Vec` can be indexed by it.
+/// Declares an index type for one kind of table, so that it cannot be taken for another's. A `Vec`
+/// can be indexed by it.
 #[macro_export]
 macro_rules! index_type {
     ($($(#[$meta:meta])* $vis:vis struct $name:ident;)*) => {$(
@@ -9,17 +9,17 @@ macro_rules! index_type {
 
         #[allow(dead_code, reason = "not every table needs each of these")]
         impl $name {
-            /// The place numbered `number`, from 0.
+            /// Wraps `number`, which counts from 0.
             $vis fn new(number: usize) -> Self {
                 Self(number as u32)
             }
 
-            /// The place's number.
+            /// The index as a plain number.
             $vis fn get(self) -> usize {
                 self.0 as usize
             }
 
-            /// The places with these numbers.
+            /// The indices with these numbers.
             $vis fn range(numbers: std::ops::Range<usize>) -> std::iter::Map<std::ops::Range<usize>, fn(usize) -> Self> {
                 numbers.map(Self::new)
             }

@@ -1,5 +1,5 @@
-//! How sidx keeps postings. This is the only crate that names redb, rkyv or bincode, and it knows
-//! nothing of agents.
+//! How sidx keeps postings. This is the only crate that names redb, rkyv or bincode. It stores
+//! facts about sessions, but knows no agent and no transcript format.
 //!
 //! An index is a list of immutable [`Segment`]s. Each holds some text, the postings that lead to
 //! it, and a [`Record`] for each file or folder that it says something about. A [`Catalog`] folds

@@ -1,4 +1,4 @@
-//! Writing one archive into a segment, and getting it back.
+//! Writes one rkyv archive into a segment, and reads it back.
 
 use std::{cell::RefCell, marker::PhantomData, ops::Deref};
 
@@ -82,7 +82,7 @@ impl ArchivedPart {
     }
 }
 
-/// Anything that can be written as an archive.
+/// Anything that can be written as an rkyv archive.
 pub(crate) trait Archivable:
     for<'a> Serialize<HighSerializer<AlignedVec, ArenaHandle<'a>, rancor::Panic>>
 {
@@ -98,7 +98,8 @@ pub(crate) fn archive(value: &impl Archivable) -> AlignedVec {
     bytes
 }
 
-/// Changes if a host's build switches on one of rkyv's format features.
+/// A fingerprint of rkyv's layout, which changes if a host's build switches on one of its format
+/// features.
 pub(crate) fn layout_fingerprint() -> u64 {
     xxh3_64(&archive(&(1_u8, 2_u64, vec![3_u16], String::from("layout fingerprint"))))
 }
@@ -106,7 +107,7 @@ pub(crate) fn layout_fingerprint() -> u64 {
 /// A segment's bytes, as they are written.
 pub(crate) struct PartWriter {
     pub(crate) bytes: Vec<u8>,
-    /// With the buffer that it writes to. `None` leaves everything uncompressed.
+    /// The compressor, with the buffer that it writes to. `None` leaves everything uncompressed.
     zstd: Option<(Compressor<'static>, Vec<u8>)>,
 }
 

@@ -18,18 +18,18 @@ use crate::{
 /// A catalog, with the snapshot that its stored segments are in.
 #[derive(Clone, Copy)]
 pub struct CatalogReader<'a> {
-    /// The catalog.
+    /// The catalog that is read.
     pub catalog: &'a Catalog,
     snapshot: Option<&'a dyn Pages>,
 }
 
 impl<'a> CatalogReader<'a> {
-    /// The snapshot is needed if any segment is stored.
+    /// Makes a reader. The snapshot is needed if any segment is stored.
     pub fn new(catalog: &'a Catalog, snapshot: Option<&'a StoreSnapshot>) -> Self {
         Self { catalog, snapshot: snapshot.map(|snapshot| snapshot as _) }
     }
 
-    /// One segment.
+    /// The segment with this index in the catalog.
     pub fn segment(self, number: usize) -> SegmentReader<'a> {
         SegmentReader { segment: &self.catalog.segments()[number], snapshot: self.snapshot }
     }
@@ -59,13 +59,14 @@ impl<'a> CatalogReader<'a> {
 /// The entries and accesses that one record of a file owns.
 #[derive(Clone, Copy)]
 pub struct Span<'a> {
-    /// Where the record is.
+    /// The address of the span's record in the catalog.
     pub id: SpanId,
-    /// The segment that holds it.
+    /// The segment that holds the span.
     pub segment: SegmentReader<'a>,
-    /// No later record continues it, so what is provisional in it holds.
+    /// Whether no later record continues this span, so that its provisional entries and accesses
+    /// hold.
     pub is_latest: bool,
-    /// The record.
+    /// The record that owns the span.
     pub record: RecordRef<'a>,
 }
 
@@ -82,12 +83,12 @@ impl Span<'_> {
         self.record.0.extent.first_ordinal + (entry - self.record.0.extent.start)
     }
 
-    /// The number of distinct paths that its accesses write.
+    /// The number of distinct paths that the span's accesses write.
     pub fn n_written(&self) -> u32 {
         self.record.0.extent.n_written.into()
     }
 
-    /// Calls `each` with its live accesses.
+    /// Calls `each` with the span's live accesses.
     pub fn accesses(&self, each: impl FnMut(AccessRef<'_>)) -> StoreResult<()> {
         let all = self.segment.read::<Vec<StoredAccess>>(self.record.0.extent.accesses.get())?;
         all.iter()
@@ -97,7 +98,7 @@ impl Span<'_> {
         Ok(())
     }
 
-    /// What is needed to read on from its end.
+    /// The checkpoint from which the file can be read on after this span.
     pub fn checkpoint(&self) -> StoreResult<Vec<u8>> {
         Ok(self.segment.bytes(self.record.0.extent.checkpoint.get())?.into_vec())
     }

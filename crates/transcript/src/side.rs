@@ -14,20 +14,20 @@ use crate::file::{self, MAX_LINE_BYTES};
 /// A file that reading a transcript consulted.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SideFile {
-    /// Where it is, from the transcript's folder, so that it holds when both are moved.
+    /// The file's path from the transcript's folder, so that it holds when both are moved.
     relative: String,
-    /// Whether events depend on it. Otherwise it holds only a title or the like, which
+    /// Whether events depend on the file. Otherwise it holds only a title or the like, which
     /// [`Parser::finish`](crate::Parser::finish) reads anew each time.
     pub shapes_events: bool,
 }
 
 impl SideFile {
-    /// Where the file is, for the transcript at `transcript`.
+    /// The side file's path, for the transcript at `transcript`.
     pub fn path(&self, transcript: &Path) -> PathBuf {
         Self::locate(transcript, &self.relative)
     }
 
-    /// Where the file is, from the transcript's folder.
+    /// The side file's path from the transcript's folder.
     pub fn relative(&self) -> &str {
         &self.relative
     }
@@ -54,9 +54,9 @@ impl SideFile {
 /// A side file that is there, but could not be read.
 #[derive(Debug)]
 pub struct UnreadSide {
-    /// The file.
+    /// The side file.
     pub side: SideFile,
-    /// The cause.
+    /// The error from reading it.
     pub error: io::Error,
 }
 

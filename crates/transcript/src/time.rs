@@ -31,7 +31,7 @@ impl Timestamp {
 
 textless!(Timestamp);
 
-/// The text or instant given is no [`Timestamp`].
+/// The text or instant given is not a valid [`Timestamp`].
 #[derive(Debug, thiserror::Error)]
 #[error("expected an RFC 3339 time in the years 0 to 9999")]
 #[non_exhaustive]
@@ -59,7 +59,7 @@ impl From<Timestamp> for jiff::Timestamp {
     }
 }
 
-/// Not every system's clock goes back to the year 0.
+/// This can fail, since not every system's clock goes back to the year 0.
 impl TryFrom<Timestamp> for SystemTime {
     type Error = InvalidTimestamp;
 

@@ -48,7 +48,7 @@ impl Run for Args {
     }
 }
 
-/// Says what went wrong, and makes that the exit status.
+/// Prints the problems, and fails if there are any.
 pub(super) fn conclude<'p>(
     problems: impl Iterator<Item = &'p Problem>,
     outcome: &str,

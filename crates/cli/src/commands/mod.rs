@@ -30,11 +30,11 @@ use crate::{
 
 /// A command that uses the index, as its parsed arguments.
 pub(crate) trait Run: clap::Args {
-    /// The shared options that it takes. Any other is hidden from its help, and refused.
+    /// The shared options that the command takes. Any other is hidden from its help, and refused.
     const TAKES: Groups;
-    /// The same for each of its own subcommands.
+    /// The shared options that each of the command's own subcommands takes.
     const INNER_TAKE: &[(&str, Groups)] = &[];
-    /// It reads so much that transcripts are worth mapping into memory.
+    /// Whether the command reads so much that transcripts are worth mapping into memory.
     const MAPS: bool = false;
 
     fn run(self, app: &App) -> Result<Found>;

@@ -71,7 +71,8 @@ impl Resume {
             !session.is_archived,
             "only the archive has this session; put it back first with `sidx archive restore {id}`"
         );
-        // An alias leads to where a folder has moved, but its agent knows the session by the old one.
+        // An alias leads to where a folder has moved, but its agent knows the session by the old
+        // one.
         let folder = session.cwd.map(|cwd| {
             Some(PathBuf::from(&cwd))
                 .filter(|cwd| cwd.is_dir())
@@ -91,7 +92,7 @@ impl Resume {
         }
     }
 
-    /// For a POSIX shell.
+    /// The command as a line for a POSIX shell.
     fn command_line(&self) -> Result<String> {
         let command = self.words.join(" ");
         let Some(folder) = self.folder.as_ref().map(|folder| folder.to_string_lossy()) else {

@@ -35,7 +35,7 @@ impl Run for Args {
     }
 }
 
-/// `None` for a notification, which no method has a use for.
+/// The response to a request, or `None` for a notification, which no method has a use for.
 fn respond(service: &Service, mut request: Value) -> Option<Value> {
     let id = request.get("id").cloned();
     let Some(method) = request["method"].as_str().map(str::to_owned) else {

@@ -9,7 +9,7 @@ use crate::{
 use super::Run;
 use crate::options::{Groups, PAGING, REVEAL, SCAN, STALE};
 
-/// How much of what is folded still shows.
+/// How many lines of folded text still show.
 const FOLDED_LINES: usize = 3;
 const FOLDED_DIFF_LINES: usize = 40;
 

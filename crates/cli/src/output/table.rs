@@ -31,7 +31,7 @@ pub(crate) struct Column {
 }
 
 impl Column {
-    /// It is never cut.
+    /// A column whose cells are never cut.
     pub(crate) fn new(header: &'static str, style: Style) -> Self {
         Self { header, fit: Fit::Whole, style, is_optional: false }
     }
@@ -48,7 +48,7 @@ impl Column {
         Self { fit: Fit::CutStart, ..Self::new(header, style) }
     }
 
-    /// It is dropped if the terminal is narrow, the last such column first.
+    /// Lets the column be dropped if the terminal is narrow, the last such column first.
     pub(crate) fn optional(self) -> Self {
         Self { is_optional: true, ..self }
     }
@@ -56,11 +56,11 @@ impl Column {
 
 pub(crate) enum Cell {
     Text(String),
-    /// Relative in a terminal, and RFC 3339 in a pipe.
+    /// A time: relative in a terminal, and RFC 3339 in a pipe.
     Time(Option<Timestamp>),
-    /// From where the user stands in a terminal, and whole in a pipe.
+    /// A path: relative to the working directory in a terminal, and whole in a pipe.
     Path(String),
-    /// The first and a count of the rest in a terminal, and a field each in a pipe.
+    /// Several paths: the first and a count of the rest in a terminal, and a field each in a pipe.
     Paths(Vec<String>),
 }
 

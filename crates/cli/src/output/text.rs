@@ -52,7 +52,7 @@ pub(crate) fn cut_end(text: &str, room: usize) -> Cow<'_, str> {
     }
 }
 
-/// Keeps the end, which for a path is what tells it apart.
+/// Cuts `text` at its start to fit `room` columns. The end of a path is what tells it apart.
 pub(crate) fn cut_start(text: &str, room: usize) -> Cow<'_, str> {
     match room.checked_sub(1) {
         _ if text.width() <= room => Cow::Borrowed(text),

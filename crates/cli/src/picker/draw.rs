@@ -141,7 +141,7 @@ fn list(frame: &mut Frame<'_>, area: Rect, state: &State) {
     );
 }
 
-/// From the session's own folder, where the path lies in it.
+/// `path` relative to the session's working directory, if it lies in that.
 fn shown_path(state: &State, item: &Item, path: &str) -> String {
     let inside = item
         .cwd

@@ -57,7 +57,7 @@ pub(super) struct Preview {
     pub(super) of: Item,
     /// Each event's label and text; no text for the match itself, whose snippet the item has.
     pub(super) events: Vec<(String, Option<String>)>,
-    /// Each path with whether it was written, those first.
+    /// Each path with whether it was written, the written ones first.
     pub(super) files: Vec<(String, bool)>,
 }
 
@@ -185,7 +185,7 @@ fn items(
     })
 }
 
-/// `None` if it was cancelled. What cannot be read is left out.
+/// Loads an item's preview, or `None` if that was cancelled. What cannot be read is left out.
 fn preview(index: &Index, of: Item) -> Option<Preview> {
     let accesses = index.files(&of.key).map(|page| page.results).unwrap_or_default();
     let anchor = match &of.reason {

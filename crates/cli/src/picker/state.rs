@@ -21,15 +21,16 @@ pub(super) struct State {
     /// A byte offset into the query's text.
     pub(super) caret: usize,
     pub(super) items: Vec<Item>,
-    /// There are more matches than items.
+    /// Whether there are more matches than items.
     pub(super) is_cut: bool,
     /// The query that the items answer.
     answered: Option<Query>,
     pub(super) selected: usize,
     pub(super) preview: Option<Preview>,
-    /// Until the index has caught up, how far it is, in percent. Results are partial till then.
+    /// The progress of indexing in percent, until the index has caught up. Results are partial till
+    /// then.
     pub(super) indexing: Option<u64>,
-    /// The answer was complete but for that.
+    /// Whether the answer was complete, apart from any indexing that is still under way.
     pub(super) is_complete: bool,
     pub(super) notice: Option<String>,
     pub(super) places: Places,

@@ -24,23 +24,23 @@ const MAX_LANDMARKS: usize = 1024;
 pub(crate) struct Entry<'a> {
     /// The text, which may be empty.
     pub(crate) text: &'a str,
-    /// What kind of text it is.
+    /// The kind of text.
     pub(crate) kind: Kind,
-    /// The event that it is part of.
+    /// The event that the entry is part of.
     pub(crate) event: EventId,
-    /// When that happened.
+    /// When the event happened.
     pub(crate) timestamp: Option<Timestamp>,
     /// The tool of a call or result; otherwise empty.
     pub(crate) tool: &'a str,
-    /// The file marks the event as a copy.
+    /// Whether the transcript marks the event as a copy.
     pub(crate) inherited: bool,
-    /// The event opens a turn.
+    /// Whether the event opens a turn.
     pub(crate) opens_turn: bool,
-    /// A prompt that says enough to explain the edits after it.
+    /// Whether this is a prompt that says enough to explain the edits after it.
     pub(crate) substantial: bool,
-    /// The first result of a call that failed or was denied.
+    /// Whether this is the first result of a call that failed or was denied.
     pub(crate) failed: bool,
-    /// A query of sidx, or its result.
+    /// Whether this is a query of sidx, or its result.
     pub(crate) echo: bool,
 }
 
@@ -48,10 +48,11 @@ pub(crate) struct Entry<'a> {
 pub(crate) struct Access<'a> {
     /// What was done, without the text written.
     pub(crate) effect: Effect,
-    /// Whether it took effect.
+    /// Whether the access took effect.
     pub(crate) outcome: Outcome,
     pub(crate) caller: &'a Caller,
-    /// The event that holds the text written: the call, or a result that reports it.
+    /// The position of the event that holds the text written: the call, or a result that reports
+    /// it.
     pub(crate) position: Position,
 }
 
@@ -79,7 +80,7 @@ pub(crate) struct Digest {
     secrets: BTreeSet<String>,
 }
 
-/// A call, as each of its accesses tells of it.
+/// The facts about a call that each of its accesses carries.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Caller {
     /// The tool's name.
@@ -100,7 +101,8 @@ pub(crate) struct Caller {
 struct OpenCall {
     caller: Caller,
     echo: bool,
-    /// `None` once the outcome is settled, and only the output is still to come.
+    /// The call's effects. `None` once the outcome is settled, and only the output is still to
+    /// come.
     effects: Option<Pending>,
     suspects: Suspects,
 }
@@ -155,7 +157,8 @@ impl Digest {
         }
     }
 
-    /// The accesses of calls that have no result yet. The sink gets them again once they have.
+    /// The accesses of calls that have no result yet. The sink gets them again once the result
+    /// comes.
     pub(crate) fn unsettled(&self) -> impl Iterator<Item = Access<'_>> {
         self.calls.waiting().flat_map(|(_, call)| call.as_asked(None))
     }
@@ -234,7 +237,8 @@ impl Digest {
         }
     }
 
-    /// Takes the title from a prompt if that is the best so far, and returns whether it is substantial.
+    /// Takes the title from a prompt if that is the best so far, and returns whether it is
+    /// substantial.
     fn weigh_prompt(&mut self, typed: &str, user: &UserMessage<'_>, is_inherited: bool) -> bool {
         let substance = Substance::of(typed);
         // Other agents' messages are no reason for an edit, but a child's first is its task.
@@ -310,7 +314,7 @@ impl OpenCall {
         effects.map(|settled| self.access(settled, self.caller.position))
     }
 
-    /// `result` is where the call's result is.
+    /// The access for one effect of this call. `result` is the position of the call's result.
     fn access(
         &self,
         Settled { effect, outcome, is_told_by_result }: Settled,

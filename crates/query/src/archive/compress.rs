@@ -1,4 +1,4 @@
-//! How copies are compressed.
+//! zstd compression of archived copies.
 
 use std::{fs::File, io, path::Path};
 

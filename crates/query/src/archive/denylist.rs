@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DenyList {
     lines: BTreeSet<String>,
-    /// The keys among the lines, by their ids.
+    /// The lines that parse as session keys, grouped by session id.
     keys: HashMap<String, Vec<SessionKey>>,
 }
 
@@ -28,7 +28,8 @@ fn path_in(data: &Path) -> PathBuf {
 }
 
 impl DenyList {
-    /// A list that is there but unreadable is an error, since going on would show what it hides.
+    /// Reads the list. One that exists but is unreadable is an error, since going on would show the
+    /// sessions that it hides.
     pub(crate) fn load(data: &Path) -> Result<Self> {
         let (path, mut list) = (path_in(data), Self::default());
         let text = match fs::read_to_string(&path) {

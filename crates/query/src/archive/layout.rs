@@ -12,8 +12,8 @@ use super::lock::DataLock;
 
 const VERSIONS: &str = ".versions";
 
-/// A folder that has compressed files at their whole paths: the archive, which need not exist, or
-/// one version in it.
+/// A tree of compressed files, each at its original's absolute path. This is either the archive,
+/// which need not exist, or the folder of one earlier version inside it.
 #[derive(Clone, Debug)]
 pub(crate) struct Archive {
     folder: PathBuf,
@@ -37,7 +37,7 @@ impl Archive {
         Self { folder: self.folder.join(VERSIONS).join(format!("{hash:016x}")) }
     }
 
-    /// Each earlier version of any transcript.
+    /// The folders of all earlier versions, of any transcript.
     pub(crate) fn versions(&self) -> Vec<Self> {
         let entries = self.folder.join(VERSIONS).read_dir().into_iter().flatten().flatten();
         let mut versions: Vec<_> = entries.map(|entry| Self { folder: entry.path() }).collect();
@@ -81,7 +81,8 @@ impl Archive {
         self.copy_of(file).with_extension("longest.zst")
     }
 
-    /// Where the uncompressed file belongs that `copy`, or the version of it, stands for.
+    /// The path of the uncompressed original of `copy`, which may be in an earlier version's
+    /// folder.
     pub(crate) fn original_of(&self, copy: &Path) -> Option<PathBuf> {
         let inside = copy.strip_prefix(&self.folder).ok()?;
         let mut steps = inside.iter();
@@ -102,7 +103,7 @@ impl Archive {
         Some(path)
     }
 
-    /// Every file in it.
+    /// Every file in this tree.
     pub(super) fn files(&self) -> io::Result<Vec<PathBuf>> {
         files_under(&self.folder)
     }
@@ -118,7 +119,8 @@ impl Archive {
         Ok(versions)
     }
 
-    /// The roots besides the agents' own and the configured ones that builds keep current.
+    /// The roots that joined the archive on request. Builds keep their copies current, as they do
+    /// those of the agents' folders and the configured roots.
     pub(crate) fn joined_roots(&self) -> io::Result<Vec<PathBuf>> {
         match fs::read_to_string(self.folder.with_file_name("roots")) {
             Err(error) if is_absence(&error) => Ok(Vec::new()),

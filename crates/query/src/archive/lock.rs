@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 
 const PARTIAL: &str = ".sidx-partial-";
 
-/// The right to write in the data folder.
+/// The exclusive lock that must be held to write in the data folder.
 pub(crate) struct DataLock {
     _file: File,
     folder: PathBuf,
@@ -25,7 +25,7 @@ impl DataLock {
             create_folder(data)?;
             let file = private::file_options().open(data.join("lock"))?;
             file.lock()?;
-            // A killed process may have left some, which nothing else would ever delete.
+            // A killed process may have left partial files, which nothing else would ever delete.
             for entry in fs::read_dir(data)? {
                 let entry = entry?;
                 if entry.file_name().as_encoded_bytes().starts_with(PARTIAL.as_bytes()) {
@@ -41,7 +41,7 @@ impl DataLock {
         &self.folder
     }
 
-    /// Writes a file whole, and only then gives it its name.
+    /// Replaces a file atomically: writes a temporary file, and then renames it to `path`.
     pub(super) fn replace(
         &self,
         path: &Path,
@@ -51,8 +51,8 @@ impl DataLock {
     }
 }
 
-/// A private file that is whole and on disk, but has no name of its own yet. It is deleted unless
-/// it gets one.
+/// A private temporary file that is complete and on disk. It is deleted on drop unless it has been
+/// moved into place.
 pub(super) struct Partial(TempPath);
 
 impl Partial {
@@ -76,7 +76,7 @@ impl Partial {
         sync_folder(folder_of(path))
     }
 
-    /// Like [`Partial::replace`], but fails if anything has that name.
+    /// Like [`Partial::replace`], but fails if `path` exists.
     pub(super) fn create(self, path: &Path) -> io::Result<()> {
         self.0.persist_noclobber(path)?;
         sync_folder(folder_of(path))

@@ -6,7 +6,7 @@
 //! <data>/archive/home/dev/.claude/projects/-app/7c1e.jsonl.zst    a transcript, at its whole path
 //! <data>/archive/.versions/<hash>/home/dev/…/7c1e.jsonl.zst       an earlier version of it
 //! <data>/archive/home/dev/…/7c1e.jsonl.longest.zst                one that 0.1 kept
-//! <data>/forgotten                                                a session's key or id on each line
+//! <data>/forgotten                                                a session's key or id a line
 //! <data>/roots                                                    other roots that were archived
 //! <data>/lock                                                     held while any of it is written
 //! ```

@@ -1,4 +1,4 @@
-//! Writes an archived file back into an agent's folder, over nothing that it lacks.
+//! Restores an archived file into an agent's folder, never overwriting content that the copy lacks.
 
 use std::{
     fs,
@@ -12,23 +12,24 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::lock::{Partial, create_folder, folder_of};
 
-/// What to do if the file that is there has something else.
+/// What to do if the target exists and has content that the copy lacks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Divergence {
     Leave,
     WriteBeside,
 }
 
-/// What became of a file.
+/// The outcome of restoring one file.
 pub(crate) enum Placed {
-    /// Nothing was there, or only the start of it.
+    /// The file was written: the target was missing, or held only the start of the copy.
     Written,
     Present,
-    /// It is at this path, which the agent passes over.
+    /// The file was written beside the target, at this path, which the agent ignores.
     Beside(PathBuf),
 }
 
-/// Puts back as much of `copy` as can be read. The error beside the outcome says why that is not all.
+/// Restores as much of `copy` as can be read. If the copy is damaged, the read error is returned
+/// beside the outcome.
 pub(crate) fn put_back(
     copy: &Path,
     target: &Path,
@@ -48,7 +49,7 @@ pub(crate) fn put_back(
     let partial = Partial::write(folder_of(target), |file| io::copy(&mut reader, file).map(drop))?;
     let placed = match before {
         None => partial.create(target).map(|()| Placed::Written)?,
-        // An agent that is writing there would go on in a file that has lost its name.
+        // An agent that has the target open would go on writing to an unlinked file.
         Some(before)
             if begins_with(file::open(partial.path())?, file::open(target)?)?
                 && fs::metadata(target)?.len() == before.len() =>
@@ -69,7 +70,8 @@ pub(crate) fn put_back(
     Ok((placed, reader.fault))
 }
 
-/// Ends where a damaged copy can no longer be read, and hashes what it gave.
+/// A reader that ends where a damaged copy can no longer be read, and hashes the bytes that it
+/// gave.
 struct Salvage<R> {
     reader: R,
     fault: Option<io::Error>,

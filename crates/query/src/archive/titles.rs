@@ -15,12 +15,13 @@ use sidx_transcript::{file, titles};
 
 use super::{compress::encoder, lock::DataLock};
 
-/// Each session's line, by its id.
+/// The lines of a title list, by session id.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Titles(pub(super) BTreeMap<String, String>);
 
 impl Titles {
-    /// As much as can be read of a list, and why that is not all. A missing one is empty.
+    /// Reads as much of a title list as it can, and returns any error that stopped it. A missing
+    /// list is empty.
     pub(super) fn read(path: &Path) -> (Self, Option<io::Error>) {
         let mut bytes = Vec::new();
         let outcome = file::open(path).and_then(|mut file| file.read_to_end(&mut bytes));

@@ -12,12 +12,12 @@ use crate::{
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Config {
-    /// Folders to read besides the agents' default ones.
+    /// Folders of transcripts to read besides the agents' default ones.
     pub roots: Vec<String>,
-    /// Globs. A session is left out if one matches its transcript, any folder that it has been
-    /// in, or a folder above either. So are its sub-agents.
+    /// Globs of what must not be indexed. A session and its sub-agents are left out if a glob
+    /// matches its transcript, any working directory that it has had, or a folder above either.
     pub excludes: Vec<String>,
-    /// Places that are the same as others.
+    /// Mappings from folders as transcripts recorded them to folders on this machine.
     pub aliases: Vec<Alias>,
 }
 
@@ -25,9 +25,9 @@ pub struct Config {
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
 #[serde(deny_unknown_fields)]
 pub struct Alias {
-    /// A folder as transcripts have it, or a glob for several.
+    /// A folder as transcripts recorded it, or a glob for several.
     pub from: String,
-    /// The folder on this machine.
+    /// The folder on this machine that `from` stands for.
     pub to: String,
 }
 

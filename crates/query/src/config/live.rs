@@ -1,4 +1,4 @@
-//! Keeps a long-lived handle's configuration as its file has it now.
+//! Reloads the configuration when its file changes, so that a long-lived handle stays current.
 
 use std::{
     fs,
@@ -14,7 +14,7 @@ use crate::{
     local::{absolute, expand_home},
 };
 
-/// A configuration, ready for use.
+/// A configuration with its roots resolved and its globs compiled.
 #[derive(Debug, Default)]
 pub(crate) struct Settings {
     pub(crate) roots: Vec<PathBuf>,
@@ -27,7 +27,8 @@ pub(crate) struct ConfigSource {
     file: Option<PathBuf>,
     /// The user named the file, so it must be there.
     is_required: bool,
-    /// What a host gave in the file's stead. The file then only adds its excludes.
+    /// The configuration that a host gave in place of the file. The file then adds only its
+    /// excludes.
     given: Option<Config>,
     /// The file's text when it was last read, and the settings that it gave.
     last: Mutex<Option<(String, Arc<Settings>)>>,
@@ -38,7 +39,8 @@ impl ConfigSource {
         Self { file, is_required, given, last: Mutex::default() }
     }
 
-    /// A file that has become unusable is an error, since going on could show what it excludes.
+    /// The current settings. A file that has become unusable is an error, since going on could show
+    /// what it excludes.
     pub(crate) fn now(&self) -> Result<Arc<Settings>> {
         let path = self.file.clone().unwrap_or_default();
         let text = match self.file.as_ref().map(fs::read_to_string).transpose() {

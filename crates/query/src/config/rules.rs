@@ -61,7 +61,8 @@ impl Rules {
         Ok(rules)
     }
 
-    /// A recorded path as it is compared: with forward slashes, and through the first alias that fits.
+    /// A recorded path as it is compared: with forward slashes, and through the first alias that
+    /// fits.
     pub(crate) fn localize(&self, path: &str) -> String {
         let path = slashed(&expand_home(path));
         let moved = self.aliases.iter().find_map(|(from, to)| {
@@ -73,7 +74,7 @@ impl Rules {
     }
 }
 
-/// As in `.gitignore`, a bare name matches at any depth.
+/// Turns an exclude into a glob. As in `.gitignore`, a bare name matches at any depth.
 fn pattern(written: &str) -> String {
     let pattern = slashed(&expand_home(written));
     let anywhere =
@@ -127,18 +128,20 @@ fn route(pattern: &str) -> Vec<Step> {
     pattern.split('/').map_while(step).collect()
 }
 
-/// The excludes, with the links on this machine as they are during one query.
+/// The excludes, with this machine's symbolic links as they are during one query.
 pub(crate) struct Excludes {
     /// Folders that have another name through a link: what to replace, and with what.
     links: Vec<(String, String)>,
-    /// The verdicts on folders so far, since following their links takes system calls.
+    /// Whether each folder seen so far is excluded. Cached, since following links takes system
+    /// calls.
     folders: Mutex<HashMap<String, bool>>,
     /// The SHA-256 of each folder that an exclude names, as far as those are known.
     hashes: Vec<String>,
 }
 
 impl Excludes {
-    /// `None` if nothing is excluded. `roots` are where transcripts are looked for.
+    /// Resolves the excludes, or gives `None` if there are none. `roots` are where transcripts are
+    /// looked for.
     pub(crate) fn now<'r>(rules: &Rules, roots: impl Iterator<Item = &'r Path>) -> Option<Self> {
         if rules.excludes.is_empty() {
             return None;
@@ -195,7 +198,7 @@ impl Excludes {
     }
 }
 
-/// The places on disk at which a route ends.
+/// The paths on disk that match the components in `route`.
 fn places_along(route: &[Step]) -> Vec<PathBuf> {
     let [Step::Name(top), steps @ ..] = route else { return Vec::new() };
     steps.iter().fold(vec![PathBuf::from(format!("{top}/"))], |places, step| match step {

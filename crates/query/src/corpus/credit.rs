@@ -1,9 +1,9 @@
 //! Credits each event once, though forks, replays and copies repeat it.
 //!
-//! Every copy is indexed, and the owner is chosen here among the sources that are live, from their
-//! content alone. So the order of indexing does not matter, and a copy takes over from an original
-//! that is gone. Only relatives are compared: sources of one session, those that one names as its
-//! origin, and those that share a landmark.
+//! Every copy is indexed. The session that has the credit is chosen here among the live sources,
+//! from their content alone. So the order of indexing does not matter, and a copy takes over from
+//! an original that is gone. Only relatives are compared: sources of one session, those that one
+//! names as its origin, and those that share a landmark.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::error::Result;
 
-/// Real chains of forks are short; the bound ends one that is a circle.
+/// Real chains of forks are short; the bound ends a cycle.
 const MAX_GENERATIONS: usize = 64;
 
 /// Which entries are credited to another source than their own.
@@ -38,7 +38,8 @@ impl Credit {
         Ok(credit)
     }
 
-    /// The credit if there were only the sessions that `counts` accepts, unless that is the same.
+    /// Recomputes the credit among only the sessions that `counts` accepts. `None` if that splits
+    /// no family, and so changes nothing.
     pub(crate) fn among(
         &self,
         table: &Sessions,
@@ -89,7 +90,8 @@ impl Credit {
             (member.generation, opened(member), times, member.source)
         });
         let mut authors: HashMap<u64, SessionIx> = HashMap::default();
-        // A replay may word its copies differently, so while its origin lives, the mark alone decides.
+        // A replay may word its copies differently, so while its origin lives, the transcript's
+        // `inherited` flag alone decides what is a copy.
         for marked in [false, true] {
             for member in members.iter().filter(|member| !marked || member.generation == 0) {
                 for mark in member.events().filter(|mark| mark.is_inherited == marked) {
@@ -97,7 +99,8 @@ impl Credit {
                 }
             }
         }
-        // Among the files of the session that owns an event, the oldest has each wording of it.
+        // Within the session that has the credit for an event, each wording of the event goes to
+        // the oldest source that has it.
         members.sort_unstable_by_key(|member| member.source);
         let mut holders = HashMap::default();
         for Member { source, marks, .. } in members {
@@ -157,7 +160,7 @@ fn families(table: &Sessions, reader: CatalogReader<'_>) -> Vec<Vec<SourceIx>> {
 
 struct Member {
     source: SourceIx,
-    /// How many live origins lie behind it, one after another.
+    /// The length of the chain of live origins behind this source; 0 for an original.
     generation: usize,
     marks: Vec<Mark>,
 }

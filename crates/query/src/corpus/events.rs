@@ -26,7 +26,7 @@ impl View<'_> {
         self.check_cancel()
     }
 
-    /// Lifts a session as far as its first `n_turns` turns need.
+    /// Lifts a session into turns, reading only as far as its first `n_turns` turns need.
     pub(crate) fn lift(
         &self,
         session: SessionIx,

@@ -16,10 +16,11 @@ request! {
         #[cfg_attr(feature = "schema", schemars(with = "OneOrMany"))]
         #[setters(into)]
         pub agents: Vec<Agent>,
-        /// Only sessions that worked in this absolute folder, or inside it.
+        /// Only sessions whose working directory is this absolute folder, or is inside it.
         #[setters(into)]
         pub cwd: Option<String>,
-        /// Only sessions that worked in the repository that this folder is in, or in any of its worktrees.
+        /// Only sessions that worked in the Git repository that contains this folder, in any of its
+        /// worktrees.
         #[setters(into)]
         pub here: Option<PathBuf>,
         /// Only sessions that were on this git branch at some time.
@@ -33,15 +34,16 @@ request! {
         #[serde(deserialize_with = "until")]
         #[cfg_attr(feature = "schema", schemars(with = "Option<Time>"))]
         pub until: Option<Timestamp>,
-        /// Keys, ids or starts of ids of sessions to leave out with their sub-agents, such as the caller's own.
+        /// Sessions to leave out with their sub-agents, such as the caller's own. Each is a key, an
+        /// id or a prefix of an id.
         #[setters(into)]
         pub exclude_sessions: Vec<String>,
-        /// What becomes of sub-agents' sessions.
+        /// Whether sub-agents' sessions are folded under their parent, listed apart or skipped.
         pub children: Children,
     }
 }
 
-/// What becomes of sub-agents' sessions.
+/// How a query treats sub-agents' sessions.
 #[derive(
     Clone,
     Copy,
@@ -59,16 +61,17 @@ request! {
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Children {
-    /// Their work shows under their top parent, marked `via`. An orphan stands for itself.
+    /// A sub-agent's work shows under its topmost ancestor, marked by `via`. One whose parent is
+    /// gone is listed by itself.
     #[default]
     Fold,
-    /// They are listed as sessions of their own.
+    /// Sub-agents are listed as sessions of their own.
     List,
-    /// They are left out.
+    /// Sub-agents are left out.
     Skip,
 }
 
-/// Reads the start of a window: `3d`, `yesterday`, `2026-03-11` in local time, or RFC 3339.
+/// Parses the start of a time range: `3d`, `yesterday`, `2026-03-11` in local time, or RFC 3339.
 pub fn parse_since(text: &str) -> Result<Timestamp> {
     parse_time(text, jiff::civil::Time::MIN)
 }
@@ -124,9 +127,9 @@ fn one_or_many<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Agent>, D::Erro
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "a time must be text or epoch milliseconds")]
 enum Time {
-    /// 3d, yesterday, 2026-03-11 or RFC 3339.
+    /// A time such as 3d, yesterday, 2026-03-11 or RFC 3339.
     Text(String),
-    /// Epoch milliseconds.
+    /// Milliseconds since the Unix epoch.
     Millis(i64),
 }
 

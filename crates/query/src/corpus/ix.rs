@@ -1,4 +1,4 @@
-//! Places in the tables of one corpus. They mean nothing in another.
+//! Typed indices into the tables of one corpus. They mean nothing in another corpus.
 
 sidx_store::index_type! {
     /// A session. Sessions are numbered in the order of their ids.

@@ -5,7 +5,7 @@ use sidx_store::{CatalogReader, NodeIx, Row};
 
 use crate::error::Result;
 
-/// What tells an entry from others, in whichever file it is.
+/// The identity of an entry, which is the same in every file that has a copy of it.
 pub(crate) struct Mark {
     pub(crate) event: u64,
     pub(crate) wording: u16,

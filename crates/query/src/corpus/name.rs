@@ -1,4 +1,4 @@
-//! From what a person typed to the one session that it names.
+//! Resolves a typed key, id or prefix to the one session that it names.
 
 use sidx_transcript::{KeyRef, SessionKey};
 
@@ -11,13 +11,13 @@ const MAX_CANDIDATES: usize = 20;
 pub(crate) enum Fit {
     Key,
     Id,
-    /// The whole id, after its agent or parent or the start of either.
+    /// The name is the whole id, qualified by the agent or the parent, or by a prefix of either.
     QualifiedId,
-    /// Only the start of the id.
+    /// The name is only a prefix of the id.
     Prefix,
 }
 
-/// The place among `keys` of the session that `name` fits best, and how it fits.
+/// The index in `keys` of the session that `name` fits best, and how it fits.
 pub(crate) fn resolve<'k>(
     name: &str,
     keys: impl Iterator<Item = KeyRef<'k>>,
@@ -49,7 +49,7 @@ pub(crate) fn resolve<'k>(
     Err(Error::AmbiguousSession { prefix: name.to_owned(), candidates })
 }
 
-/// Whether `name` is the session's key, its id or the start of that, perhaps after a qualifier.
+/// Whether `name` is the session's key, its id or a prefix of its id, perhaps after a qualifier.
 pub(crate) fn may_name(name: &str, key: KeyRef<'_>) -> bool {
     if name.contains('/') {
         resolve(name, std::iter::once(key)).is_ok()

@@ -15,11 +15,11 @@ use super::{
 };
 use crate::{error::Result, local::slashed};
 
-/// A filter, applied.
+/// The result of applying a filter: the owner of each session that passes.
 pub(crate) struct Owners {
     /// For each session, the owner that its work shows under, if any.
     of_session: Vec<Option<Owner>>,
-    /// For each owner, the last time of any session under it.
+    /// For each owner, when any session under it was last active.
     last_active: Vec<i64>,
 }
 
@@ -29,7 +29,7 @@ pub(crate) struct Owners {
 pub(crate) struct OwnerKey<'a> {
     time: Reverse<i64>,
     id: Cow<'a, str>,
-    /// How many sessions with the same id come before it.
+    /// How many sessions with the same id come before this owner.
     nth: u32,
 }
 
@@ -87,8 +87,8 @@ impl Owners {
 }
 
 impl<'a> View<'a> {
-    /// Applies a filter. In the view that comes with the owners, a fork whose original is filtered out
-    /// has the credit for what they share.
+    /// Applies a filter, and returns the owners with a view to match. In that view, a fork whose
+    /// original is filtered out has the credit for the events that the two share.
     pub(crate) fn select(&self, filter: &Filter) -> Result<(Self, Owners)> {
         let owners = Owners::new(self, filter)?;
         let credit = self
@@ -113,7 +113,7 @@ impl<'a> View<'a> {
         Ok(table.all().filter(is_outside).flat_map(|session| table.nodes(session)).collect())
     }
 
-    /// The key of an owner, for a list that is ordered by some time of its own.
+    /// The sort key of an owner, for a list that is ordered by `time` rather than by last activity.
     pub(crate) fn key_at(&self, time: i64, owner: Owner) -> OwnerKey<'a> {
         let id = self.id(owner);
         let nth = SessionIx::range(0..owner.0.get())

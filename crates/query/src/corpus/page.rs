@@ -1,4 +1,4 @@
-//! What every list of results comes in, and how it is cut.
+//! Pages of results, their coverage, and the cursors that join them.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use macro_rules_attribute::macro_rules_derive;
@@ -9,15 +9,15 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Error, Result};
 
-/// Some results, and what they are drawn from.
+/// One page of a query's results.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Page<T> {
     /// The results, in order.
     pub results: Vec<T>,
-    /// The cursor for the rest, if the list was cut.
+    /// The cursor for the next page, or `None` if this is the last.
     pub next: Option<String>,
-    /// How much of the transcripts the answer takes in.
+    /// How current and complete the data behind the results is.
     pub coverage: Coverage,
 }
 
@@ -30,28 +30,29 @@ impl<T: Maskable> Maskable for Page<T> {
     }
 }
 
-/// How much of the transcripts an answer takes in.
+/// How current and complete the data behind an answer is.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct Coverage {
-    /// The answer is current, and nothing was unreadable or skipped.
+    /// Whether the answer is current, and nothing was unreadable or skipped.
     pub complete: bool,
-    /// The transcripts were checked for changes.
+    /// Whether the transcripts were checked for changes first.
     pub refreshed: bool,
-    /// Transcripts that the stored index answered for.
+    /// The number of transcripts that were answered for from the stored index.
     pub indexed: usize,
-    /// Transcripts that were read, wholly or in part, for this answer or by this handle.
+    /// The number of transcripts that were read into memory, wholly or in part, for this answer or
+    /// an earlier one of the same handle.
     pub scanned: usize,
-    /// Roots, folders and files that are missing or could not be read to their end.
+    /// The number of roots, folders and files that are missing or could not be read to their end.
     pub unreadable: usize,
-    /// Lines that are not records, or are past a limit.
+    /// The number of lines that were skipped, because they are malformed or past a limit.
     pub lines_skipped: u64,
     /// Why the index was not used, if it should have been.
     pub degraded: Option<String>,
 }
 
-/// Which part of a list is wanted.
+/// Which page of a query's results is wanted.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -71,7 +72,8 @@ impl Paging {
         if self.limit == 0 { usize::MAX } else { self.limit }
     }
 
-    /// What the cursor holds. `tag` tells one query's cursors from another's.
+    /// Decodes the sort key in the cursor, if there is one. `tag` tells one query's cursors from
+    /// another's.
     pub(crate) fn after<K: DeserializeOwned>(&self, tag: char) -> Result<Option<K>> {
         let decode =
             |cursor: &str| codec::decode(&payload(cursor).filter(|_| cursor.starts_with(tag))?);
@@ -112,7 +114,7 @@ impl Paging {
     }
 }
 
-/// A cursor is its query's tag, and then in base64 a key and its checksum.
+/// Encodes a cursor: the query's tag, and then in base64 a sort key and its checksum.
 pub(crate) fn cursor(tag: char, key: &impl Serialize) -> String {
     let mut bytes = codec::encode(key);
     bytes.extend(checksum(&bytes));

@@ -6,17 +6,17 @@ use sidx_secrets::maskable;
 
 use super::view::View;
 
-/// Something that could not be read.
+/// A root, folder, file or line that could not be read or written.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct Problem {
-    /// The root, folder or file.
+    /// The path of the root, folder or file.
     #[serde(serialize_with = "crate::local::lossy")]
     pub path: PathBuf,
-    /// The line, from 1, if only that was skipped.
+    /// The number of the line, from 1, if only one line was skipped.
     pub line: Option<u64>,
-    /// The cause.
+    /// What went wrong, as a message.
     pub reason: String,
 }
 

@@ -25,7 +25,7 @@ struct Holder {
     may_nest: bool,
 }
 
-/// The holders of the agents, and those of people and worktree tools.
+/// The folders in which agents, people and worktree tools keep worktrees inside a repository.
 static INNER_HOLDERS: LazyLock<Vec<Holder>> = LazyLock::new(|| {
     let of_agents = worktrees().filter_map(|place| match place {
         Worktrees::Inside(folder) => Some(folder),
@@ -37,15 +37,16 @@ static INNER_HOLDERS: LazyLock<Vec<Holder>> = LazyLock::new(|| {
     flat.chain(nested).collect()
 });
 
-/// A repository, or failing that a plain folder.
+/// A Git repository, or a plain folder if it is in none.
 pub(crate) struct Repository {
-    /// The worktree that it was found from.
+    /// The worktree from which the repository was found.
     root: PathBuf,
     /// Every live worktree, with forward slashes, longest first.
     worktrees: Vec<String>,
-    /// What comes before a worktree's name where it is kept apart from its repository.
+    /// Path prefixes that are followed by a worktree's name, for worktrees kept outside the
+    /// repository.
     outer_holders: Vec<String>,
-    /// The folder that holds the main worktree, and that one's name.
+    /// The folder that holds the main worktree; `name` is that worktree's name.
     parent: String,
     name: String,
 }
@@ -86,12 +87,12 @@ impl Repository {
         Self { root, worktrees, outer_holders, parent, name }
     }
 
-    /// Where in the repository a path on this machine is.
+    /// The repository-relative form of a path on this machine, if it is in the repository.
     pub(crate) fn relative<'p>(&self, path: &'p str) -> Option<&'p str> {
         self.worktrees.iter().find_map(|worktree| strip_folder(path, worktree))
     }
 
-    /// Where in the repository a path that `session` recorded is.
+    /// The repository-relative form of a path that `session` recorded, if it is in the repository.
     pub(crate) fn locate(
         &self,
         view: &View<'_>,
@@ -107,7 +108,7 @@ impl Repository {
             let holder = INNER_HOLDERS
                 .iter()
                 .find_map(|holder| Some((strip_folder(rest, holder.folder)?, holder.may_nest)));
-            // Without its dot, such a folder holds worktrees only if the session sat in one.
+            // Without its dot, such a folder holds worktrees only if the session worked in one.
             let sat_there = || {
                 view.cwd(session).is_some_and(|cwd| {
                     self.relative(&view.scope.localize(cwd))
@@ -138,7 +139,8 @@ impl Repository {
             .filter_map(|branch| strip_folder(rest, branch));
         let (_, inside) = rest.split_once('/').unwrap_or_default();
         let (second, deeper) = inside.split_once('/').unwrap_or((inside, ""));
-        // If the session sat two levels down, in a folder that the repository lacks, both are the name.
+        // If the session worked two levels down, in a folder that the repository lacks, the
+        // worktree's name has both components.
         let sat_deeper = || {
             let cwd = view.scope.localize(view.cwd(session).unwrap_or_default());
             strip_folder(&cwd, &path[..path.len() - deeper.len()]).is_some()
@@ -148,7 +150,8 @@ impl Repository {
         Some(by_branch.min_by_key(|rest| rest.len()).unwrap_or_else(by_place).to_owned())
     }
 
-    /// Where `path` is in a removed worktree such as `../app-fix`, which its branch gives away.
+    /// The repository-relative form of `path` in a removed sibling worktree such as `../app-fix`,
+    /// which is recognised by the session's branch.
     fn in_sibling<'p>(
         &self,
         view: &View<'_>,
@@ -175,7 +178,8 @@ impl Repository {
     }
 }
 
-/// A path with any worktree inside its repository taken out, for grouping with no repository at hand.
+/// A path with any worktree inside its repository taken out, for grouping with no repository at
+/// hand.
 pub(crate) fn without_worktree(view: &View<'_>, session: SessionIx, recorded: &str) -> String {
     let path = view.scope.localize(recorded);
     let Some((repository, rest)) = split_at_holder(&path) else { return path };
@@ -196,8 +200,8 @@ fn split_at_holder(path: &str) -> Option<(&str, &str)> {
     })
 }
 
-/// A short name for the project that a session worked on, given its folder. In a worktree inside a
-/// repository, it is the repository's.
+/// A short name for the project that a session worked on, given its working directory. For a
+/// worktree inside a repository, this is the repository's name.
 pub fn project_name(cwd: &str) -> &str {
     paths::file_name(
         split_at_holder(cwd).map_or(cwd, |(repository, _)| repository.trim_end_matches('/')),

@@ -52,7 +52,8 @@ pub(crate) struct CurrentScope {
 }
 
 impl CurrentScope {
-    /// Another process may have made the archive or forgotten a session, so both are looked up.
+    /// Reads the scope as it is now. Another process may have made the archive or forgotten a
+    /// session, so both are looked up each time.
     pub(crate) fn now(roots: Roots, data: Option<&Path>, settings: Arc<Settings>) -> Result<Self> {
         let mut list = roots.with_configured(&settings);
 
@@ -109,8 +110,8 @@ impl CurrentScope {
         self.homes_of(agent).next()
     }
 
-    /// Whether a transcript of `agent` belongs at `path`: in the agent's own folder, or under a root
-    /// that this handle was given.
+    /// Whether a transcript of `agent` belongs at `path`: in the agent's own folder, or under a
+    /// root that this handle was given.
     pub(crate) fn is_at_home(&self, agent: Agent, path: &Path) -> bool {
         self.homes_of(agent)
             .chain(self.named.given.iter().map(|root| &**root))

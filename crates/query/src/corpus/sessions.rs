@@ -36,15 +36,15 @@ pub(crate) struct Sessions {
 pub(crate) struct Session {
     pub(crate) agent: Agent,
     sources: Range<usize>,
-    /// The nodes of its other files, which have nothing that its sources lack.
+    /// The nodes of the session's other files, which have nothing that its sources lack.
     pub(crate) spares: Vec<NodeIx>,
-    /// It works for another session, which may be gone.
+    /// Whether this is a sub-agent's session. Its parent may be gone.
     pub(crate) is_child: bool,
     pub(crate) parent: Option<SessionIx>,
     pub(crate) children: Vec<SessionIx>,
-    /// The ancestor that has no parent; itself, if it has none.
+    /// The session's topmost ancestor; itself, if it has no parent.
     pub(crate) top: SessionIx,
-    /// Its first and last time.
+    /// The times of the session's first and last records, in milliseconds.
     pub(crate) period: Option<[i64; 2]>,
 }
 
@@ -54,7 +54,7 @@ pub(crate) struct Source {
 }
 
 impl Session {
-    /// The files that it is read from, oldest first.
+    /// The files that the session is read from, oldest first.
     pub(crate) fn sources(
         &self,
     ) -> impl DoubleEndedIterator<Item = SourceIx> + ExactSizeIterator + use<> {
@@ -233,7 +233,7 @@ impl Sessions {
                 .spawner()
                 .and_then(|id| self.with_id(catalog, id).filter(is_kin).find(is_sibling));
             let parent = spawner.or_else(|| self.with_id(catalog, summary.parent()?).find(is_kin));
-            // Links come from files, which could make a circle.
+            // Links to parents come from transcripts, and could form a cycle.
             let is_circular = parent
                 .is_some_and(|parent| self.ancestry(parent).any(|ancestor| ancestor == child));
             if let Some(parent) = parent.filter(|_| !is_circular) {
@@ -296,7 +296,7 @@ impl Sessions {
         self.starting_at(catalog, id, |other| other == id)
     }
 
-    /// The sessions from where the id `first` would be, for as long as `fits` accepts theirs.
+    /// The sessions in order of id from `first` on, for as long as `fits` accepts their ids.
     fn starting_at(
         &self,
         catalog: &Catalog,
@@ -309,7 +309,7 @@ impl Sessions {
         SessionIx::range(start..start + len)
     }
 
-    /// The source of a span, if the span is live and counts.
+    /// The source of a span, if the span is live and its file is a source.
     pub(crate) fn source_of(&self, span: SpanId) -> Option<SourceIx> {
         self.source_by_record[span.segment as usize][span.record as usize]
     }

@@ -25,12 +25,12 @@ const MAX_PATH_BYTES: usize = 4096;
 /// How many folders above a file are checked for having been renamed.
 const MAX_FOLDER_DEPTH: usize = 4;
 
-/// How well a recorded path fits what was asked for, best first.
+/// How closely a recorded path matches the one that was asked for, best first.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
 )]
 pub(crate) enum Closeness {
-    /// That very file, in any worktree.
+    /// The same file, in any worktree.
     Same,
     /// A path that ends in the same whole components.
     SameEnding,
@@ -38,12 +38,13 @@ pub(crate) enum Closeness {
     Partial,
 }
 
-/// A path as the user typed it, and the file that it names from where they stand.
+/// A path as the user typed it, and the file that it names from their working directory.
 pub(crate) struct NamedFile {
     repository: Repository,
     /// The text without a line number or any leading `./`, `../` or `~/`, folded.
     text: String,
-    /// It had such a lead, so it says where the file is and is no fragment of a path.
+    /// Whether the text began with `./`, `../` or `~/`, and so locates a file rather than being a
+    /// fragment of a path.
     is_anchored: bool,
     pub(crate) file: Identity,
 }
@@ -52,7 +53,7 @@ pub(crate) struct NamedFile {
 #[derive(Clone)]
 pub(crate) struct Identity {
     pub(crate) absolute: String,
-    /// Where it is in the repository, if it is.
+    /// The file's path relative to its repository, if it is in one.
     relative: Option<String>,
 }
 
@@ -63,7 +64,7 @@ pub(crate) struct Touch {
     pub(crate) ordinal: u32,
     pub(crate) op: Op,
     pub(crate) time: Option<i64>,
-    /// Its place in [`Touches::paths`].
+    /// The index of the accessed path in [`Touches::paths`].
     pub(crate) path: PathIx,
     pub(crate) closeness: Closeness,
 }
@@ -76,7 +77,8 @@ pub(crate) struct Touches {
 }
 
 impl NamedFile {
-    /// `folder` is where the user stands; by default, the process's working directory.
+    /// Parses a typed path. A relative one is taken from `folder`; by default, the working
+    /// directory.
     pub(crate) fn new(typed: &str, folder: Option<&Path>) -> Result<Self> {
         if typed.trim().is_empty() || typed.len() > MAX_PATH_BYTES {
             return Err(Error::invalid(format!("a path must have 1 to {MAX_PATH_BYTES} bytes")));
@@ -91,7 +93,7 @@ impl NamedFile {
         {
             text = rest;
         }
-        // The file's own repository counts, which may not be the one that the user stands in.
+        // The file's own repository counts, which may not be that of the working directory.
         let repository = Repository::at(Path::new(&absolute).parent().unwrap_or(&folder));
         let file =
             Identity { relative: repository.relative(&absolute).map(str::to_owned), absolute };
@@ -114,7 +116,8 @@ impl NamedFile {
             }
     }
 
-    /// All accesses that fit, with how well. With `follows`, also those to the file's former names.
+    /// All matching accesses, each with its closeness. With `follows`, also those to the file's
+    /// former names.
     pub(crate) fn touches(&self, view: &View<'_>, follows: bool) -> Result<Touches> {
         // Copies in other worktrees share only the end of a whole path.
         let is_whole = self.is_anchored || paths::is_absolute(&self.text);
@@ -211,7 +214,7 @@ impl NamedFile {
                 names.push((old, until, first..touches.list.len()));
             }
         }
-        // A file that was moved away and back is come to twice.
+        // A file that was moved away and back is found twice.
         let (mut seen, paths) = (HashSet::default(), &touches.paths);
         touches.list.sort_by_key(|touch| touch.closeness);
         touches.list.retain(|touch| {
@@ -220,8 +223,8 @@ impl NamedFile {
         Ok(())
     }
 
-    /// Like [`NamedFile::touches`], but `./x` means that file: paths with the same ending are only the best guess when
-    /// nothing has touched it.
+    /// Like [`NamedFile::touches`], but `./x` means that file. Other paths with the same ending are
+    /// returned only if nothing has touched it.
     pub(crate) fn matches(&self, view: &View<'_>, follows: bool) -> Result<Touches> {
         let mut touches = self.touches(view, follows)?;
         if self.is_anchored
@@ -295,7 +298,7 @@ impl Touches {
     }
 }
 
-/// The folder that the user stands in: `folder`, or else the process's working directory.
+/// The folder that relative paths are taken from: `folder`, or else the working directory.
 pub(crate) fn standing_in(folder: Option<&Path>) -> PathBuf {
     folder.map_or_else(env::current_dir, std::path::absolute).unwrap_or_default()
 }

@@ -54,7 +54,8 @@ pub(crate) struct Corpus {
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) scope: Arc<CurrentScope>,
     pub(crate) grouping: Grouping,
-    /// `None` if the disk was not checked for changes.
+    /// The roots and folders that could not be listed. `None` if the disk was not checked for
+    /// changes.
     pub(crate) unreachable: Option<Vec<Unreachable>>,
     /// Why the index was not used, if it should have been.
     pub(crate) degraded: Option<String>,
@@ -122,17 +123,19 @@ impl<'a> View<'a> {
         Page { results, next, coverage: self.coverage() }
     }
 
-    /// What masks secrets in answers, unless they are revealed.
+    /// The masker for answers, or `None` if secrets are revealed.
     pub(crate) fn masker(&self) -> Option<&'a Masker> {
         (self.corpus.secrecy != Secrecy::Revealed).then_some(&self.sessions.masker)
     }
 
-    /// What finds the secrets that a query must not match, if it must not.
+    /// The masker that finds the secrets which a guarded query must not match. `None` if the query
+    /// is not guarded.
     pub(crate) fn guard(&self) -> Option<&'a Masker> {
         self.masker().filter(|_| self.corpus.secrecy == Secrecy::Guarded)
     }
 
-    /// Text as it will be shown, for when it is to be cut or split first.
+    /// `text` with its secrets masked, unless they are revealed. Use this before cutting or
+    /// splitting text.
     pub(crate) fn shown<'t>(&self, text: &'t str) -> Cow<'t, str> {
         self.masker().map_or(Cow::Borrowed(text), |masker| masker.mask(text))
     }
@@ -195,7 +198,8 @@ impl<'a> View<'a> {
         self.sessions.key(self.reader.catalog, session).into()
     }
 
-    /// The key of the child that did some work shown under `owner`.
+    /// The key of the sub-agent that `source` belongs to, or `None` if it belongs to `owner`
+    /// itself.
     pub(crate) fn via(&self, owner: Owner, source: SourceIx) -> Option<SessionKey> {
         let session = self.session_of(source);
         (session != owner.0).then(|| self.key(session))
@@ -211,8 +215,8 @@ impl<'a> View<'a> {
         EventRef::new(self.id(session), event)
     }
 
-    /// What stands in a ref for a session's title, which is no event. A ref has only a hash of the
-    /// id, so where sessions share one, this tells them apart.
+    /// The event id that a ref uses for a session's title, which is no event. A ref has only a hash
+    /// of the session's id, so where sessions share an id, this tells them apart.
     pub(crate) fn title_event(&self, session: SessionIx) -> EventId {
         let is_shared = self.sessions.with_id(self.reader.catalog, self.id(session)).len() > 1;
         EventId::from_bits(if is_shared {
@@ -229,7 +233,7 @@ impl<'a> View<'a> {
         Ok(SessionIx::new(name::resolve(name, keys)?.0))
     }
 
-    /// A session, and then all that work for it, however indirectly.
+    /// A session, and then all its sub-agents at any depth.
     pub(crate) fn with_descendants(
         &self,
         session: SessionIx,
@@ -268,7 +272,7 @@ impl<'a> View<'a> {
         all.filter(move |(span, entry)| !self.credit.is_copy(source, span.ordinal(*entry)))
     }
 
-    /// What turns a source's own number for a turn into its session's.
+    /// The amount to add to a source's own number for a turn to get its session's.
     pub(crate) fn turn_offset(&self, source: SourceIx) -> Result<isize> {
         let first = self.sessions[self.session_of(source)].first_source();
         let n_turns = |source| self.source_summary(source).n_turns() as isize;

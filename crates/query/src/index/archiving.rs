@@ -33,7 +33,7 @@ use crate::{
     queries::list::ListQuery,
 };
 
-/// What bringing the archive up to date did.
+/// What an update of the archive did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
@@ -41,47 +41,48 @@ pub struct ArchiveReport {
     /// The archive's folder.
     #[serde(serialize_with = "crate::local::lossy")]
     pub path: PathBuf,
-    /// The transcripts and side files that were new or had changed.
+    /// The number of transcripts and side files that were copied, being new or changed.
     pub copied: usize,
-    /// Those whose copies were current.
+    /// The number of files whose copies were already current.
     pub unchanged: usize,
-    /// The size of the new copies.
+    /// The compressed size of the new copies, in bytes.
     pub bytes_written: u64,
-    /// What could not be archived, and the copies that are damaged past mending.
+    /// The files that could not be archived, and the damaged copies that could not be repaired.
     pub problems: Vec<Problem>,
 }
 
-/// A session that the archive has.
+/// A session that has copies in the archive.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct ArchivedSession {
-    /// The agent's own id for it.
+    /// The agent's own id for the session.
     pub session_id: String,
-    /// Names the session in any later query, even if another has the same id.
+    /// The session's key, which names it in later queries even if another has the same id.
     pub session_key: SessionKey,
-    /// The agent that wrote it.
+    /// The agent that wrote the session.
     pub agent: Agent,
-    /// Its title.
+    /// The session's title.
     pub title: Option<String>,
-    /// The folder that it worked in.
+    /// The session's working directory.
     pub cwd: Option<String>,
-    /// When it was last active.
+    /// When the session was last active.
     pub ended_at: Option<Timestamp>,
-    /// Some or all of it exists nowhere but in the archive.
+    /// Whether some or all of the session exists nowhere but in the archive.
     pub only_copy: bool,
-    /// Its archived transcripts: more than one if it was rewritten, or has folded sub-agents.
+    /// The paths of the archived transcripts: more than one if the session was rewritten, or has
+    /// folded sub-agents.
     pub copies: Vec<String>,
-    /// Their size, compressed.
+    /// The compressed size of the copies, in bytes.
     pub bytes: u64,
 }
 
-/// Who wants the archive brought up to date.
+/// Why the archive is being updated.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Occasion {
     /// The user asked, so all of the handle's roots join the archive.
     Request,
-    /// A build, which keeps current only what has joined.
+    /// A build, which updates the copies of only the roots that have joined.
     Build,
 }
 
@@ -193,7 +194,8 @@ fn survey(view: &View<'_>) -> (Vec<Original>, Vec<Problem>) {
     (originals.collect(), view.unreadable())
 }
 
-/// The owners that pass `filter`, and those of them that have anything archived, each with its sessions.
+/// The owners that pass `filter`, and those of them that have anything archived, each with its
+/// sessions.
 pub(super) fn archived_owners(
     view: &View<'_>,
     filter: &Filter,

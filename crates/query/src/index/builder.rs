@@ -68,15 +68,15 @@ impl IndexBuilder {
         self
     }
 
-    /// Reads the configuration from this file, which must exist. Like the usual one, it is read again
-    /// whenever it changes.
+    /// Reads the configuration from this file, which must exist. Like the usual one, it is read
+    /// again whenever it changes.
     pub fn config_file(mut self, file: impl Into<PathBuf>) -> Self {
         self.config_file = Some(file.into());
         self
     }
 
-    /// Uses this configuration in place of a file. A handle that shares the user's index still leaves
-    /// out what the user's file excludes, or it would write that text there.
+    /// Uses this configuration in place of a file. A handle that shares the user's index still
+    /// leaves out what the user's file excludes, or it would write that text there.
     pub fn config(mut self, config: Config) -> Self {
         self.config = Some(config);
         self
@@ -110,8 +110,8 @@ impl IndexBuilder {
         self
     }
 
-    /// Makes the handle. The index is not touched yet, and its state never makes this fail; only
-    /// a bad configuration or path can.
+    /// Opens the handle. The index is not touched yet, and its state never makes this fail; only a
+    /// bad configuration or path can.
     pub fn open(self) -> Result<Index> {
         let folders = self.state.as_deref().map_or_else(Folders::of_user, Folders::under);
         let shares_index = self.state.is_none() && self.index.is_none();

@@ -33,20 +33,20 @@ use crate::{
     error::Result,
 };
 
-/// What [`Index::forget`] would remove.
+/// A preview of what [`Index::forget`] would remove.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct Doomed {
-    /// The session.
+    /// The key of the session that would be forgotten.
     pub session_key: SessionKey,
-    /// Its title, or else its first prompt.
+    /// The session's title, or else its first prompt.
     pub title: Option<String>,
-    /// The number of its sub-agents, which go with it.
+    /// The number of the session's sub-agents, which would be forgotten with it.
     pub children: usize,
-    /// The archive has something of it that exists nowhere else.
+    /// Whether some or all of the session exists nowhere but in the archive.
     pub only_copy: bool,
-    /// It was named by its key or its whole id, and not by the start of that.
+    /// Whether the session was named by its key or its whole id, rather than by a prefix.
     pub named_in_full: bool,
 }
 
@@ -57,15 +57,15 @@ pub struct Doomed {
 pub struct Forgotten {
     /// The ids of the session, and then of its sub-agents.
     pub session_ids: Vec<String>,
-    /// Their keys.
+    /// The keys of the session, and then of its sub-agents.
     pub session_keys: Vec<SessionKey>,
     /// The number of files deleted from the archive.
     pub copies_deleted: usize,
-    /// The agent's own files, which are still there.
+    /// The paths of the agent's own files, which are not deleted.
     pub transcripts_left: Vec<String>,
 }
 
-/// All that is known of one session.
+/// All that the index and the archive have of one session.
 #[derive(Default)]
 struct Traces {
     spawner: Option<String>,
@@ -201,7 +201,7 @@ fn traces(view: &View<'_>, copies: &[ArchivedCopy], name: &str) -> BTreeMap<Sess
         let named = header.agent.map(|format| {
             SessionKey::new(view.scope.agent_of(format, path), header.parent.as_deref(), &header.id)
         });
-        // A copy that is too damaged to say whose it is goes by its place, or else by its name.
+        // A copy that is too damaged to identify is matched by its path, or else by its file name.
         let placed =
             || by_path.get(path).or_else(|| by_path.get(&view.scope.original_of(path)?)).cloned();
 
@@ -211,7 +211,8 @@ fn traces(view: &View<'_>, copies: &[ArchivedCopy], name: &str) -> BTreeMap<Sess
         traces.spawner = traces.spawner.take().or(header.spawner.clone());
         traces.copies.push(path.clone());
     }
-    // A merge may have dropped the record of what an emptied file held, and left the text in free pages.
+    // A merge may have dropped the record of what an emptied file held, and left the text in free
+    // pages.
     let records = catalog.latest_records();
     for path in
         records.filter(|record| record.is_source() && record.stamp().size == 0).map(RecordRef::file)
@@ -251,7 +252,7 @@ impl Traces {
     }
 }
 
-/// The index keeps no title of an excluded session.
+/// Reads a title from a transcript, since the index keeps none of an excluded session.
 fn title_in(transcript: &Path) -> Option<String> {
     let mut prompt = None;
     let header = for_each_event(transcript, |event, _| {

@@ -30,10 +30,11 @@ use crate::{
 #[derive(Clone)]
 pub struct Index {
     pub(super) shared: Arc<Shared>,
-    /// The worker's own handle has none, so that it stops when the host's last one is dropped.
+    /// The background thread. The worker's own handle has `None`, so that the thread stops when the
+    /// host's last handle is dropped.
     pub(super) worker: Option<Arc<WorkerThread>>,
     pub(super) freshness: Freshness,
-    /// Its queries neither read nor write the index.
+    /// Whether this handle's queries scan the transcripts, and neither read nor write the index.
     pub(super) scans: bool,
     pub(super) cancellation: Cancellation,
     pub(crate) secrecy: Secrecy,
@@ -44,7 +45,7 @@ pub struct Index {
 pub(super) type ProgressFn = dyn Fn(Progress) + Send + Sync;
 
 pub(super) struct Shared {
-    /// `None` if there is no folder for one.
+    /// The stored index, or `None` if there is no folder for one.
     pub(super) store: Option<Store>,
     pub(super) data: Option<PathBuf>,
     pub(super) config: ConfigSource,
@@ -78,7 +79,7 @@ pub enum Progress {
     Reading {
         /// The bytes read so far.
         done: u64,
-        /// About how many there are.
+        /// An estimate of the bytes to be read in all.
         total: u64,
     },
     /// The reading is over.
@@ -105,8 +106,9 @@ impl Index {
         Self { secrecy: Secrecy::Revealed, ..self.clone() }
     }
 
-    /// A handle for which only the sessions that pass `filter` exist, with their sub-agents. No query
-    /// of it can name, count or show another, so it suits a [`Service`](crate::Service) for one project.
+    /// A handle for which only the sessions that pass `filter` exist, with their sub-agents. No
+    /// query of it can name, count or show another, so it suits a [`Service`](crate::Service) for
+    /// one project.
     #[must_use]
     pub fn confined_to(&self, filter: Filter) -> Self {
         let confines = self
@@ -122,7 +124,7 @@ impl Index {
         Self { secrecy: Secrecy::Guarded, ..self.clone() }
     }
 
-    /// The folders and files that are read, whether or not they exist, without the archive.
+    /// The roots that this handle reads, whether or not they exist. The archive is not among them.
     pub fn roots(&self) -> Vec<PathBuf> {
         let settings = self.shared.config.now().unwrap_or_default();
         lock(&self.shared.roots)

@@ -17,13 +17,13 @@ const MAX_GROUPINGS: usize = 2;
 #[derive(Clone, Default)]
 pub(super) struct Known {
     pub(super) catalog: Arc<Catalog>,
-    /// The work that went into the segments that are only in memory.
+    /// The work, in bytes parsed, that went into the segments that are only in memory.
     pub(super) uncommitted: u64,
-    /// The latest first.
+    /// Cached groupings of the catalog, the latest first.
     groupings: Vec<(GroupingKey, Grouping)>,
 }
 
-/// What the grouping of one catalog depends on.
+/// The inputs that a grouping depends on, besides the catalog.
 #[derive(Clone, PartialEq)]
 struct GroupingKey {
     roots: Vec<Root>,

@@ -1,4 +1,5 @@
-//! The life of an index: opening it, catching up with the transcripts, and keeping it and the archive.
+//! The life of an index: opening it, catching up with the transcripts, and keeping it and the
+//! archive.
 
 pub(crate) mod archiving;
 pub(crate) mod builder;

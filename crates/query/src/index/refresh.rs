@@ -1,5 +1,6 @@
-//! One path for fresh, stale and broken: every query sees the stored segments, plus segments in
-//! memory of whatever those lack. With no usable index, they lack everything.
+//! The one path of a query, whether the index is current, stale or damaged. Every query sees the
+//! stored segments, plus segments in memory for whatever those lack. With no usable index, all
+//! segments are in memory.
 
 use std::sync::Arc;
 
@@ -32,12 +33,12 @@ pub(crate) enum Intent {
 }
 
 impl Index {
-    /// Runs a query on what is true now, and masks its answer.
+    /// Catches up with the transcripts, runs a query, and masks its answer.
     pub(crate) fn answer<T: Maskable>(&self, run: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
         self.query(|view| run(view).map(|answer| self.masked(answer, &view.sessions.masker)))
     }
 
-    /// Runs some upkeep, and masks what it reports.
+    /// Runs a maintenance task, and masks its report.
     pub(crate) fn report_of<T: Maskable>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         contained(|| work().map(|report| self.masked(report, &Masker::default())))
     }
@@ -49,7 +50,7 @@ impl Index {
         value
     }
 
-    /// Runs a query whose result stays inside this crate.
+    /// Runs a query without masking its result, which must stay inside this crate.
     pub(crate) fn query<T>(&self, run: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
         self.query_in(Intent::Maintain, run)
     }
@@ -60,15 +61,15 @@ impl Index {
         run: impl Fn(&View<'_>) -> Result<T>,
     ) -> Result<T> {
         let mut answer = None;
-        // Through `dyn`, the code that catches up is compiled once and not for each type of answer.
+        // `dyn` avoids monomorphising the code that catches up for each type of answer.
         self.until_answered(intent, &mut |corpus| {
             run(&corpus.view()).map(|found| answer = Some(found))
         })?;
         answer.ok_or(Error::Cancelled)
     }
 
-    /// Calls `run` with the current corpus. If either finds the index unusable, the index is rebuilt
-    /// once or else left out, and `run` is called again.
+    /// Calls `run` with the current corpus. If opening the corpus or `run` finds the index
+    /// unusable, the index is rebuilt once or else left out, and `run` is called again.
     pub(super) fn until_answered(
         &self,
         intent: Intent,
@@ -132,7 +133,7 @@ struct Attempt<'a> {
     index: &'a Index,
     scope: &'a Arc<CurrentScope>,
     intent: Intent,
-    /// `None` once the index has proved unusable.
+    /// The stored index. `None` if the handle scans, or once the index has proved unusable.
     store: Option<&'a Store>,
     degraded: Option<String>,
 }
@@ -141,9 +142,10 @@ struct Attempt<'a> {
 struct Refreshed {
     snapshot: Option<StoreSnapshot>,
     known: Known,
-    /// The nodes that are barred or out of reach, in order.
+    /// The nodes that are barred or outside the scope's roots, in order.
     hidden: Vec<NodeIx>,
-    /// `None` if nothing was checked.
+    /// The roots and folders that could not be listed. `None` if the disk was not checked for
+    /// changes.
     unreachable: Option<Vec<Unreachable>>,
 }
 
@@ -191,7 +193,8 @@ impl Attempt<'_> {
                 });
             }
             let rewritten = lock(&index.shared.rewritten).clone();
-            // While another thread looks for changes, this one groups the sessions as if there were none.
+            // While another thread looks for changes, this one groups the sessions as if there were
+            // none.
             let (grouped, survey) = rayon::join(
                 || {
                     if known.has_grouping() {
@@ -261,7 +264,8 @@ impl Attempt<'_> {
         })
     }
 
-    /// Brings the index up to date unless another is writing it. Returns whether it may have changed.
+    /// Brings the stored index up to date, unless another writer holds the lock. Returns whether
+    /// the index may have changed.
     fn try_commit(&mut self, store: Option<&Store>) -> Result<bool> {
         let Some(store) = store else { return Ok(false) };
         let outcome = match store.try_lock() {
@@ -280,7 +284,7 @@ impl Attempt<'_> {
         }
     }
 
-    /// Projects what is lacking into memory.
+    /// Projects what `survey` found lacking into segments in memory, and adds them to `known`.
     fn extend(
         &self,
         known: &mut Known,

@@ -32,20 +32,20 @@ use crate::{
 pub struct Restored {
     /// The agent's own id for the session.
     pub session_id: String,
-    /// Names the session in any later query, even if another has the same id.
+    /// The session's key, which names it in later queries even if another has the same id.
     pub session_key: SessionKey,
-    /// The files that were put back.
+    /// The paths of the files that were restored.
     pub restored: Vec<String>,
-    /// Those that were there already, and were left as they are.
+    /// The paths of the files that were there already, and were left as they are.
     pub present: Vec<String>,
-    /// Other versions, which were written beside the file that the agent reads. To resume one, give
-    /// it that file's name.
+    /// The paths of other versions, which were written beside the file that the agent reads. To
+    /// resume one, give it that file's name.
     pub beside: Vec<String>,
-    /// What is missing or damaged, and may keep the session from resuming.
+    /// The files that are missing or damaged, and may keep the session from resuming.
     pub problems: Vec<Problem>,
 }
 
-/// A file to be read, and where it goes.
+/// An archived file, and the path that it is restored to.
 struct Move {
     from: PathBuf,
     to: PathBuf,
@@ -56,7 +56,8 @@ struct Move {
 
 struct Plan {
     key: SessionKey,
-    /// Of one session's versions the newest comes first, and so gets the place that the agent reads.
+    /// Of one session's versions the newest comes first, and so gets the place that the agent
+    /// reads.
     moves: Vec<Move>,
     problems: Vec<Problem>,
 }

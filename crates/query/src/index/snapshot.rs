@@ -19,10 +19,10 @@ use crate::{
 
 /// The sessions as they were at one moment, for several queries that must agree.
 ///
-/// It answers without looking at the disk for changes. `show`, `turns`, `edits` and the diffs of
-/// `log` still read the transcripts that it names. While it lives the index cannot reuse freed
-/// space, so keep it briefly. If the index proves damaged meanwhile, a query falls back on a current
-/// answer.
+/// A snapshot answers without looking at the disk for changes. `show`, `turns`, `edits` and the
+/// diffs of `log` still read the transcripts that it names. While it lives the index cannot reuse
+/// freed space, so keep it briefly. If the index proves damaged meanwhile, a query falls back on a
+/// current answer.
 pub struct Snapshot {
     index: Index,
     corpus: Corpus,
@@ -52,8 +52,8 @@ impl Snapshot {
         }
     }
 
-    /// For each session, the shortest start of its id that has at least `min_chars` characters and
-    /// names no other session. If another has the same id, it is the whole key.
+    /// For each session, the shortest prefix of its id that has at least `min_chars` characters and
+    /// names no other session. If another session has the same id, it is the whole key.
     pub fn abbreviate(&self, keys: &[&SessionKey], min_chars: usize) -> Result<Vec<String>> {
         let view = self.corpus.view();
         contained(|| Ok(keys.iter().map(|key| view.abbreviation(key, min_chars)).collect()))
@@ -61,7 +61,7 @@ impl Snapshot {
 }
 
 impl Index {
-    /// As [`Snapshot::abbreviate`], on the index as it is stored.
+    /// Like [`Snapshot::abbreviate`], on the stored index as it is, without catching up.
     pub fn abbreviate(&self, keys: &[&SessionKey], min_chars: usize) -> Result<Vec<String>> {
         self.with_freshness(Freshness::Stored).snapshot()?.abbreviate(keys, min_chars)
     }
@@ -90,7 +90,8 @@ macro_rules! methods {
                 self.answer(|view| view.session_info(name.as_ref()))
             }
 
-            /// Lifts the session with this key, id or unique prefix into turns, tool uses and edits.
+            /// Lifts the session with this key, id or unique prefix into turns, tool uses and
+            /// edits.
             pub fn activity(&self, name: impl AsRef<str>) -> Result<SessionActivity> {
                 self.answer(|view| {
                     let session = view.resolve(name.as_ref())?;

@@ -18,37 +18,37 @@ use crate::{
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct IndexStatus {
-    /// Whether the index is doing its job.
+    /// Whether the index is ready, being written or unusable.
     pub state: IndexState,
-    /// Why it is not ready.
+    /// Why the index is not ready, if it is not.
     pub reason: Option<String>,
     /// The index file, if an index is in use.
     #[serde(serialize_with = "crate::local::maybe_lossy")]
     pub index_path: Option<PathBuf>,
-    /// The space that it takes on disk.
+    /// The bytes that the index takes on disk.
     pub index_bytes: u64,
-    /// The number of its segments.
+    /// The number of segments in the index.
     pub segments: usize,
     /// The archive's folder, if there is an archive.
     #[serde(serialize_with = "crate::local::maybe_lossy")]
     pub archive_path: Option<PathBuf>,
-    /// What is read.
+    /// The folders and files that are read for transcripts.
     pub roots: Vec<RootStatus>,
-    /// The number of sessions, children included.
+    /// The number of sessions, sub-agents' included.
     pub sessions: usize,
     /// The number of transcripts.
     pub sources: usize,
-    /// Their size.
+    /// The total size of the transcripts, in bytes.
     pub source_bytes: u64,
-    /// The number of searchable pieces of text in them.
+    /// The number of entries: searchable pieces of text, such as a prompt or a tool's output.
     pub entries: usize,
-    /// What could not be read: each root or file, and the first 20 lines of each file.
+    /// Each root or file that could not be read, and the first 20 skipped lines of each file.
     pub problems: Vec<Problem>,
-    /// How much of the transcripts a query takes in.
+    /// How current and complete the data behind a query is.
     pub coverage: Coverage,
 }
 
-/// Whether the index is doing its job. Answers are the same in every state.
+/// Whether the index is ready, being written or unusable. Answers are the same in every state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -64,22 +64,22 @@ pub enum IndexState {
 
 textless!(IndexState);
 
-/// One folder or file that is read.
+/// One root: a folder or file that is read for transcripts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct RootStatus {
-    /// Its path.
+    /// The root's path.
     #[serde(serialize_with = "crate::local::lossy")]
     pub path: PathBuf,
-    /// Whether it is there.
+    /// Whether the root exists.
     pub exists: bool,
-    /// The number of transcripts in it.
+    /// The number of transcripts under the root.
     pub sources: usize,
 }
 
 impl Index {
-    /// Checks every part of the index, and reports on it. This never builds or rebuilds it.
+    /// Checks every part of the index, and reports on it. This never builds or rebuilds the index.
     pub fn status(&self) -> Result<IndexStatus> {
         let is_written = self.store().is_some_and(|store| store.is_locked());
         // Catching up in memory would only race the writer.

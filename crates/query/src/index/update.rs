@@ -30,21 +30,21 @@ use crate::{
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct Built {
-    /// Transcripts and other candidate files that were new or had changed.
+    /// The number of transcripts and other candidate files that were read, being new or changed.
     pub files_read: usize,
-    /// The bytes read from them.
+    /// The bytes read from those files.
     pub bytes_read: u64,
-    /// There was no index before, or it was replaced.
+    /// Whether there was no index before, or it was replaced.
     pub is_new: bool,
-    /// The number of sessions, children included.
+    /// The number of sessions, sub-agents' included.
     pub sessions: usize,
-    /// The space that the index takes on disk.
+    /// The bytes that the index takes on disk.
     pub index_bytes: u64,
-    /// How long it took.
+    /// How long the build took, in milliseconds.
     pub elapsed_ms: u64,
     /// What was done to the archive, if there is one.
     pub archive: Option<ArchiveReport>,
-    /// How much of the transcripts the index takes in.
+    /// How current and complete the index is.
     pub coverage: Coverage,
 }
 
@@ -56,12 +56,12 @@ pub(super) struct Updated {
     is_new: bool,
 }
 
-/// When the index is written anew.
+/// When a scrub writes the index anew.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Scrub {
-    /// If it has a record of barred text.
+    /// Only if the index has a record of barred text.
     IfTainted,
-    /// Even if not, since free pages may hold text that no record tells of.
+    /// In any case, since free pages may hold text that no record tells of.
     Always,
 }
 
@@ -71,7 +71,7 @@ type Work<'a> = &'a dyn Fn(&Lock<'_>, &CurrentScope, Report<'_>) -> Result<Updat
 impl Index {
     /// Brings the index up to date, and the archive if there is one.
     ///
-    /// Queries do the first on their own. This also checks every part of the index, and waits if
+    /// Queries update the index on their own. A build also checks every part of it, and waits if
     /// another process is writing.
     pub fn build(&self, mut progress: impl FnMut(Progress)) -> Result<Built> {
         self.write(&mut progress, &|lock, scope, progress| {
@@ -281,8 +281,8 @@ impl Index {
         Ok(writer.close()?)
     }
 
-    /// A new index with what the stored one knows: of all paths that still exist, or else of all
-    /// that are out of reach.
+    /// Drafts a new index from what the stored one has: either of all paths that still exist, or of
+    /// all that are outside the scope's roots.
     fn draft_of_live<'l>(
         &self,
         lock: &'l Lock<'_>,

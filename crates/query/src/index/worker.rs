@@ -20,11 +20,12 @@ const MAX_DELAY: Duration = Duration::from_secs(5);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Persisted {
-    /// It created the file.
+    /// The host created the file.
     Create,
-    /// It added to the file's end.
+    /// The host appended to the file.
     Append,
-    /// It changed what was there. The file is read again from its start, however it looks.
+    /// The host changed existing content. The file is read again from its start, even if it looks
+    /// unchanged.
     Rewrite,
 }
 
@@ -33,9 +34,9 @@ impl Index {
     /// [`on_progress`](crate::IndexBuilder::on_progress), and then follows hints and new roots. It
     /// stops when the index is [closed](Self::close) or its last handle is dropped.
     ///
-    /// A [current](crate::Freshness::Current) query does not wait for the worker, but scans what
-    /// that has not reached. To show partial results at once, ask for
-    /// [stored](crate::Freshness::Stored) ones until it has finished.
+    /// A [current](crate::Freshness::Current) query does not wait for the worker, but scans the
+    /// transcripts that the worker has not indexed yet. To show partial results at once, ask for
+    /// [stored](crate::Freshness::Stored) ones until the worker has finished.
     pub fn start_worker(&self) -> Result<()> {
         self.check_cancel()?;
         let Some(worker) = self.worker.as_ref().filter(|_| self.store().is_some()) else {

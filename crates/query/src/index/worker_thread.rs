@@ -21,8 +21,8 @@ struct Running {
 }
 
 impl WorkerThread {
-    /// Runs `work` on the thread, unless that is running. It gets a token that ends its work, and a
-    /// channel that wakes it and is closed when it is to stop.
+    /// Runs `work` on a new thread, unless one is running. `work` gets a token that cancels it, and
+    /// a channel that wakes it and is closed when it is to stop.
     pub(super) fn start(
         &self,
         work: impl FnOnce(&CancelToken, &mpsc::Receiver<()>) + Send + 'static,
@@ -54,7 +54,7 @@ impl WorkerThread {
             drop(wake);
             // A progress callback may drop the last handle, on the worker's own thread.
             if thread.thread().id() != thread::current().id() {
-                // The thread contains its panics.
+                // The thread catches its own panics.
                 let _ = thread.join();
             }
         }

@@ -19,27 +19,27 @@ use crate::{
 };
 
 request! {
-    /// Finds the sessions that read or wrote a file, those that wrote it first.
+    /// Finds the sessions that read or wrote a file. Those that wrote it come first.
     #[derive(Default)]
     pub struct FileQuery {
-        /// Any part of a path. Case and the kind of slash do not matter, and nothing is a wildcard.
-        /// `./x`, `../x`, `~/x` and `x:12:3` work as typed.
+        /// Any part of a path. Case and the kind of slash do not matter, and there are no
+        /// wildcards. `./x`, `../x`, `~/x` and `x:12:3` work as typed.
         #[serde(rename = "path")]
         #[setters(into)]
         pub text: String,
         /// The folder that a relative path is taken from; by default, the working directory.
         #[setters(into)]
         pub folder: Option<PathBuf>,
-        /// Only accesses of this kind.
+        /// Only reads, or only writes.
         pub operation: Option<Operation>,
-        /// Only that very file, in any worktree of its repository.
+        /// Match only the file that the path names, in any worktree of its repository.
         pub exact: bool,
-        /// Also the names that the file had before recorded renames.
+        /// Also match the names that the file had before recorded renames.
         pub follow: bool,
         /// Which sessions to look at.
         #[serde(flatten)]
         pub filter: Filter,
-        /// Which results to give. All, by default.
+        /// Which page of results to give. All results, by default.
         #[serde(flatten)]
         pub paging: Paging,
     }
@@ -49,12 +49,12 @@ made_from!(FileQuery.text);
 paged!(FileQuery);
 
 impl FileQuery {
-    /// Only sessions that read it.
+    /// Counts only reads of the file.
     pub fn reads(self) -> Self {
         Self { operation: Some(Operation::Read), ..self }
     }
 
-    /// Only sessions that wrote it.
+    /// Counts only writes of the file.
     pub fn writes(self) -> Self {
         Self { operation: Some(Operation::Write), ..self }
     }
@@ -66,7 +66,7 @@ impl FileQuery {
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct FileSessions {
-    /// The sessions.
+    /// The page of sessions that touched the file.
     #[serde(flatten)]
     pub page: Page<FileSession>,
     /// With [`FileQuery::exact`], how many more sessions touched that relative path elsewhere.
@@ -79,27 +79,27 @@ pub struct FileSessions {
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct FileSession {
-    /// The agent's own id for it.
+    /// The agent's own id for the session.
     pub session_id: String,
-    /// Names the session in any later query, even if another has the same id.
+    /// The session's key, which names it in later queries even if another has the same id.
     pub session_key: SessionKey,
-    /// Who wrote it.
+    /// The agent that wrote the session.
     pub agent: Agent,
-    /// Its title.
+    /// The session's title.
     pub title: Option<String>,
-    /// The folder that it worked in.
+    /// The session's working directory.
     pub cwd: Option<String>,
     /// The matching paths, resolved, the closest first.
     pub paths: Vec<String>,
-    /// How often it read or searched them.
+    /// How often the session read or searched the matching paths.
     pub reads: usize,
-    /// How often it wrote them.
+    /// How often the session wrote the matching paths.
     pub writes: usize,
-    /// When it last read or wrote one of them.
+    /// When the session last read or wrote a matching path.
     pub last_timestamp: Option<Timestamp>,
     /// If folded sub-agents made some of the accesses, the id of the one that made the last.
     pub via: Option<String>,
-    /// The key of the child that `via` names.
+    /// The key of the sub-agent that `via` names.
     pub via_key: Option<SessionKey>,
 }
 

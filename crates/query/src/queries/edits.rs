@@ -14,18 +14,18 @@ use crate::{
 };
 
 request! {
-    /// Lists a session's edits with their old and new text. What it copied from another session is left
-    /// out.
+    /// Lists a session's edits with their old and new text. Edits that it copied from another
+    /// session are left out.
     #[derive(Default)]
     pub struct EditsQuery {
-        /// The session's key or id, or a start of the id that no other has.
+        /// The session's key, its id, or a unique prefix of its id.
         #[setters(into)]
         pub session: String,
-        /// Also edits that failed or were denied.
+        /// Also list edits that failed or were denied.
         pub failed: bool,
-        /// Only the edits near an event.
+        /// Only the edits before or after an event.
         pub window: Option<Window>,
-        /// Which results to give. All, by default.
+        /// Which page of results to give. All results, by default.
         #[serde(flatten)]
         pub paging: Paging,
     }
@@ -45,7 +45,7 @@ pub enum Window {
         /// The ref of the event.
         #[cfg_attr(feature = "schema", schemars(with = "String"))]
         anchor: EventRef,
-        /// How many whole turns before its own.
+        /// How many whole turns to include before the event's own.
         turns: usize,
     },
     /// The edits of one file after an event, oldest first.
@@ -53,9 +53,9 @@ pub enum Window {
         /// The ref of the event.
         #[cfg_attr(feature = "schema", schemars(with = "String"))]
         anchor: EventRef,
-        /// The path, exactly as recorded.
+        /// The file's path, exactly as recorded.
         file: String,
-        /// How many whole turns after its own.
+        /// How many whole turns to include after the event's own.
         turns: usize,
     },
 }

@@ -20,16 +20,16 @@ request! {
     /// Lists the files that one session read and wrote, in order.
     #[derive(Default)]
     pub struct AccessesQuery {
-        /// The session's key or id, or a start of the id that no other has.
+        /// The session's key, its id, or a unique prefix of its id.
         #[setters(into)]
         pub session: String,
-        /// Only accesses of this kind.
+        /// Only reads, or only writes.
         pub operation: Option<Operation>,
-        /// Also calls that failed or were denied.
+        /// Also list calls that failed or were denied.
         pub failed: bool,
-        /// Unless they are folded, sub-agents' accesses are left out.
+        /// Sub-agents' accesses are included if this is `fold`, and otherwise left out.
         pub children: Children,
-        /// Which results to give. All, by default.
+        /// Which page of results to give. All results, by default.
         #[serde(flatten)]
         pub paging: Paging,
     }
@@ -43,35 +43,35 @@ paged!(AccessesQuery);
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct FileAccess {
-    /// The path as recorded.
+    /// The file's path, as the transcript recorded it.
     pub path: String,
     /// The path made absolute, where a working directory is known.
     pub resolved_path: String,
     /// Whether the file was read or written.
     pub operation: Operation,
-    /// What exactly was done.
+    /// What exactly was done to the file.
     pub action: Action,
-    /// On the new name of a rename, the old one.
+    /// For the new name in a rename, the old path.
     pub renamed_from: Option<String>,
-    /// The tool.
+    /// The name of the tool that was called.
     pub tool_name: String,
-    /// When it was called.
+    /// When the tool was called.
     pub timestamp: Option<Timestamp>,
-    /// Whether it took effect.
+    /// Whether the access took effect.
     pub outcome: Outcome,
-    /// How it is known.
+    /// Whether the transcript states the access, or it was inferred from a shell command.
     pub evidence: Evidence,
-    /// The session that it shows under.
+    /// The id of the session that made the call, or of the one that it is folded under.
     pub session_id: String,
-    /// Names the session in any later query, even if another has the same id.
+    /// The session's key, which names it in later queries even if another has the same id.
     pub session_key: SessionKey,
-    /// The folded child that made the call, if one did.
+    /// The id of the folded sub-agent that made the call, if one did.
     pub via: Option<String>,
-    /// The key of the child that `via` names.
+    /// The key of the sub-agent that `via` names.
     pub via_key: Option<SessionKey>,
-    /// The turn of the call, in the session that made it.
+    /// The index of the call's turn, in the session that made the call.
     pub turn: usize,
-    /// Names the call.
+    /// The ref of the tool call's event.
     pub r#ref: EventRef,
 }
 

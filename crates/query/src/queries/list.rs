@@ -38,40 +38,41 @@ impl Default for ListQuery {
     }
 }
 
-/// One session.
+/// A summary of one session.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct SessionInfo {
-    /// The agent's own id for it.
+    /// The agent's own id for the session.
     pub session_id: String,
-    /// Names the session in any later query, even if another has the same id.
+    /// The session's key, which names it in later queries even if another has the same id.
     pub session_key: SessionKey,
-    /// Who wrote it.
+    /// The agent that wrote the session.
     pub agent: Agent,
-    /// Its stored title, or else one from its first prompt that says something.
+    /// The session's stored title, or else one taken from its first meaningful prompt.
     pub title: Option<String>,
-    /// The folder that it worked in.
+    /// The session's working directory.
     pub cwd: Option<String>,
-    /// The git branches that it was on.
+    /// The Git branches that the session was on.
     pub branches: Vec<String>,
-    /// The time of its first record.
+    /// The time of the session's first record.
     pub started_at: Option<Timestamp>,
-    /// The time of its last record, or of a folded child's.
+    /// The time of the session's last record, or of a folded sub-agent's.
     pub ended_at: Option<Timestamp>,
-    /// The number of its own prompts; at least 1 for a sub-agent, which has a task instead.
+    /// The number of the session's own prompts; at least 1 for a sub-agent, which has a task
+    /// instead.
     pub turns: usize,
-    /// The number of distinct files that it wrote, with its folded children.
+    /// The number of distinct files that the session and its folded sub-agents wrote.
     pub files_written: usize,
-    /// Its transcript; of several, the newest that is not an archived copy.
+    /// The path of the session's transcript; of several, the newest that is not an archived copy.
     #[serde(serialize_with = "crate::local::lossy")]
     pub source_path: PathBuf,
-    /// Only an archived copy of its transcript is left.
+    /// Whether only an archived copy of the transcript is left.
     #[serde(skip)]
     pub is_archived: bool,
-    /// For a sub-agent, the session that started it.
+    /// For a sub-agent, the id of the session that started it.
     pub parent_id: Option<String>,
-    /// The key of that session, unless it is gone.
+    /// The key of the session that `parent_id` names, unless that is gone.
     pub parent_key: Option<SessionKey>,
 }
 
@@ -82,7 +83,7 @@ impl View<'_> {
         self.info(session, &self.with_descendants(session).skip(1).collect::<Vec<_>>())
     }
 
-    /// The shortest start of a session's id that has `min_chars` characters and names no other
+    /// The shortest prefix of a session's id that has `min_chars` characters and names no other
     /// session, or its key if another has the same id.
     pub(crate) fn abbreviation(&self, key: &SessionKey, min_chars: usize) -> String {
         let (id, catalog) = (key.id(), self.reader.catalog);

@@ -38,27 +38,31 @@ pub use self::{
 macro_rules! each_query {
     ($declare:ident) => {
         $declare! {
-            /// Searches titles, prompts, replies, reasoning, summaries, tool calls and their results.
+            /// Searches titles, prompts, replies, reasoning, summaries, tool calls and their
+            /// results.
             search(Search) -> Page<Hit>, "search.query", "search";
             /// Lists sessions, the most recently active first.
             list(ListQuery) -> Page<SessionInfo>, "sessions.list", "list_sessions";
-            /// Lists a session's accesses, in order. What it copied from another session is left out.
+            /// Lists the files that a session read and wrote, in order. Accesses that it copied
+            /// from another session are left out.
             files(AccessesQuery) -> Page<FileAccess>, "sessions.files", "session_files";
-            /// Gives a session's events in order, or those around one. Only that part of a long
-            /// transcript is read.
+            /// Gives a session's events in order, or those around one event. Only that part of a
+            /// long transcript is read.
             show(ShowQuery) -> Page<ShownEvent>, "sessions.show", "show";
             /// Finds the sessions that touched a file. Failed and denied calls do not count.
             by_file(FileQuery) -> FileSessions, "files.sessions", "by_file";
             /// Lists the edits of a file that did not fail, by any session or agent. Only the
             /// records of those edits are read from the transcripts.
             log(LogQuery) -> Page<LogEntry>, "files.log", "file_log";
-            /// Attributes a file's present lines, committed or not, following its recorded renames.
+            /// Tells which edit wrote each line that a file has now, committed or not, following
+            /// the file's recorded renames.
             blame(BlameQuery) -> Page<BlameRun>, "files.blame", "file_blame";
             /// Lists a session's turns.
             turns(TurnsQuery) -> Page<TurnInfo>, "sessions.turns", "session_turns";
-            /// Lists a session's edits. What it copied from another session is left out.
+            /// Lists a session's edits. Those that it copied from another session are left out.
             edits(EditsQuery) -> Page<Edit>, "sessions.edits", "session_edits";
-            /// Finds the sessions that read or wrote the same files as one, rare files counting most.
+            /// Finds the sessions that read or wrote the same files as a given session. Rare files
+            /// count most.
             related(RelatedQuery) -> Page<RelatedSession>, "sessions.related", "related_sessions";
             /// Sums up sessions by day, file, agent, folder and tool.
             stats(StatsQuery) -> Stats, "sessions.stats", "stats";

@@ -21,19 +21,21 @@ use crate::{
 };
 
 request! {
-    /// Finds the sessions that read or wrote the same files as one, rare files counting most.
+    /// Finds the sessions that read or wrote the same files as a given session. Rare files count
+    /// most.
     #[derive(Default)]
     pub struct RelatedQuery {
-        /// The session's key or id, or a start of the id that no other has.
+        /// The session's key, its id, or a unique prefix of its id.
         #[setters(into)]
         pub session: String,
-        /// A folder in the repository whose worktrees count as one; by default, the working directory.
+        /// A folder in the repository whose worktrees count as one; by default, the working
+        /// directory.
         #[setters(into)]
         pub folder: Option<PathBuf>,
         /// Which sessions to look at.
         #[serde(flatten)]
         pub filter: Filter,
-        /// Which results to give. All, by default.
+        /// Which page of results to give. All results, by default.
         #[serde(flatten)]
         pub paging: Paging,
     }
@@ -47,19 +49,19 @@ paged!(RelatedQuery);
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct RelatedSession {
-    /// The agent's own id for it.
+    /// The agent's own id for the session.
     pub session_id: String,
-    /// Names the session in any later query, even if another has the same id.
+    /// The session's key, which names it in later queries even if another has the same id.
     pub session_key: SessionKey,
-    /// Who wrote it.
+    /// The agent that wrote the session.
     pub agent: Agent,
-    /// Its title.
+    /// The session's title.
     pub title: Option<String>,
-    /// The folder that it worked in.
+    /// The session's working directory.
     pub cwd: Option<String>,
-    /// When it was last active.
+    /// When the session was last active.
     pub ended_at: Option<Timestamp>,
-    /// The files that both touched, the rarest first.
+    /// The files that both sessions touched, the rarest first.
     pub shared_files: Vec<String>,
     /// The sum over the shared files of 1 / n, where n other sessions touched the file.
     pub score: f64,

@@ -33,9 +33,9 @@ request! {
         #[cfg_attr(feature = "schema", schemars(with = "String"))]
         #[setters(into)]
         pub target: Target,
-        /// For a ref, how many events on each side of it; 3 by default.
+        /// For a ref, how many events to give on each side of it; 3 by default.
         pub context: Option<usize>,
-        /// Which results to give. All, by default.
+        /// Which page of results to give. All results, by default.
         #[serde(flatten)]
         pub paging: Paging,
     }
@@ -51,7 +51,8 @@ impl ShowQuery {
     }
 }
 
-/// What to show. A string converts into an event if it has the form of a ref, and else into a session.
+/// What to show. A string converts into an event if it has the form of a ref, and else into a
+/// session.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
 #[non_exhaustive]
@@ -79,27 +80,27 @@ impl<S: AsRef<str>> From<S> for Target {
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct ShownEvent {
-    /// The session that it is in.
+    /// The id of the session that the event is in.
     pub session_id: String,
-    /// Names the session in any later query, even if another has the same id.
+    /// The session's key, which names it in later queries even if another has the same id.
     pub session_key: SessionKey,
-    /// Names it.
+    /// The event's ref.
     pub r#ref: EventRef,
-    /// It is the one that was asked for.
+    /// Whether this is the event that was asked for.
     pub is_target: bool,
-    /// What it is.
+    /// The kind of the event's text.
     pub kind: Kind,
-    /// Its turn.
+    /// The index of the event's turn.
     pub turn: usize,
-    /// When it happened.
+    /// When the event happened.
     pub timestamp: Option<Timestamp>,
-    /// The tool of a call or result.
+    /// The tool's name, if the event is a tool call or its result.
     pub tool_name: Option<String>,
-    /// How that call ended.
+    /// How the call ended, if the event is a tool call or its result.
     pub outcome: Option<Outcome>,
-    /// Its text. For a call, the path, the command or else all its arguments.
+    /// The event's text. For a call, this is the path, the command or else all its arguments.
     pub text: String,
-    /// What a call asked to change.
+    /// The edits that the event asked for, if it is a tool call.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<Edit>,
 }
@@ -107,16 +108,16 @@ pub struct ShownEvent {
 /// Which of a session's events are wanted.
 #[derive(Clone, Copy)]
 enum Wanted {
-    /// This many, from just after a place or else from the start.
+    /// `len` events, from just after a location or else from the start.
     Page { after: Option<Location>, len: usize },
-    /// One, with this many on each side.
+    /// One event, with `context` events on each side.
     Around { anchor: EventId, context: usize },
 }
 
 /// An event that has something to show.
 struct Piece {
     location: Location,
-    /// The call that it is, or is a result of.
+    /// The id of the call that the event is, or is a result of.
     call_id: Option<String>,
     event: ShownEvent,
 }

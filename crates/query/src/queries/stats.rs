@@ -44,41 +44,42 @@ pub struct Stats {
     pub sessions: usize,
     /// The number of prompts that opened a turn.
     pub prompts: usize,
-    /// For each local day with any, as `2026-03-11`, the number of prompts and tool calls.
+    /// The number of prompts and tool calls on each local day that has any, by dates such as
+    /// `2026-03-11`.
     pub activity: BTreeMap<String, usize>,
-    /// The writes to each file, with the copies in a repository's own worktrees as one.
+    /// The number of writes to each file. Copies in a repository's own worktrees count as one file.
     pub files: Vec<Count>,
-    /// The sessions of each agent.
+    /// The number of sessions of each agent.
     pub agents: Vec<Count>,
-    /// The sessions in each folder.
+    /// The number of sessions in each project's folder.
     pub projects: Vec<Count>,
-    /// The calls of each tool.
+    /// The number of calls and failures of each tool.
     pub tools: Vec<ToolStats>,
-    /// How much of the transcripts this takes in.
+    /// How current and complete the data behind the totals is.
     pub coverage: Coverage,
 }
 
-/// How many there are of something.
+/// A total for one file, agent or project.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct Count {
-    /// What is counted.
+    /// The file, agent or project.
     pub name: String,
-    /// How many.
+    /// The number of writes to a file, or of sessions of an agent or project.
     pub count: usize,
 }
 
-/// How a tool fared.
+/// The totals for one tool.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct ToolStats {
-    /// The tool.
+    /// The tool's name.
     pub name: String,
-    /// How often it was called.
+    /// How often the tool was called.
     pub calls: usize,
-    /// How many of those calls failed or were denied.
+    /// How many of the tool's calls failed or were denied.
     pub failures: usize,
 }
 

@@ -16,10 +16,10 @@ request! {
     /// Lists a session's turns: each prompt, with the tool calls and edits that followed it.
     #[derive(Default)]
     pub struct TurnsQuery {
-        /// The session's key or id, or a start of the id that no other has.
+        /// The session's key, its id, or a unique prefix of its id.
         #[setters(into)]
         pub session: String,
-        /// Which results to give. All, by default.
+        /// Which page of results to give. All results, by default.
         #[serde(flatten)]
         pub paging: Paging,
     }
@@ -28,43 +28,44 @@ request! {
 made_from!(TurnsQuery.session);
 paged!(TurnsQuery);
 
-/// A [`Turn`], in brief.
+/// A summary of a [`Turn`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct TurnInfo {
-    /// Its number. Events before the first prompt form turn 0, whose prompt is empty.
+    /// The turn's index in its session. Events before the first prompt form turn 0, whose prompt is
+    /// empty.
     pub index: usize,
-    /// The whole text of the message that opened it.
+    /// The whole text of the message that opened the turn.
     pub prompt: String,
-    /// Names its first event.
+    /// The ref of the turn's first event.
     pub r#ref: Option<EventRef>,
-    /// The time of its first event.
+    /// The time of the turn's first event.
     pub started_at: Option<Timestamp>,
-    /// The time of its last event.
+    /// The time of the turn's last event.
     pub ended_at: Option<Timestamp>,
-    /// The calls made in it.
+    /// The tool calls made in the turn.
     pub tool_uses: Vec<ToolUseInfo>,
-    /// Its edits that did not fail.
+    /// The turn's edits that did not fail.
     pub edits: Vec<Edit>,
 }
 
-/// A [`ToolUse`], in brief.
+/// A summary of a [`ToolUse`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct ToolUseInfo {
-    /// Names the call.
+    /// The ref of the tool call's event.
     pub r#ref: EventRef,
-    /// The tool.
+    /// The name of the tool that was called.
     pub tool_name: String,
-    /// When it was called.
+    /// When the tool was called.
     pub timestamp: Option<Timestamp>,
-    /// When its result came.
+    /// When the call's result came.
     pub result_timestamp: Option<Timestamp>,
-    /// The time between the two.
+    /// The time from the call to its result, in milliseconds.
     pub duration_ms: Option<i64>,
-    /// Whether it succeeded.
+    /// Whether the call succeeded.
     pub outcome: Outcome,
 }
 

@@ -47,11 +47,11 @@ pub struct Service {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Method {
-    /// What [`Service::call`] calls it.
+    /// The method's name, as [`Service::call`] takes it.
     pub name: &'static str,
-    /// Its name as a tool for a model, which may have no dot.
+    /// The method's name as an MCP tool, which may have no dot.
     pub tool: &'static str,
-    /// The JSON Schema of its parameters, with a description of the method.
+    /// Gives the JSON Schema of the method's parameters, with a description of the method.
     #[cfg(feature = "schema")]
     pub schema: fn() -> Value,
     call: fn(&Index, Value) -> Result<Value>,
@@ -100,7 +100,7 @@ macro_rules! methods {
 }
 
 impl Service {
-    /// Every method.
+    /// Every method that the service has.
     pub const METHODS: &[Method] = each_query!(methods);
 
     /// Serves `index`, masking secrets even if that handle reveals them.

@@ -1,5 +1,5 @@
-//! Reads an untrusted caller's parameters into a request. A parameter has the same name and the same
-//! bounds in every method, so they are checked by name.
+//! Reads an untrusted caller's parameters into a request. A parameter has the same name and the
+//! same bounds in every method, so they are checked by name.
 
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
@@ -79,7 +79,7 @@ fn check(name: &str, value: &Value, max_limit: usize) -> Result<()> {
     Err(Error::invalid(format!("{name} must {demand}")))
 }
 
-/// A message quotes what it refuses, which may be huge.
+/// Shortens text for an error message, since a message quotes what it refuses, which may be huge.
 fn clipped(text: &str) -> String {
     text.chars().take(MAX_TEXT_CHARS).collect()
 }

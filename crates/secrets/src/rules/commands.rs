@@ -13,16 +13,16 @@ use crate::{
 /// How a flag takes its secret.
 #[derive(Clone, Copy, PartialEq)]
 enum Takes {
-    /// In the same word. After a space, `mysql -p` has a database's name.
+    /// The password is in the flag's own word. After a space, `mysql -p` has a database's name.
     Attached,
-    /// In the same word or the next.
+    /// The password is in the flag's own word or the next.
     Password,
-    /// The same, but only once: the rest is another program's command line.
+    /// Like `Password`, but only once: the rest is another program's command line.
     PasswordThenCommand,
-    /// As `user:password`.
+    /// The flag takes `user:password`.
     User,
     Cookies,
-    /// As the last of the arguments that follow.
+    /// The secret is the last of the arguments that follow.
     Last,
 }
 
@@ -38,7 +38,7 @@ const FLAGS: &[(&str, Words, Takes)] = &[
     ("redis-cli", Words("-a"), Takes::Password),
     ("valkey-cli", Words("-a"), Takes::Password),
     ("sshpass", Words("-p"), Takes::PasswordThenCommand),
-    // Of docker, podman, helm, az, oc and others.
+    // The `login` subcommand of docker, podman, helm, az, oc and others.
     ("login", Words("-p"), Takes::Password),
     ("sqlcmd", Words("-P"), Takes::Password),
     ("mosquitto_", Words("-P"), Takes::Password),

@@ -1,4 +1,5 @@
-//! The `data` and `stringData` of a Kubernetes Secret, where every value is one whatever its name.
+//! The `data` and `stringData` of a Kubernetes Secret, where every value is a secret whatever its
+//! name.
 
 use std::{iter, mem, sync::LazyLock};
 
@@ -15,7 +16,8 @@ use crate::{
     },
 };
 
-/// A certificate may come before the other values, and `kind` after them all.
+/// How many bytes this rule looks across. A certificate may come before the other values, and
+/// `kind` after them all.
 const REACH: usize = 16 << 10;
 
 /// What `data` and `stringData` end in, in YAML and in JSON.

@@ -13,7 +13,8 @@ use crate::{
 
 const NAME_MEMBERS: Words = Words("name key variable");
 const VALUE_MEMBERS: Words = Words("value default ParameterValue");
-/// A type or a description may come between the two.
+/// The most lines between a name and its value, since a type or a description may come between
+/// them.
 const MAX_LINES_APART: usize = 4;
 
 /// The secret that is paired with `name`, in YAML, JSON, XML or Terraform.

@@ -27,5 +27,6 @@ use crate::text::Span;
 /// within [`REACH`] of it.
 pub(crate) type Rule = fn(text: &[u8], cue: Span, found: &mut Vec<Span>);
 
-/// Enough for a long command or a block of YAML. Every snippet pays for a scan of this many bytes.
+/// How many bytes a rule looks beyond its cue: enough for a long command or a block of YAML. Every
+/// snippet pays for a scan of this many.
 pub(crate) const REACH: usize = 2048;

@@ -16,7 +16,8 @@ use crate::{
     },
 };
 
-/// A key of 16,384 bits takes 13 KB, and more behind line numbers.
+/// How many bytes this rule looks across. A key of 16,384 bits takes 13 KB, and more behind line
+/// numbers.
 const REACH: usize = 24 << 10;
 /// Between the marker and the body may be headers such as `Proc-Type`, and an empty line.
 const MAX_HEADER_LINES: usize = 5;

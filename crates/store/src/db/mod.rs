@@ -38,7 +38,7 @@ impl Store {
         Self { folder: folder.to_owned(), file: folder.join(format!("index-v{VERSION}.redb")) }
     }
 
-    /// The index file.
+    /// The path of the index file.
     pub fn path(&self) -> &Path {
         &self.file
     }
@@ -88,7 +88,7 @@ impl Store {
         file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// The right to write, unless another has it.
+    /// Takes the write lock, unless another writer holds it.
     pub fn try_lock(&self) -> StoreResult<Option<Lock<'_>>> {
         if !self.is_marked() {
             // This fails if a file with our name is there, and is not ours.
@@ -104,7 +104,8 @@ impl Store {
     }
 }
 
-/// The right to write to a [`Store`]. The system frees it if its process dies.
+/// The exclusive lock that must be held to write to a [`Store`]. The system frees it if its process
+/// dies.
 pub struct Lock<'s> {
     store: &'s Store,
     _file: File,

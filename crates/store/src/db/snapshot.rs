@@ -24,7 +24,7 @@ const CACHE_BYTES: usize = 96 << 10;
 /// The index at one moment. While it lives no process can reuse its pages, so keep it briefly.
 pub struct StoreSnapshot {
     manifest: Manifest,
-    /// `None` only while it is dropped.
+    /// The open table and database. `None` only while the snapshot is being dropped.
     handles: Option<(ReadOnlyTable<u64, &'static [u8]>, ReadOnlyDatabase)>,
 }
 
@@ -55,7 +55,8 @@ impl StoreSnapshot {
         })
     }
 
-    /// Whether `catalog` has just these stored segments. Any others of its own come after them.
+    /// Whether the stored segments of `catalog` are exactly this snapshot's. Segments in memory may
+    /// follow them.
     pub fn is_base_of(&self, catalog: &Catalog) -> bool {
         let stored = catalog.segments().iter().filter_map(|segment| segment.stored_as());
         stored.eq(self.manifest.segments.iter().copied())
@@ -72,7 +73,8 @@ impl StoreSnapshot {
             None => Segment::load(self, id, head).map(Arc::new),
         };
         let segments = &self.manifest.segments;
-        // A handle that knows some mostly knows all, and then waking a thread is the only cost.
+        // A handle that knows some segments mostly knows all, and then waking a thread is the only
+        // cost.
         let min_len = if known.segments().is_empty() { 1 } else { segments.len().max(1) };
         let loaded: Vec<_> = segments.par_iter().with_min_len(min_len).map(load).collect();
         loaded.into_iter().collect()

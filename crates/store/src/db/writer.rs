@@ -21,13 +21,13 @@ const CACHE_BYTES: usize = 2 << 20;
 
 /// Changes the list of segments. Readers see nothing of a change until it is committed.
 pub struct Writer<'l> {
-    /// Where the file belongs.
+    /// The path of the index file.
     path: &'l Path,
-    /// Where it is instead, until it is published.
+    /// The path of the draft, which is written in place of the index file until it is published.
     draft: Option<PathBuf>,
     manifest: Manifest,
     transaction: Option<WriteTransaction>,
-    /// `None` only once it is closed.
+    /// The open database. `None` only once the writer is closed.
     database: Option<Database>,
 }
 
@@ -168,7 +168,8 @@ impl<'l> Writer<'l> {
 
 impl Drop for Writer<'_> {
     fn drop(&mut self) {
-        // This is the way out after an error, which is the one worth reporting.
+        // A writer is dropped unclosed only after an error, and that error is the one worth
+        // reporting.
         let _ = guard(|| Ok(self.transaction.take().map(drop)));
         let _ = guard(|| Ok(self.database.take().map(drop)));
         let _ = self.draft.take().map(fs::remove_file);

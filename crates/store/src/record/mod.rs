@@ -14,11 +14,11 @@ use crate::part::Part;
 pub struct Record {
     /// The absolute path.
     pub path: Vec<u8>,
-    /// What is there.
+    /// What is at the path.
     pub state: RecordState,
-    /// How it looked on disk when it was read.
+    /// The size and version of what was at the path when it was read.
     pub stamp: Stamp,
-    /// What it holds, if it is a file.
+    /// What is known of the file as a whole, if the path is a file.
     pub summary: Option<Box<Summary>>,
     pub(crate) extent: Extent,
 }
@@ -27,7 +27,7 @@ pub struct Record {
 #[derive(Archive, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 #[rkyv(compare(PartialEq))]
 pub enum RecordState {
-    /// Nothing any more.
+    /// The path no longer exists.
     Gone,
     /// A folder, all of whose children have records.
     Folder,
@@ -39,7 +39,7 @@ pub enum RecordState {
     LostLink,
     /// A file whose text must not be indexed. Its summary has only what names its session.
     Withheld,
-    /// A compressed copy, all of which a live file has. Its summary has the stamps of that one.
+    /// A compressed copy, all of whose content a live file has. Its summary has that file's stamps.
     Shadowed,
     /// A file, read from its start. The entries of earlier records are out of date.
     Started,
@@ -50,44 +50,45 @@ pub enum RecordState {
 /// Tells whether a file or folder may have changed.
 #[derive(Archive, Serialize, Deserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stamp {
-    /// Its length in bytes.
+    /// The file's length in bytes.
     pub size: u64,
-    /// A hash of its identity and times; 0 if it is missing.
+    /// A hash of the file's identity and times; 0 if it is missing.
     pub version: u64,
-    /// Any later change is sure to alter `version`, and all of it was read.
+    /// Whether the stamp can be trusted: any later change is sure to alter `version`, and the whole
+    /// file was read.
     pub settled: bool,
 }
 
 /// All that is known of a file as a whole.
 #[derive(Archive, Serialize, Deserialize, Clone, Debug, Default)]
 pub struct Summary {
-    /// The version of the code that read it.
+    /// The version of the projector that read the file.
     pub projector: u16,
-    /// A code for its format, or `None` if it is no transcript.
+    /// A code for the file's format, or `None` if it is no transcript.
     pub format: Option<u8>,
     /// The session's id.
     pub id: String,
-    /// The session that this one works for.
+    /// For a sub-agent, the id of the session that it works for.
     pub parent: Option<String>,
-    /// The sibling that started this one.
+    /// For a sub-agent, the id of the sibling that started it.
     pub spawner: Option<String>,
-    /// The sessions that this one may have copied.
+    /// The ids of the sessions that this one may have copied.
     pub origins: Vec<String>,
-    /// The session that this one cannot resume without.
+    /// The id of the session that this one cannot resume without.
     pub base: Option<String>,
-    /// The session's folder.
+    /// The session's working directory.
     pub cwd: Option<String>,
-    /// The other folders that it has been in.
+    /// The other working directories that the session has had.
     pub other_folders: Vec<String>,
-    /// Its branches.
+    /// The Git branches that the session was on.
     pub branches: Vec<String>,
-    /// Its title.
+    /// The session's title.
     pub title: Option<String>,
-    /// The title was stored, rather than taken from a prompt.
+    /// Whether the title was stored, rather than taken from a prompt.
     pub title_is_stored: bool,
-    /// Its first and last time, in milliseconds.
+    /// The times of the earliest and the latest record, in milliseconds.
     pub period: Option<[i64; 2]>,
-    /// The time of its first record in file order.
+    /// The time of the first record in file order, in milliseconds.
     pub opened: Option<i64>,
     /// The number of prompts that open a turn.
     pub n_prompts: u32,
@@ -95,9 +96,9 @@ pub struct Summary {
     pub n_turns: u32,
     /// Hashes that files with common history share.
     pub landmarks: Vec<u64>,
-    /// Secrets that it shows without their names.
+    /// Secrets that the transcript shows without their names.
     pub secrets: Vec<String>,
-    /// The other files that were consulted.
+    /// The side files that reading the transcript consulted.
     pub sides: Vec<Side>,
     /// For a compressed copy, how the live file looked when the two were compared.
     pub twin: Option<Stamp>,
@@ -114,20 +115,20 @@ pub struct Summary {
 /// A line that could not be read.
 #[derive(Archive, Serialize, Deserialize, Clone, Debug)]
 pub struct Skipped {
-    /// Its number, from 1.
+    /// The line's number, from 1.
     pub line: u64,
-    /// What is wrong with it.
+    /// Why the line was skipped.
     pub reason: String,
 }
 
-/// A file that was consulted in reading another.
+/// A side file: one that was consulted in reading a transcript.
 #[derive(Archive, Serialize, Deserialize, Clone, Debug)]
 pub struct Side {
-    /// Its path from that one's folder.
+    /// The side file's path from the transcript's folder.
     pub relative: String,
-    /// How it looked on disk.
+    /// The side file's stamp when it was consulted.
     pub stamp: Stamp,
-    /// If it changes, that one must be read from its start.
+    /// Whether a change to the side file means reading the transcript again from its start.
     pub restarts: bool,
 }
 
@@ -152,31 +153,31 @@ pub(crate) struct Extent {
 /// One read or write of a file.
 #[derive(Archive, Serialize, Deserialize, Clone, Debug)]
 pub struct StoredAccess {
-    /// The path as recorded.
+    /// The file's path, as the transcript recorded it.
     pub path: String,
     /// The path made absolute.
     pub resolved: String,
-    /// The path that the file had before.
+    /// For the new name in a rename, the old path.
     pub renamed_from: Option<String>,
     /// The tool's name.
     pub tool: String,
     /// The action, outcome and evidence, in the projector's encoding.
     pub op: u8,
-    /// This changed the file, or may have.
+    /// Whether the access changed the file, or may have.
     pub writes: bool,
-    /// This holds only until its transcript has a later record.
+    /// Whether the access holds only until its transcript has a later record.
     pub provisional: bool,
-    /// The transcript's number for the call's entry.
+    /// The ordinal of the call's entry in its transcript.
     pub ordinal: u32,
-    /// The call's turn.
+    /// The index of the call's turn.
     pub turn: u32,
-    /// The call's event.
+    /// The id of the call's event.
     pub event: u64,
     /// The call's time, in milliseconds.
     pub time: Option<i64>,
     /// The offset of the line that holds the text written.
     pub offset: u64,
-    /// The place of that event in its line.
+    /// The index, among that line's events, of the one that holds the text written.
     pub nth: u32,
 }
 

@@ -83,12 +83,12 @@ view!(AccessRef of StoredAccess in super::ArchivedStoredAccess {
 });
 
 impl<'a> RecordRef<'a> {
-    /// The file or folder that it is about.
+    /// The path of the file or folder that the record is about.
     pub fn file(self) -> Cow<'a, Path> {
         self.path().to_path_lossy()
     }
 
-    /// Whether this is a file that has been read.
+    /// Whether the record is of a file whose content has been read.
     pub fn is_source(self) -> bool {
         matches!(self.state(), RecordState::Started | RecordState::Continued)
     }

@@ -19,15 +19,15 @@ const RECORD_WEIGHT: u64 = 512;
 /// One piece of searchable text.
 #[derive(Clone, Copy, Debug)]
 pub struct StoredEntry<'a> {
-    /// The text.
+    /// The entry's text.
     pub text: &'a str,
     /// Flags in the projector's encoding, but for [`StoredEntry::BULKY`].
     pub class: u8,
-    /// A 48-bit id.
+    /// The 48-bit id of the entry's event.
     pub event: u64,
-    /// Milliseconds since the Unix epoch.
+    /// The event's time, in milliseconds since the Unix epoch.
     pub time: Option<i64>,
-    /// The name of a tool, or nothing.
+    /// The tool's name for a call or a result; otherwise empty.
     pub tool: &'a str,
 }
 
@@ -43,7 +43,7 @@ pub struct SpanEnd<'a> {
     pub first_ordinal: u32,
     /// The last this many entries hold only until the file has a later record.
     pub n_provisional: u32,
-    /// What is needed to read on from here.
+    /// The checkpoint from which the file can be read on after the span.
     pub checkpoint: &'a [u8],
 }
 
@@ -84,7 +84,7 @@ impl Builder {
         }
     }
 
-    /// How full it is; see [`Limits::segment_weight`](crate::Limits::segment_weight).
+    /// How full the segment is; see [`Limits::segment_weight`](crate::Limits::segment_weight).
     pub fn weight(&self) -> u64 {
         self.weight + self.terms.weight()
     }

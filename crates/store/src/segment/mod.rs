@@ -35,7 +35,8 @@ pub struct Segment {
     head: Checked<Head>,
     pub(crate) head_part: Part,
     pub(crate) backing: Backing,
-    /// Read on first use and then kept: together they are a fiftieth of the size of the text.
+    /// The entries' traits. These and the rows are read on first use and then kept: together they
+    /// are a fiftieth of the size of the text.
     traits: OnceLock<Checked<Vec<[u8; 2]>>>,
     rows: Vec<OnceLock<Checked<Vec<PackedRow>>>>,
 }
@@ -62,24 +63,24 @@ pub(crate) struct Head {
 /// What ranking needs to know of an entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Traits {
-    /// [`StoredEntry::class`].
+    /// The entry's flags, as in [`StoredEntry::class`].
     pub class: u8,
-    /// Its number of terms, on a scale where 8 more is twice as many.
+    /// The entry's number of terms, on a scale where 8 more is twice as many.
     pub log_length: u8,
 }
 
-/// The rest of what is kept of an entry.
+/// What is kept of an entry besides its traits, postings and text.
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
-    /// [`StoredEntry::event`].
+    /// The id of the entry's event, as in [`StoredEntry::event`].
     pub event: u64,
-    /// [`StoredEntry::time`].
+    /// The event's time, as in [`StoredEntry::time`].
     pub time: Option<i64>,
-    /// [`StoredEntry::tool`].
+    /// The tool's name, as in [`StoredEntry::tool`].
     pub tool: &'a str,
-    /// 16 bits of its text's hash, which tell two wordings of one event apart.
+    /// 16 bits of the text's hash, which tell two wordings of one event apart.
     pub wording: u16,
-    /// Where its text is.
+    /// Where the entry's text is.
     pub place: TextSlot,
 }
 
@@ -107,12 +108,12 @@ impl Segment {
         &self.head.records
     }
 
-    /// Its size in bytes.
+    /// The segment's size in bytes.
     pub fn size(&self) -> u64 {
         self.head_part.end()
     }
 
-    /// Whether it is in the store, rather than private to this process.
+    /// Whether the segment is in the store, rather than private to this process.
     pub fn is_stored(&self) -> bool {
         matches!(self.backing, Backing::Stored(_))
     }

@@ -36,13 +36,13 @@ struct PackedPosting {
 pub struct PathPosting {
     /// The segment's number for the record of the transcript.
     pub record: u32,
-    /// [`StoredAccess::ordinal`].
+    /// The ordinal of the call's entry, as in [`StoredAccess::ordinal`].
     pub ordinal: u32,
-    /// [`StoredAccess::op`].
+    /// The action, outcome and evidence, as in [`StoredAccess::op`].
     pub op: u8,
-    /// [`StoredAccess::provisional`].
+    /// Whether a later record replaces the access, as in [`StoredAccess::provisional`].
     pub provisional: bool,
-    /// [`StoredAccess::time`].
+    /// The call's time, as in [`StoredAccess::time`].
     pub time: Option<i64>,
 }
 
@@ -53,7 +53,8 @@ pub fn fold_path(path: &str) -> String {
 
 #[derive(Default)]
 pub(super) struct PathsBuilder {
-    /// By the resolved path, and the recorded one unless the resolved ends in it.
+    /// The postings, keyed by the resolved path, and by the recorded one unless the resolved ends
+    /// in it.
     lists: HashMap<(String, String), Vec<PackedPosting>>,
 }
 

@@ -128,7 +128,7 @@ impl<'a> SegmentReader<'a> {
             .try_for_each(|part| part.check(&self.segment.backing.read(self.snapshot, part)?))
     }
 
-    /// All its bytes, as stored.
+    /// All the segment's bytes, as stored.
     pub(crate) fn whole(self) -> StoreResult<AlignedVec> {
         self.segment.backing.read(self.snapshot, Part::up_to(self.segment.head_part))
     }

@@ -1,8 +1,8 @@
 //! Term postings: which entries hold each term, and how often.
 //!
 //! A list is a run of LEB128 numbers, each the gap from the previous entry, shifted left over two
-//! bits that give the frequency: 1, 2, 3 to 5, or more. Entries 3 (once) and 5 (twice) are
-//! `[3 << 2 | 0, 2 << 2 | 1]`. Short lists sit in the term's block; long ones are parts of their own.
+//! bits that give the frequency: 1, 2, 3 to 5, or more. Entries 3 (once) and 5 (twice) are `[3 << 2
+//! | 0, 2 << 2 | 1]`. Short lists sit in the term's block; long ones are parts of their own.
 
 use std::ops::Range;
 
@@ -33,7 +33,7 @@ struct Lists {
     /// Where each term's list ends in `inline`.
     ends: Vec<u16>,
     inline: Vec<u8>,
-    /// For each term with nothing inline, in order.
+    /// The part that holds the list, for each term with nothing inline, in order.
     long: Vec<Part>,
 }
 
@@ -42,18 +42,18 @@ struct Lists {
 pub struct Posting {
     /// The segment's number for the entry.
     pub entry: u32,
-    /// About how often it holds the term.
+    /// About how often the entry holds the term.
     pub frequency: u8,
 }
 
 /// The terms that contain some folded text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TermPattern {
-    /// One term's worth of text.
+    /// The folded text, which lies within one term.
     pub text: String,
-    /// It must be at the start of the term.
+    /// Whether the text must be at the start of the term.
     pub at_start: bool,
-    /// It must be at the end of the term.
+    /// Whether the text must be at the end of the term.
     pub at_end: bool,
 }
 
@@ -71,7 +71,7 @@ pub(super) struct TermsBuilder {
     /// The terms' text, end to end, and where each ends.
     spellings: Vec<u8>,
     spelling_ends: Vec<u32>,
-    /// In the order of their entries, with where each entry's postings end.
+    /// The postings in the order of their entries, and where each entry's postings end.
     postings: Vec<u32>,
     entry_ends: Vec<u32>,
     folded: String,

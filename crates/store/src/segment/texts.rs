@@ -79,7 +79,7 @@ impl TextBlock {
         self.ends().len()
     }
 
-    /// One text.
+    /// The text in this slot of the block.
     pub fn get(&self, slot: usize) -> StoreResult<&str> {
         let end = |slot: usize| Some(u32::from_le_bytes(*self.ends().get(slot)?) as usize);
         let bytes = || self.0.get(slot.checked_sub(1).map_or(Some(0), end)?..end(slot)?);

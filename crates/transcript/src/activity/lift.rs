@@ -76,8 +76,8 @@ impl<C: UserClassifier> ActivityLift<C> {
         }
     }
 
-    /// Keeps only prompts, edits, and the names, times and outcomes of calls. The rest of each event
-    /// is dropped, so memory no longer follows the size of the transcript.
+    /// Keeps only prompts, edits, and the names, times and outcomes of calls. The rest of each
+    /// event is dropped, so memory no longer follows the size of the transcript.
     #[must_use]
     pub fn without_text(self) -> Self {
         Self { keeps_text: false, ..self }
@@ -99,7 +99,7 @@ impl<C: UserClassifier> ActivityLift<C> {
         &self.activity
     }
 
-    /// The activity so far, by value.
+    /// Consumes the lift, and gives the activity so far.
     pub fn into_activity(self) -> SessionActivity {
         self.activity
     }
@@ -174,7 +174,7 @@ fn without_text(event: Event<'_>) -> Event<'_> {
 }
 
 impl Edit {
-    /// The edits that an event asks for, if it is a call. Their outcome is not known yet.
+    /// The edits that an event asks for, if it is a tool call. Their outcome is not known yet.
     pub fn all_of(session_id: &str, event: &Event<'_>, turn_index: usize) -> Vec<Self> {
         let Body::Call(call) = &event.body else { return Vec::new() };
         let effects = match call.typed() {
@@ -215,8 +215,8 @@ impl ToolUse {
 }
 
 impl SessionActivity {
-    /// Lifts `events`, with [`native_user_classifier`] deciding what opens a turn. For another
-    /// rule, use [`ActivityLift::with_classifier`].
+    /// Groups `events` into turns, with [`native_user_classifier`] deciding what opens a turn. For
+    /// another rule, use [`ActivityLift::with_classifier`].
     pub fn from_events<'a>(session_id: &str, events: impl IntoIterator<Item = Event<'a>>) -> Self {
         let mut lift = ActivityLift::new(session_id);
         lift.extend(events);

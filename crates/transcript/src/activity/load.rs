@@ -26,7 +26,7 @@ use crate::{
 )]
 #[non_exhaustive]
 pub struct TranscriptExpired {
-    /// The session that was asked for.
+    /// The id of the session that was asked for.
     pub session_id: String,
 }
 
@@ -34,22 +34,22 @@ pub struct TranscriptExpired {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum SessionError {
-    /// Its transcript is gone.
+    /// The session's transcript is gone.
     #[error(transparent)]
     Expired(#[from] TranscriptExpired),
-    /// Its transcript is there, but unreadable.
+    /// The session's transcript exists, but could not be read.
     #[error("cannot read {}", path.display())]
     Unreadable {
-        /// The transcript.
+        /// The transcript's path.
         path: PathBuf,
-        /// The cause.
+        /// The error from reading it.
         source: io::Error,
     },
 }
 
 impl SessionActivity {
     /// Finds the session with this whole id under `root`, or else in every agent's default folder,
-    /// and lifts it.
+    /// and reads it into turns.
     pub fn from_session(session_id: &str, root: Option<&Path>) -> Result<Self, SessionError> {
         let files: Vec<_> = match root {
             Some(root) => discover::walk(root),
@@ -88,14 +88,15 @@ impl SessionActivity {
 /// Where an event is in a session that may have several transcripts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Location {
-    /// Which of them it is in.
+    /// The index of the transcript that the event is in.
     pub file: usize,
-    /// Where in that one.
+    /// The event's position in that transcript.
     pub position: Position,
 }
 
-/// Calls `each` with the events of a session's transcripts, given oldest first, until it breaks off.
-/// What a file repeats from an earlier one is left out, and so is what damage has made unreadable.
+/// Calls `each` with the events of a session's transcripts, given oldest first, until it breaks
+/// off. What a file repeats from an earlier one is left out, and so is what damage has made
+/// unreadable.
 ///
 /// `parser` reads the first file, from wherever it stands.
 pub fn read_session(

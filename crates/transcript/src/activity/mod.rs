@@ -32,36 +32,36 @@ pub struct SessionActivity {
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct Turn {
-    /// Its place in [`SessionActivity::turns`].
+    /// The turn's index in [`SessionActivity::turns`].
     pub index: usize,
-    /// The text of the message that opened it.
+    /// The text of the message that opened the turn.
     pub prompt: String,
-    /// The time of its first event that has one.
+    /// The time of the turn's first event that has a time.
     pub started_at: Option<Timestamp>,
-    /// The time of its last event that has one.
+    /// The time of the turn's last event that has a time.
     pub ended_at: Option<Timestamp>,
-    /// Its events, the prompt first.
+    /// The turn's events, the prompt first.
     pub events: Vec<Event<'static>>,
-    /// The calls made in it, each with its result, wherever that is.
+    /// The tool calls made in the turn, each with its result, even if that came in another turn.
     pub tool_uses: Vec<ToolUse>,
 }
 
-/// A call with its result.
+/// A tool call with its result.
 #[derive(Clone, Debug, PartialEq)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct ToolUse {
-    /// Names the call's event.
+    /// The ref of the call's event.
     pub r#ref: EventRef,
-    /// The call.
+    /// The tool call, as recorded.
     pub call: ToolCall<'static>,
-    /// Its result, once there is one. Of two, the later.
+    /// The call's result, once there is one. Of two results, this is the later.
     pub result: Option<ToolResult<'static>>,
     /// When the result came.
     pub result_ts: Option<Timestamp>,
     /// The edits that the call asked for, one for each file.
     pub edits: Vec<Edit>,
-    /// The turn that the call was made in.
+    /// The index of the turn that the call was made in.
     pub turn_index: usize,
     /// When the call was made.
     pub ts: Option<Timestamp>,
@@ -79,17 +79,17 @@ pub struct Edit {
     /// The tool's name.
     #[serde(rename = "tool_name")]
     pub tool: String,
-    /// Names the call's event.
+    /// The ref of the call's event.
     pub r#ref: EventRef,
-    /// The turn that the call was made in.
+    /// The index of the turn that the call was made in.
     #[serde(rename = "turn")]
     pub turn_index: usize,
     /// When the call was made.
     #[serde(rename = "timestamp")]
     pub ts: Option<Timestamp>,
-    /// Whether it took effect.
+    /// Whether the edit took effect.
     pub outcome: Outcome,
-    /// The transcript marks the call as a copy of another session's.
+    /// Whether the transcript marks the call as a copy of another session's.
     pub inherited: bool,
 }
 
@@ -154,7 +154,7 @@ impl ToolUse {
         Some(self.result_ts?.millis() - self.ts?.millis())
     }
 
-    /// What the result says.
+    /// The call's result, typed by its tool.
     pub fn typed_result(&self) -> Option<Output> {
         Some(self.result.as_ref()?.typed(&self.call.name))
     }

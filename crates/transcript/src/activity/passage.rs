@@ -10,9 +10,9 @@ use crate::{
 /// A piece of an event's text, without the harness's boilerplate. It may be blank.
 #[derive(Debug)]
 pub struct Passage<'e> {
-    /// What kind of text it is.
+    /// The kind of text, such as a prompt or a tool's output.
     pub kind: Kind,
-    /// The text.
+    /// The passage's text.
     pub text: Cow<'e, str>,
 }
 

@@ -21,7 +21,7 @@ use crate::{
 /// that. The bound keeps the state that is saved after each append small.
 const REMEMBERED_RECORDS: usize = 8192;
 
-/// The state that outlives a line.
+/// The parser's state that is carried from one line to the next.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Carried {
     pub(crate) header: Header,
@@ -46,7 +46,7 @@ pub(crate) struct Context<'s, 'a> {
     /// Whether the user messages that follow are a sub-agent's.
     pub(super) sidechain: bool,
     events: Vec<Event<'a>>,
-    /// The index in `events` of the current record's first.
+    /// The index in `events` of the current record's first event.
     first: usize,
     native: Option<u64>,
     timestamp: Option<Timestamp>,

@@ -26,7 +26,7 @@ pub(super) const PROFILE: Profile = Profile::new(
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Copilot;
 
-/// The file's name, which says nothing of the session.
+/// The stem of every transcript's file name, which says nothing of the session.
 const STEM: &str = "events";
 
 impl Format for Copilot {

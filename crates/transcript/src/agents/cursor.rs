@@ -57,7 +57,7 @@ impl Format for Cursor {
     }
 }
 
-/// Its transcripts name no folder, so only the original path tells the project.
+/// Cursor's transcripts name no folder, so only the original path tells the project.
 fn place(session: &Placement<'_>) -> PathBuf {
     let unknown = || Path::new("-/agent-transcripts").join(&*session.file_name());
     session.tail_from("agent-transcripts", 1).unwrap_or_else(unknown)

@@ -5,7 +5,7 @@ use crate::{json::Json, side::SideCache};
 
 /// Reads one agent's records. What it must remember between them, it keeps in `self`.
 pub(super) trait Format {
-    /// Whether only this format has such a record.
+    /// Whether `record` is one that only this format has.
     fn recognises(record: &Json<'_>, path: &Path) -> bool
     where
         Self: Sized;

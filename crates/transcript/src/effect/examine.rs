@@ -1,4 +1,4 @@
-//! From a call or its result to its effects.
+//! Derives the effects on files of a tool call or its result.
 
 use super::{
     Action, Change, Effect, Evidence, Examined,
@@ -30,7 +30,8 @@ impl Event<'_> {
 }
 
 impl ToolCall<'_> {
-    /// What the input tells. `watched` names a program or an MCP server, or is empty.
+    /// Works out the call's effects from its input. `watched` names a program or an MCP server for
+    /// [`Examined::runs_only_watched`], or is empty.
     pub fn examine(&self, watched: &str) -> Examined {
         let cwd = self.cwd.as_deref();
         let stated = |path, action| Effect::new(path, cwd, action, Evidence::Tool);

@@ -8,11 +8,12 @@ use similar::{Algorithm, DiffTag};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Hunk {
-    /// What was there; empty when a whole file is written.
+    /// The text before the edit; empty when a whole file is written.
     pub old: String,
-    /// What replaced it.
+    /// The text after the edit.
     pub new: String,
-    /// The lines of `new`, counted from 0, that changed although masking may make them look the same.
+    /// The lines of `new`, counted from 0, that changed although masking may make them look the
+    /// same.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub masked_changes: Vec<usize>,
 }
@@ -36,11 +37,12 @@ pub enum DiffLine<'a> {
 }
 
 impl Hunk {
-    /// The hunk, line by line.
+    /// The hunk as a line-by-line diff.
     pub fn diff(&self) -> Vec<DiffLine<'_>> {
         let [old, new] = [&self.old, &self.new].map(|text| text.lines().collect::<Vec<_>>());
         let mut lines = Vec::with_capacity(old.len().max(new.len()));
-        // A line whose secret changed equals no old line, however the two look once they are masked.
+        // A line whose secret changed equals no old line, however the two look once they are
+        // masked.
         let before: Vec<_> = old.iter().map(|&line| (line, false)).collect();
         let is_changed = |nth| self.masked_changes.binary_search(&nth).is_ok();
         let after: Vec<_> =
@@ -57,7 +59,7 @@ impl Hunk {
     }
 }
 
-/// The diff comes first, so that a changed secret is still a change.
+/// Masking diffs the hunk first, so that a changed secret is still a change.
 impl Maskable for Hunk {
     fn mask(&mut self, masker: &Masker) {
         let [old, new] = [&self.old, &self.new].map(|text| masker.mask(text));

@@ -22,15 +22,16 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Effect {
-    /// The path as recorded.
+    /// The file's path, as the transcript recorded it.
     pub path: String,
     /// The path made absolute, where a working directory is known.
     pub resolved: String,
     /// What is done to the file.
     pub action: Action,
-    /// How the effect is known.
+    /// Whether the transcript states the effect, or it was inferred from a shell command.
     pub evidence: Evidence,
-    /// A rename has an effect on each of its paths. On the new one, this is the old, resolved.
+    /// For the new name in a rename, the old path, resolved. A rename has an effect on each of its
+    /// two paths.
     pub renamed_from: Option<String>,
     /// What is written, as far as the transcript tells.
     #[serde(skip)]
@@ -43,9 +44,9 @@ pub struct Effect {
 pub struct Change {
     /// The replacements, in order. Empty if unknown.
     pub hunks: Vec<Hunk>,
-    /// The one hunk is the file's whole new content.
+    /// Whether the one hunk is the file's whole new content.
     pub whole_file: bool,
-    /// A hunk applies wherever its old text occurs.
+    /// Whether a hunk applies wherever its old text occurs.
     pub replace_all: bool,
 }
 
@@ -99,7 +100,7 @@ pub enum Evidence {
 textless!(Action, Evidence, Operation);
 
 impl Action {
-    /// Whether this reads or writes.
+    /// Whether the action is a read or a write.
     pub fn operation(self) -> Operation {
         match self {
             Self::Read | Self::Search => Operation::Read,
@@ -135,7 +136,8 @@ impl Effect {
         Self { change, ..self }
     }
 
-    /// Makes this the old name in a move, and gives the effect on the new one.
+    /// Turns this into the effect on the old name in a move, and returns the effect on the new
+    /// name.
     pub(crate) fn rename(&mut self, to: &str, cwd: Option<&str>) -> Self {
         self.action = Action::Rename;
         let renamed_from = Some(self.resolved.clone());
@@ -149,7 +151,7 @@ impl Effect {
         self.evidence == Evidence::Tool && self.action.operation() == Operation::Write
     }
 
-    /// Whether this took effect, given how its call ended.
+    /// Whether the effect took place, given how its call ended.
     pub(crate) fn outcome(&self, status: CallStatus) -> Outcome {
         match (self.evidence, status) {
             (Evidence::Shell, CallStatus::Failed) => Outcome::Unknown,
@@ -163,8 +165,9 @@ impl Effect {
 pub struct Examined {
     /// What the call does to files, if it succeeds.
     pub effects: Vec<Effect>,
-    /// The call runs the program that was asked about, and no other that adds output of its own.
+    /// Whether the call runs the watched program, and no other that adds output of its own.
     pub runs_only_watched: bool,
-    /// The call's command is too large to parse, so the files that it touches are not known.
+    /// Whether the call's command is too large to parse, so that the files which it touches are not
+    /// known.
     pub is_past_bounds: bool,
 }

@@ -31,7 +31,7 @@ pub enum Output {
 }
 
 impl ToolResult<'_> {
-    /// What this says, as a result of the tool called `tool_name`.
+    /// Types the result as one of the tool called `tool_name`.
     pub fn typed(&self, tool_name: &str) -> Output {
         match &*self.details.parsed() {
             Json::Null => Output::Text(self.text.to_string()),

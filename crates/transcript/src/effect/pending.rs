@@ -18,14 +18,14 @@ pub struct Pending {
 pub struct Settled {
     /// The effect, without the text written.
     pub effect: Effect,
-    /// Whether it took place.
+    /// Whether the effect took place.
     pub outcome: Outcome,
-    /// The text written is in the result's record, and not in the call's.
+    /// Whether the text written is in the result's record, rather than in the call's.
     pub is_told_by_result: bool,
 }
 
 impl Pending {
-    /// `effects` are those that examining `call` gave.
+    /// Holds `effects`, which examining `call` gave, until the call's result comes.
     pub fn new(call: &ToolCall<'_>, effects: Vec<Effect>) -> Self {
         let effects = effects.into_iter().map(|effect| effect.with(Change::default())).collect();
         Self { tool: Tool::named(&call.name), cwd: call.cwd.clone(), effects }

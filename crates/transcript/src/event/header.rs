@@ -8,24 +8,25 @@ use crate::{agent::Agent, side::SideFile, time::Timestamp};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Header {
-    /// The agent that wrote the file, or `None` if it is no transcript. Step's files say [`Agent::Pi`]:
-    /// only their folder tells the two apart.
+    /// The agent that wrote the file, or `None` if it is no transcript. Step's files say
+    /// [`Agent::Pi`]: only their folder tells the two apart.
     pub agent: Option<Agent>,
     /// The agent's own id for the session.
     pub id: String,
-    /// For a sub-agent, the session that it works for.
+    /// For a sub-agent, the id of the session that it works for.
     pub parent: Option<String>,
-    /// For a sub-agent, the sibling that started it, if `parent` did not.
+    /// For a sub-agent, the id of the sibling that started it, if `parent` did not.
     pub spawner: Option<String>,
-    /// Sessions whose history this one may have copied.
+    /// The ids of sessions whose history this one may have copied.
     pub origins: Vec<String>,
-    /// The session whose history this one builds on without copying it, and cannot resume without.
+    /// The id of the session whose history this one builds on without copying it, and cannot resume
+    /// without.
     pub base: Option<String>,
     /// The folder that the session started in, or was moved to.
     pub cwd: Option<String>,
-    /// Every folder that it has been in.
+    /// Every working directory that the session has had.
     pub folders: BTreeSet<String>,
-    /// Every git branch that it was on, in order.
+    /// Every Git branch that the session was on, in order.
     pub branches: Vec<String>,
     /// The title stored in the transcript.
     pub(crate) title: Option<String>,
@@ -37,7 +38,7 @@ pub struct Header {
     pub started_at: Option<Timestamp>,
     /// The time of the latest record.
     pub ended_at: Option<Timestamp>,
-    /// The other files that were consulted, whether or not they exist.
+    /// The side files that reading the transcript consulted, whether or not they exist.
     pub sides: BTreeSet<SideFile>,
 }
 

@@ -9,9 +9,9 @@ use xxhash_rust::xxh3::xxh3_64;
 /// Where an event is in its file, so that it can be read again without the rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
-    /// The offset of its line, in uncompressed bytes.
+    /// The offset of the event's line, in uncompressed bytes.
     pub offset: u64,
-    /// Its place among the events of that line.
+    /// The event's index among the events of that line.
     pub nth: u32,
 }
 
@@ -50,7 +50,8 @@ impl EventRef {
         self.event
     }
 
-    /// Whether this could name an event of that session. Two sessions in 16 million look alike.
+    /// Whether this ref could name an event of the session `session_id`. It holds only a 24-bit
+    /// hash of the id, so another session may match by chance.
     pub fn may_be_in(self, session_id: &str) -> bool {
         self == Self::new(session_id, self.event)
     }

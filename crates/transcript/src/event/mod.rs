@@ -26,15 +26,15 @@ use crate::{
 pub struct Event<'a> {
     /// Names the event, in its session and in every fork that copies it.
     pub id: EventId,
-    /// When it happened, if the transcript says.
+    /// When the event happened, if the transcript says.
     pub timestamp: Option<Timestamp>,
-    /// The file itself marks the event as a copy of another session's.
+    /// Whether the transcript marks the event as a copy of another session's.
     pub inherited: bool,
     /// What happened.
     pub body: Body<'a>,
 }
 
-/// What an [`Event`] is.
+/// The content of an [`Event`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Body<'a> {
@@ -52,12 +52,12 @@ pub enum Body<'a> {
     Result(ToolResult<'a>),
     /// A file that the user attached with `@`: a read without a tool call.
     Mention {
-        /// The file, as recorded.
+        /// The file's path, as recorded.
         path: Cow<'a, str>,
         /// The working directory at the time.
         cwd: Option<String>,
     },
-    /// Bookkeeping.
+    /// A bookkeeping record, with no text to search or show.
     Other,
 }
 
@@ -68,15 +68,15 @@ pub enum Body<'a> {
 pub struct UserMessage<'a> {
     /// The whole text, the harness's tags included.
     pub text: Cow<'a, str>,
-    /// The harness injected it.
+    /// Whether the harness injected the message.
     pub meta: bool,
-    /// It belongs to a sub-agent's conversation, or comes from another agent.
+    /// Whether the message belongs to a sub-agent's conversation, or comes from another agent.
     pub sidechain: bool,
-    /// It is the summary that follows a compaction.
+    /// Whether the message is the summary that follows a compaction.
     pub compact_summary: bool,
-    /// The record is flagged as an interruption.
+    /// Whether the record is flagged as an interruption.
     pub interrupted: bool,
-    /// It was sent in the middle of a turn.
+    /// Whether the message was sent in the middle of a turn.
     pub queued: bool,
 }
 
@@ -114,13 +114,13 @@ pub struct ToolResult<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum CallStatus {
-    /// It succeeded.
+    /// The call succeeded.
     Ok,
-    /// It ran and failed, perhaps halfway.
+    /// The call ran and failed, perhaps halfway.
     Failed,
-    /// It was denied or rejected, and never ran.
+    /// The call was denied or rejected, and never ran.
     Refused,
-    /// It is still running; a later result may tell more.
+    /// The call is still running; a later result may tell more.
     Running,
 }
 
@@ -131,9 +131,9 @@ pub enum CallStatus {
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Outcome {
-    /// It took effect.
+    /// The call or access took effect.
     Ok,
-    /// It failed or was denied.
+    /// The call failed or was denied.
     Failed,
     /// There is no result, or a command line failed and some of its parts may have run.
     Unknown,
@@ -149,7 +149,7 @@ impl From<CallStatus> for Outcome {
     }
 }
 
-/// What kind of text something is.
+/// The kinds of searchable text in a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[derive(Display, EnumString, IntoStaticStr, VariantArray)]
@@ -209,7 +209,7 @@ impl<'a> UserMessage<'a> {
 }
 
 impl Event<'_> {
-    /// Copies whatever is borrowed.
+    /// Copies whatever the event borrows, so that it can outlive the transcript's bytes.
     pub fn into_owned(self) -> Event<'static> {
         let body = match self.body {
             Body::User(user) => Body::User(UserMessage { text: owned(user.text), ..user }),

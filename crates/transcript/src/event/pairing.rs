@@ -48,8 +48,9 @@ impl<T> Default for Pairing<T> {
 }
 
 impl<T> Pairing<T> {
-    /// Takes a call. Returns one that is not going to wait for a result, and how it ended if that is
-    /// known: this one, if it has no id or its result came first, or else the oldest of too many.
+    /// Registers a call. Returns a call that will not wait for a result, with its status if that is
+    /// known. That is this call, if it has no id or its result came first; or else the oldest
+    /// waiting call, if too many wait.
     pub fn call(&mut self, id: &str, value: T) -> Option<(T, Option<CallStatus>)> {
         let early = self
             .early
@@ -67,7 +68,7 @@ impl<T> Pairing<T> {
     /// Takes a result, and gives its call if that was waiting for one.
     pub fn result(&mut self, result: &ToolResult<'_>) -> Option<&mut T> {
         let Some(at) = self.waiting.iter().rposition(|(id, _)| *id == result.call_id) else {
-            // An empty one only says again how a call ended.
+            // An empty result only repeats how a call ended.
             if !result.call_id.is_empty()
                 && !result.text.is_empty()
                 && result.status != CallStatus::Running

@@ -121,7 +121,7 @@ impl<'a> Json<'a> {
         sorted
     }
 
-    /// The text of a string.
+    /// The value's text, if it is a string.
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
@@ -129,17 +129,17 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// The text of a string, or an empty one.
+    /// The value's text if it is a string, or else an empty string.
     pub(crate) fn str(&self) -> &str {
         self.as_str().unwrap_or_default()
     }
 
-    /// The text of a string that is not empty.
+    /// The value's text, if it is a string and not empty.
     pub(crate) fn filled(&self) -> Option<&str> {
         self.as_str().filter(|text| !text.is_empty())
     }
 
-    /// The value of an integer.
+    /// The value as an integer, if it is one.
     pub fn as_i64(&self) -> Option<i64> {
         match self {
             Self::Number(number) => number.as_i64(),

@@ -31,7 +31,7 @@ request! {
     /// Tells which edit wrote each line that a file has now, and the prompt behind that edit.
     #[derive(Default)]
     pub struct BlameQuery {
-        /// The file, of at most 16 MiB.
+        /// The path of the file, which may have at most 16 MiB.
         #[serde(rename = "path")]
         #[setters(into)]
         pub file: String,
@@ -40,10 +40,10 @@ request! {
         pub folder: Option<PathBuf>,
         /// Only these lines, counted from 1.
         pub lines: Option<RangeInclusive<usize>>,
-        /// Only edits by these sessions.
+        /// Only edits by the sessions that pass this filter.
         #[serde(flatten)]
         pub filter: Filter,
-        /// Which results to give. All, by default.
+        /// Which page of results to give. All results, by default.
         #[serde(flatten)]
         pub paging: Paging,
     }
@@ -52,36 +52,37 @@ request! {
 made_from!(BlameQuery.file);
 paged!(BlameQuery);
 
-/// Consecutive lines that one edit wrote. If that is not known, only the first three fields are set.
+/// Consecutive lines that one edit wrote. If the edit is not known, only `start_line`, `end_line`
+/// and `lines` are set.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct BlameRun {
-    /// The first line, counted from 1.
+    /// The number of the run's first line, counted from 1.
     pub start_line: usize,
-    /// The last line.
+    /// The number of the run's last line.
     pub end_line: usize,
-    /// Their text. The service leaves it out where the edit is not known.
+    /// The text of the lines. The service leaves it out where the edit is not known.
     pub lines: Vec<String>,
-    /// The session that the edit shows under.
+    /// The id of the session that made the edit, or of the one that it is folded under.
     pub session_id: Option<String>,
-    /// Names the session in any later query, even if another has the same id.
+    /// The session's key, which names it in later queries even if another has the same id.
     pub session_key: Option<SessionKey>,
-    /// The agent of that session.
+    /// The agent that wrote the session.
     pub agent: Option<Agent>,
-    /// The folded child that made the edit, if one did.
+    /// The id of the folded sub-agent that made the edit, if one did.
     pub via: Option<String>,
-    /// The key of the child that `via` names.
+    /// The key of the sub-agent that `via` names.
     pub via_key: Option<SessionKey>,
-    /// The tool.
+    /// The name of the tool that was called.
     pub tool_name: Option<String>,
-    /// Names the call.
+    /// The ref of the tool call's event.
     pub r#ref: Option<EventRef>,
-    /// When it was made.
+    /// When the edit was made.
     pub timestamp: Option<Timestamp>,
-    /// As [`LogEntry::prompt`](crate::LogEntry::prompt).
+    /// The prompt behind the edit, as in [`LogEntry::prompt`](crate::LogEntry::prompt).
     pub prompt: Option<String>,
-    /// As [`LogEntry::note`](crate::LogEntry::note).
+    /// The agent's last sentence before the edit, as in [`LogEntry::note`](crate::LogEntry::note).
     pub note: Option<String>,
 }
 
@@ -89,7 +90,7 @@ pub struct BlameRun {
 struct Line<'a> {
     number: usize,
     text: &'a str,
-    /// The place, among the edits, of the one that wrote it.
+    /// The index, among the edits, of the one that wrote the line.
     edit: Option<usize>,
 }
 

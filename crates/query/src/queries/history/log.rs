@@ -27,15 +27,15 @@ use crate::{
 request! {
     /// Lists the edits of a file by any session, newest first, each with the prompt behind it.
     pub struct LogQuery {
-        /// The file, in any worktree of its repository. If there is no such file and no session
-        /// touched one, any path that ends in this stands for it.
+        /// The path of the file, in any worktree of its repository. If there is no such file and no
+        /// session touched one, any path that ends in this stands for it.
         #[serde(rename = "path")]
         #[setters(into)]
         pub file: String,
         /// The folder that a relative path is taken from; by default, the working directory.
         #[setters(into)]
         pub folder: Option<PathBuf>,
-        /// Also the names that the file had before recorded renames.
+        /// Also list edits under the names that the file had before recorded renames.
         pub follow: bool,
         /// Only edits that change how often this text occurs.
         #[serde(rename = "contains")]
@@ -46,7 +46,7 @@ request! {
         /// Which sessions to look at; and of their edits, only those between `since` and `until`.
         #[serde(flatten)]
         pub filter: Filter,
-        /// Which results to give. All, by default.
+        /// Which page of results to give. All results, by default.
         #[serde(flatten)]
         pub paging: Paging,
     }
@@ -67,48 +67,48 @@ impl Default for LogQuery {
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct LogEntry {
-    /// The session that it shows under.
+    /// The id of the session that made the edit, or of the one that it is folded under.
     pub session_id: String,
-    /// Names the session in any later query, even if another has the same id.
+    /// The session's key, which names it in later queries even if another has the same id.
     pub session_key: SessionKey,
-    /// The agent of that session.
+    /// The agent that wrote the session.
     pub agent: Agent,
-    /// Its title.
+    /// The session's title.
     pub title: Option<String>,
-    /// The folded child that made the edit, if one did.
+    /// The id of the folded sub-agent that made the edit, if one did.
     pub via: Option<String>,
-    /// The key of the child that `via` names.
+    /// The key of the sub-agent that `via` names.
     pub via_key: Option<SessionKey>,
-    /// The path as recorded.
+    /// The file's path, as the transcript recorded it.
     pub file_path: String,
     /// The path made absolute, where a working directory is known.
     pub resolved_path: String,
-    /// What was done.
+    /// What was done to the file.
     pub action: Action,
     /// After a rename, the old path.
     pub renamed_from: Option<String>,
-    /// How it is known.
+    /// Whether the transcript states the edit, or it was inferred from a shell command.
     pub evidence: Evidence,
-    /// Never [`Outcome::Failed`].
+    /// Whether the edit is known to have taken effect. Never [`Outcome::Failed`].
     pub outcome: Outcome,
-    /// The tool.
+    /// The name of the tool that was called.
     pub tool_name: String,
-    /// Names the call.
+    /// The ref of the tool call's event.
     pub r#ref: EventRef,
-    /// The turn of the call, in the session that made it.
+    /// The index of the call's turn, in the session that made the call.
     pub turn: usize,
     /// When the call was made.
     pub timestamp: Option<Timestamp>,
-    /// The last substantial thing that the user said before it, or a child's task; at most 1,000
-    /// characters of that.
+    /// The last substantial prompt before the edit, or a sub-agent's task, cut to 1,000 characters.
     pub prompt: Option<String>,
-    /// The agent's last sentence before it.
+    /// The agent's last sentence before the edit.
     pub note: Option<String>,
-    /// The lines that it added, as far as the transcript tells.
+    /// The number of lines that the edit added, as far as the transcript tells.
     pub lines_added: usize,
-    /// The lines that it removed, as far as the transcript tells.
+    /// The number of lines that the edit removed, as far as the transcript tells.
     pub lines_removed: usize,
-    /// The replacements. Most shell commands leave no record of theirs.
+    /// The edit's old and new text, if the query's `patch` is set. Most shell commands leave no
+    /// record of theirs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hunks: Option<Vec<Hunk>>,
 }

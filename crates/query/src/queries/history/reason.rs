@@ -27,7 +27,7 @@ pub(super) struct Reason {
 #[derive(Default)]
 pub(super) struct Reasons<'a> {
     sources: HashMap<SourceIx, Conversation<'a>>,
-    /// By source and ordinal.
+    /// The texts read so far, by source and ordinal.
     excerpts: HashMap<(SourceIx, u32), String>,
     texts: TextCache,
 }
@@ -68,7 +68,7 @@ impl<'a> Conversation<'a> {
 }
 
 impl<'a> Reasons<'a> {
-    /// Looks back from the entry numbered `ordinal`.
+    /// The reason for an edit, found by looking back from the entry numbered `ordinal`.
     pub(super) fn before(
         &mut self,
         view: &View<'a>,

@@ -17,9 +17,10 @@ const MIN_FRAGMENT_BYTES: usize = 8;
 #[derive(Clone)]
 struct Line {
     key: String,
-    /// The present line that it still is.
+    /// The line of today's file that this one survives as, if any.
     present: Option<usize>,
-    /// A present line, and the edit that made it of this one if this one was ever really there.
+    /// A doubtful attribution: a line of today's file, and the edit that would have turned this
+    /// line into it. It holds only if an earlier edit confirms that this line existed.
     supposed: Option<(usize, usize)>,
 }
 
@@ -31,7 +32,8 @@ impl Line {
 
 pub(super) struct Rewind {
     lines: Vec<Line>,
-    /// For each present line, the edit that wrote it as far as is known, and whether it is telling.
+    /// For each line of today's file, the edit that wrote it as far as is known, and whether the
+    /// line is distinctive enough to attribute by itself.
     authors: Vec<(Option<usize>, bool)>,
 }
 
@@ -107,15 +109,15 @@ impl Rewind {
         }
     }
 
-    /// What was there before a whole write is not recorded, so its lines stay in play: an earlier
-    /// edit that had already written one takes it over.
+    /// Undoes a write of the whole file. What was there before is not recorded, so the written
+    /// lines stay candidates: an earlier edit that had already written one takes it over.
     fn undo_write(&mut self, edit: usize, written: &[String]) {
         let mut lines: Vec<_> = written.iter().map(|key| Line::new(key.clone(), None)).collect();
         for (theirs, ours) in self.recognise(written, |_| true) {
             self.credit(ours, edit);
             lines[theirs].present = self.lines[ours].present;
         }
-        // Lines that it did not have may yet be those of an edit to another worktree's copy.
+        // Lines that the write did not have may yet be those of an edit to another worktree's copy.
         let kept: foldhash::HashSet<_> = lines.iter().filter_map(|line| line.present).collect();
         let is_open = |line: &Line| {
             line.present.is_some_and(|at| !kept.contains(&at) && self.authors[at].0.is_none())
@@ -146,7 +148,8 @@ impl Rewind {
         }
     }
 
-    /// Where `new` is, without overlaps. Its first and last line may be parts of longer ones.
+    /// The lines at which `new` occurs, without overlaps. Its first and last line may be parts of
+    /// longer ones.
     fn places(&self, new: &[String]) -> Vec<usize> {
         let fits = |window: &[Line], is_exact: bool| match (new, window) {
             _ if is_exact => new.iter().zip(window).all(|(key, line)| *key == line.key),
@@ -202,8 +205,8 @@ impl Rewind {
         self.lines.splice(range, restored);
     }
 
-    /// Pairs some of `theirs` with our lines: telling ones that are unique on both sides or that
-    /// line up in a run, and any that lead on from those without a difference.
+    /// Pairs some of `theirs` with our lines: distinctive ones that are unique on both sides or
+    /// that line up in a run, and any equal lines that adjoin those.
     fn recognise(
         &self,
         theirs: &[String],

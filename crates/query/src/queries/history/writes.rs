@@ -34,7 +34,7 @@ pub(super) struct WriteKey<'a> {
     ordinal: Reverse<u32>,
     /// The id of the session that made the call.
     author: Cow<'a, str>,
-    /// A cursor holds the key, and the path itself may have a secret in it.
+    /// A hash of the path, since a cursor holds the key and the path itself may contain a secret.
     path_hash: u64,
 }
 

@@ -26,7 +26,8 @@ const K1: f32 = 1.2;
 const B: f32 = 0.4;
 const TYPICAL_LENGTH: f32 = 96.0;
 
-/// By [`Kind`]. People remember their own words best, and a long dump should not win.
+/// The weight of each [`Kind`]. People remember their own words best, and a long dump should not
+/// win.
 const KIND_WEIGHTS: [f32; 7] = [3.0, 2.0, 1.0, 0.7, 0.8, 0.5, 0.5];
 
 /// What a term counts for when the query is only a part of it.
@@ -36,8 +37,8 @@ const FRAGMENT_WEIGHT: f32 = 0.4;
 /// unread when reading them would cost more than confirming entries in their order.
 const SHORT_BYTES: usize = 2;
 
-/// A term in fewer entries weighs no more. Weights are coarse so that a cursor can carry them, and
-/// so that a score says nothing of whether a guess is part of some masked secret.
+/// A term in fewer entries than this gains no more weight. Weights are coarse so that a cursor can
+/// carry them, and so that a score says nothing of whether a guess is part of some masked secret.
 const MIN_FREQUENCY: usize = 8;
 
 pub(super) fn kind_weight(kind: Kind) -> f32 {
@@ -93,7 +94,7 @@ impl Set {
 }
 
 sidx_store::index_type! {
-    /// A place in [`Candidates::spans`].
+    /// An index into [`Candidates::spans`].
     pub(super) struct LiveSpanIx;
 }
 
@@ -115,9 +116,9 @@ impl LiveSpan<'_> {
 }
 
 pub(super) struct Candidates<'a> {
-    /// In the order of their segments and entries.
+    /// The live spans, in the order of their segments and entries.
     pub(super) spans: Vec<LiveSpan<'a>>,
-    /// For each segment, for each word.
+    /// The candidate entries, by segment and then by word.
     pub(super) sets: Vec<Vec<Set>>,
     /// How rare each scored term is: twice the base-2 logarithm of its share of the entries.
     pub(super) weights: Vec<u8>,
@@ -244,7 +245,8 @@ struct Lookup<'a> {
 }
 
 impl Lookup<'_> {
-    /// `must_narrow` says that nothing longer goes with this, so short text is all there is.
+    /// The entries that meet `need`. `must_narrow` says that no longer term goes with this one, so
+    /// even a short one must be looked up.
     fn need(&self, need: &Need, must_narrow: bool) -> Result<Set> {
         match need {
             _ if self.spans.is_empty() => Ok(Set::default()),

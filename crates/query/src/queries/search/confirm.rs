@@ -14,7 +14,7 @@ use crate::{corpus::view::View, error::Result};
 pub(super) struct Texts<'a> {
     view: &'a View<'a>,
     pub(super) words: &'a [Word],
-    /// For each segment, for each of its blocks.
+    /// The state of each block, by segment and then by block.
     blocks: Vec<OnceLock<Vec<OnceLock<BlockState>>>>,
     n_kept: AtomicUsize,
 }
@@ -80,7 +80,8 @@ impl<'a> Texts<'a> {
         }
     }
 
-    /// Keeps the block, or else judges all its texts now: that is cheap beside decompressing it.
+    /// Keeps the block, or else matches every word against all its texts now, which is cheap beside
+    /// decompressing it.
     fn learn(&self, block: TextBlock) -> Result<BlockState> {
         if self.n_kept.fetch_add(1, Relaxed) < limits().kept_blocks {
             let verdicts =

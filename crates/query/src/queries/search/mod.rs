@@ -44,31 +44,31 @@ use crate::{
 pub struct Hit {
     /// The agent's own id for the session.
     pub session_id: String,
-    /// Names the session in any later query, even if another has the same id.
+    /// The session's key, which names it in later queries even if another has the same id.
     pub session_key: SessionKey,
-    /// Who wrote it.
+    /// The agent that wrote the session.
     pub agent: Agent,
-    /// Its title.
+    /// The session's title.
     pub title: Option<String>,
-    /// The folder that it worked in.
+    /// The session's working directory.
     pub cwd: Option<String>,
     /// What kind of entry matched.
     pub kind: Kind,
-    /// The tool, if that is a call or a result.
+    /// The tool's name, if the matching entry is a tool call or its result.
     pub tool_name: Option<String>,
-    /// When it was written.
+    /// When the matching entry was written.
     pub timestamp: Option<Timestamp>,
-    /// Names its event, for [`Index::show`](crate::Index::show).
+    /// The ref of the matching entry's event, for [`Index::show`](crate::Index::show).
     pub r#ref: EventRef,
-    /// The folded child that it is in, if it is in one.
+    /// The id of the folded sub-agent that has the match, if one does.
     pub via: Option<String>,
-    /// The key of the child that `via` names.
+    /// The key of the sub-agent that `via` names.
     pub via_key: Option<SessionKey>,
     /// The text around the match. It may have line ends and control characters.
     pub snippet: String,
     /// Where the matches are in the snippet, in UTF-8 bytes.
     pub matches: Vec<Range<usize>>,
-    /// Higher is better. Scores compare only within one query.
+    /// The relevance of the result; higher is better. Scores compare only within one query.
     pub score: f32,
 }
 

@@ -14,7 +14,7 @@ const MAX_TERMS: usize = 16;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Need {
     Term(TermPattern),
-    /// With no parts, any entry will do.
+    /// An entry must meet every part. With no parts, any entry will do.
     All(Vec<Need>),
     Any(Vec<Need>),
 }
@@ -22,7 +22,7 @@ pub(super) enum Need {
 impl Need {
     const NOTHING: Self = Self::All(Vec::new());
 
-    /// `folded` ignores case.
+    /// The terms that a literal needs. `folded` is the literal, case-folded.
     pub(super) fn of_literal(folded: &str, is_whole: bool) -> Self {
         let mut terms = Vec::new();
         text::for_each_term(folded, |term| {
@@ -57,7 +57,7 @@ impl Need {
         if parts.len() == 1 { parts.remove(0) } else { Self::All(parts) }
     }
 
-    /// What must all hold.
+    /// The needs that must all be met.
     pub(super) fn parts(&self) -> &[Self] {
         if let Self::All(parts) = self { parts } else { std::slice::from_ref(self) }
     }

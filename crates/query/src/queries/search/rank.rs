@@ -44,7 +44,7 @@ struct Order {
     place: Reverse<u64>,
 }
 
-/// A result, or a candidate with the best that it could turn out.
+/// A result, or a candidate with an upper bound on its rank.
 #[derive(Clone, Copy)]
 pub(super) struct Found {
     /// An index into [`Candidates::spans`].
@@ -68,12 +68,13 @@ pub(super) struct Ranking<'a> {
 struct Lead {
     entry: u32,
     word: u8,
-    /// The postings leave no doubt.
+    /// Whether the postings prove the match, so that the text need not be read.
     is_sure: bool,
     score: f32,
 }
 
-/// Scores are never negative, so their bits are in the same order as they are.
+/// A score as a sort key. Scores are never negative, so their bits are in the same order as they
+/// are.
 fn ordered(score: f32) -> u32 {
     score.to_bits()
 }
@@ -174,7 +175,7 @@ impl Ranking<'_> {
         u64::from(live.label) << 32 | u64::from(live.span.ordinal(entry))
     }
 
-    /// What may be in a span, by entry and then by word.
+    /// The leads in a span, by entry and then by word.
     fn leads(&self, live: &LiveSpan<'_>, entries: &std::ops::Range<u32>) -> Result<Vec<Lead>> {
         let mut leads = Vec::new();
         for (word, set) in (0..).zip(&self.candidates.sets[live.span.id.segment as usize]) {
@@ -274,7 +275,8 @@ impl Ranking<'_> {
             }));
         }
 
-        // The best of its own entries. One that turns out worse than it seemed goes back, at its true value.
+        // Finds the best of the session's own entries. One that scores below its bound goes back
+        // into the queue at its true value.
         let value = |n: usize, score: f32| (ordered(score * (n as f32 / n_words as f32)), n);
         let seeming = entries
             .iter()

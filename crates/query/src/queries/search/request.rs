@@ -12,39 +12,40 @@ request! {
     /// Searches past sessions of coding agents: titles, prompts, replies, reasoning, tool calls and
     /// their output. Gives each session's best match, with a ref that opens it.
     pub struct Search {
-        /// Up to 64 words. Each must occur somewhere in a session as a substring, ignoring case, the
-        /// form of accents and the curl of quotes. "Two words" in quotes is one. Punctuation is text.
+        /// Up to 64 words. Each must occur somewhere in a session as a substring, ignoring case,
+        /// Unicode normalisation and curly quotes. "Two words" in quotes is one phrase. Punctuation
+        /// is matched as text.
         #[serde(rename = "q")]
         #[setters(into)]
         pub query: String,
-        /// How the query is read.
+        /// Whether the query is read as words, as one literal or as a regular expression.
         #[serde(flatten)]
         #[cfg_attr(feature = "schema", schemars(with = "SyntaxFlags"))]
         pub syntax: Syntax,
-        /// Respect case.
+        /// Match case exactly.
         pub case_sensitive: bool,
         /// A match must not be part of a longer word.
         pub whole_words: bool,
-        /// One word is enough; results with more come first.
+        /// Match sessions that have any of the words, rather than all. Those with more come first.
         pub any: bool,
-        /// Only these kinds of text; all, if it is empty.
+        /// Search only these kinds of text. If the list is empty, all kinds are searched.
         #[serde(rename = "entryTypes")]
         #[setters(into)]
         pub kinds: Vec<Kind>,
-        /// Only sessions that touched a path with this text.
+        /// Only sessions that touched a path which contains this text.
         #[setters(into)]
         pub file: Option<String>,
         /// The folder that a relative path is taken from; by default, the working directory.
         #[setters(into)]
         pub folder: Option<PathBuf>,
-        /// Only calls and results of this tool, ignoring case.
+        /// Search only the calls and results of the tool with this name, ignoring case.
         #[setters(into)]
         pub tool: Option<String>,
         /// The order of the results.
         pub sort: Sort,
         /// One result for each entry that holds the whole query, rather than for each session.
         pub hits: bool,
-        /// Also earlier queries of sidx and their output, which only repeat other history.
+        /// Also search earlier sidx queries and their output, which only repeat other history.
         pub own_output: bool,
         /// Which sessions to look at.
         #[serde(flatten)]
@@ -84,12 +85,12 @@ impl Default for Search {
 #[serde(into = "SyntaxFlags", try_from = "SyntaxFlags")]
 #[non_exhaustive]
 pub enum Syntax {
-    /// As words and quoted literals.
+    /// The query is words and quoted literals.
     #[default]
     Words,
-    /// As one literal.
+    /// The whole query is one literal.
     Literal,
-    /// As a regular expression, in which `^` and `$` match at each line.
+    /// The query is a regular expression, in which `^` and `$` match at each line.
     Regex,
 }
 

@@ -16,13 +16,14 @@ use crate::error::{Error, Result};
 
 const MAX_QUERY_CHARS: usize = 4096;
 
-/// A set of words is a `u64`.
+/// The most words in a query, since a set of words is a `u64`.
 const MAX_WORDS: usize = 64;
 
 pub(super) struct Word {
-    /// What an entry must have to be a candidate.
+    /// The terms that an entry must have to be a candidate.
     pub(super) need: Need,
-    /// An entry that has those terms has the word, so its text need not be read.
+    /// Whether an entry that has those terms surely has the word, so that its text need not be
+    /// read.
     pub(super) is_proved_by_terms: bool,
     matcher: Matcher,
 }
@@ -35,15 +36,15 @@ enum Matcher {
     },
     Regex {
         regex: Regex,
-        /// Blanking a secret can make a match where there was none.
+        /// Whether blanking a secret can make a match where there was none.
         sees_blanks: bool,
     },
 }
 
-/// Text to be matched, with its folding once some word has wanted that.
+/// Text to be matched, with its folded form computed on first use.
 pub(super) struct Haystack<'t> {
     text: &'t str,
-    /// Finds the secrets that must not be matched, if any must not.
+    /// For a guarded query, the masker that finds the secrets which must not be matched.
     guard: Option<&'t Masker>,
     folded: OnceCell<String>,
 }
@@ -53,7 +54,7 @@ impl<'t> Haystack<'t> {
         Self { text, guard, folded: OnceCell::new() }
     }
 
-    /// All words of a query have one `case`.
+    /// The folded text. It is cached, since all words of a query have one `case`.
     fn folded(&self, case: Case) -> &str {
         self.folded.get_or_init(|| {
             let mut folded = String::new();
@@ -161,7 +162,7 @@ impl Word {
         }
     }
 
-    /// The first `max` matches, as places in the text.
+    /// The first `max` matches, as byte ranges of the text.
     pub(super) fn find(&self, haystack: &Haystack<'_>, max: usize) -> Vec<Range<usize>> {
         match &self.matcher {
             // Rejecting matches that touch a secret would not do: which match a pattern prefers

@@ -14,12 +14,13 @@ pub(crate) const REJECTION: &str = "The user doesn't want to proceed with this t
 const REMINDER: &str = "system-reminder";
 
 impl UserMessage<'_> {
-    /// Whether this only marks that the user stopped the agent.
+    /// Whether the message only marks that the user stopped the agent.
     pub fn is_interruption(&self) -> bool {
         self.interrupted || after(&self.text, "[Request interrupted by user").is_some()
     }
 
-    /// Whether another agent or a scheduler sent this, going by the banner that it opens with.
+    /// Whether another agent or a scheduler sent the message, going by the banner that it opens
+    /// with.
     pub fn is_relayed(&self) -> bool {
         let opens = |banner, ends: &[char]| {
             let next = after(&self.text, banner).map(|rest| rest.chars().next());
@@ -76,7 +77,7 @@ impl UserMessage<'_> {
     }
 }
 
-/// A user message, taken apart.
+/// A user message, split into what was typed and what was printed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct UserParts {
     /// What the sender typed, with a command as `/review 181`.

@@ -57,10 +57,10 @@ pub(crate) struct Claude {
 /// Where the session's id came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 enum IdSource {
-    /// The file's name, for want of any message that has an id.
+    /// The file's name, since no message has an id.
     #[default]
     FileName,
-    /// The latest message. Those so far may be copies from the session that was resumed.
+    /// The latest message. The messages so far may be copies from the session that was resumed.
     LatestMessage,
     /// A message that agrees with the file's name, or the first of a sub-agent.
     Settled,

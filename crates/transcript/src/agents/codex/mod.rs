@@ -51,18 +51,20 @@ const MAX_CALLS: usize = 256;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Codex {
     has_meta: bool,
-    /// The thread is a fork or a child, so it may open with a replay of another.
+    /// Whether the thread is a fork or a sub-agent's, and so may open with a replay of another.
     is_derived: bool,
     /// The first ordinal of the thread's own work, if its header says.
     own_from: Option<i64>,
     /// Whether the current turn began before the thread did, if their ids tell.
     in_older_turn: Option<bool>,
-    /// Events hold the true prompts. Items, which mix them with injected text, serve until the
-    /// first such event, since the oldest files have none.
+    /// Whether an `event_msg` has given a prompt. Those hold the true prompts. A `response_item`
+    /// mixes them with injected text, and serves only until then, since the oldest files have
+    /// nothing else.
     has_prompt_events: bool,
-    /// A prompt that came from an item, whose twin event may follow.
+    /// A prompt that came from a `response_item`, and that an `event_msg` may repeat.
     item_prompt: String,
-    /// How the last reply began, and whether an event gave it. Its twin may follow.
+    /// How the last reply began, and whether an `event_msg` gave it. The other kind of record may
+    /// repeat it.
     last_reply: Option<(String, bool)>,
     /// Calls by id, with how each ended.
     calls: Vec<(String, CallStatus)>,
@@ -319,7 +321,8 @@ fn is_injected(text: &str) -> bool {
         || text.starts_with("Warning: apply_patch was requested")
 }
 
-/// An output has no error flag: its first lines say how the call ended. Those are left out.
+/// Splits a call's output into its status and its text. It has no error flag: its first lines say
+/// how the call ended, and are left out of the text.
 fn read_output(output: Json<'_>) -> (CallStatus, Cow<'_, str>) {
     let by_code = |code| if code == 0 { CallStatus::Ok } else { CallStatus::Failed };
     let text = if output.is_object() { output.flattened().into() } else { text_of(output, "\n") };

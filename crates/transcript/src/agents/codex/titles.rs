@@ -9,7 +9,7 @@ pub const AGENT: Agent = Agent::Codex;
 
 pub(super) const FILE_NAME: &str = "session_index.jsonl";
 
-/// Whether the file at `path`, which may be compressed, is such a list.
+/// Whether the file at `path`, which may be compressed, is a list of titles.
 pub fn is_list(path: &Path) -> bool {
     file::compressed(path).file_name() == file::compressed(FILE_NAME.as_ref()).file_name()
 }

@@ -46,7 +46,7 @@ pub(crate) fn examine(command: &CommandLine<'_>, cwd: Option<&str>, watched: &st
 /// The working directory.
 #[derive(Clone, Debug, Default, PartialEq)]
 enum Cwd {
-    /// Where the transcript says, if it does, or where `cd` led from there.
+    /// The directory that the transcript gives, if any, or where `cd` led from there.
     Known(Option<String>),
     #[default]
     Lost,
@@ -60,14 +60,14 @@ struct Shell<'w> {
     place: Cwd,
     effects: Vec<Effect>,
     indirection: u8,
-    /// Some later command decides the exit status.
+    /// Whether some later command decides the exit status.
     is_followed: bool,
-    /// The current command reads a pipe.
+    /// Whether the current command reads a pipe.
     is_piped: bool,
     /// The program that the caller asked about.
     watched: &'w str,
     runs_watched: bool,
-    /// Some other program adds output of its own.
+    /// Whether a program other than the watched one adds output of its own.
     runs_other: bool,
     is_past_bounds: bool,
     /// The bodies of here-documents that were set aside from the current script.

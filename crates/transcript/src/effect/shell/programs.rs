@@ -7,7 +7,7 @@ use super::syntax::Word;
 /// One row of the table. Lists of names and options are separated by spaces.
 #[derive(Clone, Copy)]
 pub(super) struct Program {
-    /// What it is called. `git+mv` is a subcommand.
+    /// The program's names. `git+mv` is a subcommand.
     names: &'static str,
     pub(super) role: Role,
     /// Options that take a value.
@@ -24,7 +24,7 @@ pub(super) struct Program {
     pub(super) switch: (&'static str, Action),
     /// With any of these options, no operand is a file that is touched.
     pub(super) inert: &'static str,
-    /// Without one of these options, likewise.
+    /// Without one of these options, no operand is a file that is touched.
     pub(super) requires: &'static str,
     /// An operand may be a folder, a package or a revision, so only those with an extension count.
     pub(super) named_files_only: bool,
@@ -34,11 +34,11 @@ pub(super) struct Program {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
-    /// Does this to each operand.
+    /// Applies this action to each operand.
     Files(Action),
-    /// Reads all operands but the last, and writes them there.
+    /// Reads all operands but the last, and copies them to the last.
     Copy,
-    /// Renames all operands but the last to there.
+    /// Moves all operands but the last to the last.
     Move,
     /// Reads its first operand, and writes its second.
     Filter,
