@@ -24,7 +24,7 @@ const DIFF_CONTEXT: usize = 3;
 /// Gathers a command's output: fitted to a terminal, or plain for a pipe.
 pub(crate) struct Out {
     buffer: String,
-    /// The columns that there are, unless this is a pipe.
+    /// The width in columns, or `None` for a pipe.
     pub(crate) width: Option<usize>,
     /// The rows of the terminal, if long output should go to a pager.
     page_height: Option<usize>,
@@ -152,7 +152,7 @@ impl Out {
     }
 }
 
-/// Shortens paths to what they are from where the user stands.
+/// Shortens paths to be relative to the working directory.
 #[derive(Clone)]
 pub(crate) struct Places {
     folder: String,

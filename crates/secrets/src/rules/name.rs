@@ -93,7 +93,7 @@ impl<'t> Name<'t> {
         self.judge_as(self.holds, syntax, value)
     }
 
-    /// The same, where the syntax tells more than the name does.
+    /// Like `judge`, but for where the syntax tells what is held better than the name does.
     pub(super) fn judge_as(&self, held: Holds, syntax: Syntax, value: Span) -> Option<Span> {
         let bytes = &self.text[value.clone()];
         let is_secret = verdict::is_secret(held, syntax, bytes)
