@@ -2,7 +2,6 @@
 
 use std::{
     borrow::Cow,
-    fs::Metadata,
     path::{Path, PathBuf, is_separator},
 };
 
@@ -59,8 +58,9 @@ pub trait Scope: Sync {
     /// The agent that wrote the transcript at `path`, which is in the format of `format`.
     fn agent_of(&self, format: Agent, path: &Path) -> Agent;
 
-    /// The live file that the one at `path` is a compressed copy of, if that is under a root.
-    fn twin_of(&self, path: &Path) -> Option<(PathBuf, Metadata)>;
+    /// Where under a root the live file may be that the one at `path` is a compressed copy of. The
+    /// first that exists is its twin.
+    fn twins_of(&self, path: &Path) -> Vec<PathBuf>;
 }
 
 /// What a [`Scope`] goes by in barring transcripts.

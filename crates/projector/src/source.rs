@@ -38,10 +38,10 @@ fn project_file(
     twin: Option<&Record>,
     worker: &mut Worker<'_, '_>,
 ) -> Result<Record, Halt> {
-    let mut source = Reading::new(&job.path);
-    let record = match fs::metadata(&job.path) {
-        Ok(meta) if meta.is_file() => {
-            source.stamp = source.clock.stamp(&meta);
+    let mut source = Reading::new(job);
+    let record = match source.stamp_now(job) {
+        Ok(Some(stamp)) => {
+            source.stamp = stamp;
             match unindexed(job, twin, &source, worker)? {
                 Some(record) => record,
                 None => return source.project(job, worker),
@@ -104,8 +104,8 @@ pub(crate) fn identify(
     options: ProjectOptions<'_>,
     sides: &mut SideCache,
 ) -> Result<Header, Halt> {
-    let (mut source, scope) = (Reading::new(&job.path), options.scope);
-    source.stamp = source.clock.stamp_path(&job.path);
+    let (mut source, scope) = (Reading::new(job), options.scope);
+    source.stamp = source.stamp_now(job).ok().flatten().unwrap_or_default();
     let is_unchanged = source.resume(job, reader)?;
     if source.state == RecordState::Started {
         let header = Header::peek(&job.path, sides).unwrap_or_default();
@@ -140,6 +140,7 @@ enum SpanEnds {
 
 struct Reading<'a> {
     path: &'a Path,
+    is_member: bool,
     clock: Clock,
     stamp: Stamp,
     /// The stamp of the live file that this is a copy of.
@@ -154,9 +155,10 @@ struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    fn new(path: &'a Path) -> Self {
+    fn new(job: &'a Job) -> Self {
         Self {
-            path,
+            path: &job.path,
+            is_member: job.member.is_some(),
             clock: Clock::now(),
             twin: None,
             stamp: Stamp::default(),
@@ -166,6 +168,15 @@ impl<'a> Reading<'a> {
             error: None,
             is_resumable: true,
         }
+    }
+
+    /// The stamp that the source has before it is read, or `None` if it is no regular file.
+    fn stamp_now(&self, job: &Job) -> io::Result<Option<Stamp>> {
+        if self.is_member {
+            return Ok(job.member);
+        }
+        let meta = fs::metadata(self.path)?;
+        Ok(meta.is_file().then(|| self.clock.stamp(&meta)))
     }
 
     fn project(mut self, job: &Job, worker: &mut Worker<'_, '_>) -> Result<Record, Halt> {
@@ -215,7 +226,7 @@ impl<'a> Reading<'a> {
         // Windows would refuse the agent its own file while it is mapped.
         #[cfg(unix)]
         if maps
-            && !file::is_compressed(self.path)
+            && file::is_plain(self.path)
             && self.stamp.size.saturating_sub(offset) >= limits().min_mapped_bytes
         {
             let mapped = crate::mapped::Mapped::new(fs::File::open(self.path)?, offset);
@@ -270,8 +281,10 @@ impl<'a> Reading<'a> {
 
     fn report(&mut self, error: &io::Error, reason: String) {
         // What the system refuses may work next time; what zstd finds malformed will not. zstd
-        // tells a lack of memory only by its words.
-        let may_pass = error.raw_os_error().is_some() || error.to_string().contains("memory");
+        // tells a lack of memory only by its words. A container may have been locked.
+        let may_pass = self.is_member
+            || error.raw_os_error().is_some()
+            || error.to_string().contains("memory");
         self.stamp.settled &= !may_pass;
         self.error.get_or_insert(reason);
     }
@@ -331,6 +344,7 @@ impl<'a> Reading<'a> {
             ..screen::naming_of(header)
         };
         let stamp = match ends {
+            SpanEnds::AtEnd if self.is_member => Stamp { size: parser.offset(), ..self.stamp },
             SpanEnds::AtEnd => self.stamp,
             SpanEnds::Partway => Stamp { size: parser.offset(), version: 0, settled: false },
         };

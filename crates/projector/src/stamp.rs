@@ -3,7 +3,7 @@
 use std::{
     fs::{self, Metadata},
     io,
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
@@ -11,6 +11,11 @@ use sidx_store::Stamp;
 use xxhash_rust::xxh3::xxh3_64;
 
 const MILLISECOND: i128 = 1_000_000;
+pub(crate) const SECOND: i128 = 1000 * MILLISECOND;
+
+/// A database writes a commit, waits for the disk, and only then shows it to readers, with no
+/// further change to its files' times. This is how long that is allowed to take.
+const COMMIT_DELAY: i128 = 2 * SECOND;
 
 /// The moment before some files were looked at.
 #[derive(Clone, Copy)]
@@ -31,8 +36,7 @@ impl Marks {
     #[cfg(unix)]
     pub(crate) fn of(meta: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;
-        let nanos =
-            |seconds: i64, nanos: i64| i128::from(seconds) * 1000 * MILLISECOND + i128::from(nanos);
+        let nanos = |seconds: i64, nanos: i64| i128::from(seconds) * SECOND + i128::from(nanos);
         // No program can set the change time back, as it can the modification time.
         Self {
             inode: meta.ino(),
@@ -55,12 +59,36 @@ impl Clock {
 
     pub(crate) fn stamp(self, meta: &Metadata) -> Stamp {
         let Marks { inode, modified, changed } = Marks::of(meta);
-        let words = [inode, modified as u64, changed as u64].map(u64::to_le_bytes);
+        let words = [meta.len(), inode, modified as u64, changed as u64].map(u64::to_le_bytes);
         // A second write within one tick of the file system's clock leaves the times as they are.
-        // Whole seconds betray a coarse clock. A time far ahead is another machine's clock.
-        let tick = if changed % (1000 * MILLISECOND) == 0 { 2000 } else { 20 } * MILLISECOND;
-        let settled = !(self.0 - tick..self.0 + 3_600_000 * MILLISECOND).contains(&changed);
+        // Whole seconds betray a coarse clock.
+        let tick = if changed % SECOND == 0 { 2000 } else { 20 } * MILLISECOND;
+        let settled = !self.is_within(tick, changed);
         Stamp { size: meta.len(), version: xxh3_64(words.as_flattened()) | 1, settled }
+    }
+
+    /// One stamp for a container and its companions.
+    pub(crate) fn stamp_container(
+        self,
+        meta: &Metadata,
+        companions: impl Iterator<Item = PathBuf>,
+    ) -> Stamp {
+        let mut stamp = self.stamp(meta);
+        stamp.settled &= !self.is_within(COMMIT_DELAY, Marks::of(meta).modified);
+        for meta in companions.flat_map(fs::metadata) {
+            // Merely opening a database can move the change time of its companions.
+            let Marks { inode, modified, .. } = Marks::of(&meta);
+            let words = [stamp.version, meta.len(), inode, modified as u64].map(u64::to_le_bytes);
+            stamp.size += meta.len();
+            stamp.version = xxh3_64(words.as_flattened()) | 1;
+            stamp.settled &= !self.is_within(COMMIT_DELAY, modified);
+        }
+        stamp
+    }
+
+    /// Whether `time` is at most `span` ago. A time far ahead is another machine's clock.
+    fn is_within(self, span: i128, time: i128) -> bool {
+        (self.0 - span..self.0 + 3600 * SECOND).contains(&time)
     }
 
     /// The stamp of a file that need not exist.
@@ -78,7 +106,7 @@ pub fn change_time(meta: &Metadata) -> Option<SystemTime> {
 
 /// Whether the metadata is the same. That proves the content is, only if `then` was settled.
 pub(crate) fn looks_same(then: Stamp, now: Stamp) -> bool {
-    (then.size, then.version) == (now.size, now.version)
+    then.version == now.version
 }
 
 pub(crate) fn is_unchanged(then: Stamp, now: Stamp) -> bool {

@@ -6,11 +6,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use crate::container::Member;
+
 /// The longest line that is read. A longer one is skipped and reported.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 
-/// Opens a transcript or side file, decompressing it if its name ends in `.zst`.
+/// Opens a transcript or side file, decompressing it if its name ends in `.zst`. It may be a
+/// member of a container.
 pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    if let Some(member) = Member::at(path) {
+        return Ok(Box::new(io::Cursor::new(member.read()?)));
+    }
     // Opening a FIFO would wait for a writer.
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("not a regular file"));
@@ -18,6 +24,11 @@ pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     let file = File::open(path)?;
     // The decoder refuses windows over 128 MiB, which bounds its memory.
     Ok(if is_compressed(path) { Box::new(zstd::Decoder::new(file)?) } else { Box::new(file) })
+}
+
+/// Whether [`open`] gives the bytes of the file at `path` as they are on disk.
+pub fn is_plain(path: &Path) -> bool {
+    !is_compressed(path) && Member::at(path).is_none()
 }
 
 /// Whether the file is compressed with zstd, going by its name.

@@ -19,6 +19,7 @@
 mod activity;
 mod agent;
 mod agents;
+pub mod container;
 mod effect;
 mod event;
 pub mod file;

@@ -1,19 +1,16 @@
 //! Whether one record still holds.
 
-use std::{
-    fs::{self, Metadata},
-    io,
-    path::PathBuf,
-};
+use std::{io, path::PathBuf};
 
 use foldhash::HashMap;
 use sidx_store::{RecordRef, RecordState, Stamp};
 use sidx_transcript::SideFile;
 
+use super::disk::{Disk, Kind, Stat};
 use crate::{
     codes::VERSION,
     scope::Scope,
-    stamp::{self, Clock, is_absence},
+    stamp::{self, is_absence},
 };
 
 /// What has become of a known path.
@@ -23,7 +20,7 @@ pub(super) enum Finding {
     Link,
     Unreachable(io::Error),
     Changed {
-        meta: Box<Metadata>,
+        stat: Stat,
         can_resume: bool,
     },
 }
@@ -31,7 +28,7 @@ pub(super) enum Finding {
 pub(super) struct Checker<'a> {
     pub(super) scope: &'a dyn Scope,
     pub(super) rewritten: &'a [PathBuf],
-    pub(super) clock: Clock,
+    pub(super) disk: &'a Disk<'a>,
 }
 
 impl Checker<'_> {
@@ -46,19 +43,22 @@ impl Checker<'_> {
         if record.state() == RecordState::IdleLink || record.state() == RecordState::LostLink {
             return Some(Finding::Link);
         }
-        let meta = match fs::metadata(&path) {
-            Ok(meta) if meta.is_file() || meta.is_dir() => meta,
+        let stat = match self.disk.stat(&path) {
+            Ok(stat) if stat.kind != Kind::Special => stat,
             Err(error) if !is_absence(&error) => return Some(Finding::Unreachable(error)),
             Err(_) if path.is_symlink() => return Some(Finding::Link),
             _ => return Some(Finding::Gone),
         };
-        let mut holds = stamp::is_unchanged(record.stamp(), self.clock.stamp(&meta));
-        let mut can_resume = record.is_source();
+        let mut holds = stamp::is_unchanged(record.stamp(), stat.stamp);
+        // A member's records change in place.
+        let mut can_resume = record.is_source() && stat.kind == Kind::File;
         if let Some(summary) = record.summary() {
-            let twin =
-                self.scope.twin_of(&path).filter(|_| record.state() != RecordState::Withheld);
+            let twin = self
+                .disk
+                .twin_of(&path, self.scope)
+                .filter(|_| record.state() != RecordState::Withheld);
             holds &= match (summary.twin(), &twin) {
-                (Some(then), Some((_, now))) => stamp::is_unchanged(then, self.clock.stamp(now)),
+                (Some(then), Some((_, now))) => stamp::is_unchanged(then, *now),
                 (then, now) => then.is_none() && now.is_none(),
             };
             let owner_of_sides = twin
@@ -70,8 +70,9 @@ impl Checker<'_> {
                 && !self.rewritten.iter().any(|rewritten| *rewritten == *path);
             for side in summary.sides() {
                 let side_path = SideFile::locate(owner_of_sides, side.relative());
-                let now =
-                    *sides.entry(side_path).or_insert_with_key(|path| self.clock.stamp_path(path));
+                let now = *sides
+                    .entry(side_path)
+                    .or_insert_with_key(|path| self.disk.clock.stamp_path(path));
                 if !stamp::is_unchanged(side.stamp(), now) {
                     holds = false;
                     is_valid &= !side.restarts();
@@ -80,6 +81,6 @@ impl Checker<'_> {
             holds &= is_valid;
             can_resume &= is_valid;
         }
-        (!holds).then(|| Finding::Changed { meta: Box::new(meta), can_resume })
+        (!holds).then_some(Finding::Changed { stat, can_resume })
     }
 }

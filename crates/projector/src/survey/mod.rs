@@ -1,7 +1,8 @@
 //! Compares the disk with a catalog: one `stat` for each known path, and a listing of each folder
-//! that has changed.
+//! that has changed. A container is listed like a folder, and its members need no `stat`.
 
 mod check;
+mod disk;
 mod walk;
 
 use std::{collections::BTreeSet, path::PathBuf};
@@ -10,11 +11,10 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use sidx_store::{Catalog, NodeIx, Record, RecordState, Stamp, limits};
 
-use self::{check::Checker, walk::Walk};
+use self::{check::Checker, disk::Disk, walk::Walk};
 use crate::{
     scope::{Scope, is_under},
     screen::Screening,
-    stamp::Clock,
 };
 
 /// Looking at a changed file or folder costs about as much as parsing this many bytes.
@@ -50,6 +50,8 @@ pub(crate) struct Job {
     /// About how many bytes there are to read.
     pub(crate) bytes: u64,
     modified: i128,
+    /// For a member of a container, its stamp as that was listed.
+    pub(crate) member: Option<Stamp>,
     /// The live file that this is a compressed copy of, with its stamp.
     pub(crate) twin: Option<(PathBuf, Stamp)>,
     /// The jobs of which this is the twin. They depend on what this one finds, so they follow it.
@@ -70,11 +72,12 @@ impl Survey {
             jobs: Vec::new(),
             closing: Vec::new(),
         };
+        let disk = &Disk::new(catalog);
         let mut walk = Walk {
             survey,
             catalog,
             scope,
-            clock: Clock::now(),
+            disk,
             visited: HashSet::default(),
             links: BTreeSet::new(),
         };
@@ -82,7 +85,7 @@ impl Survey {
 
         let check = |sides: &mut HashMap<PathBuf, Stamp>, node| {
             let record = catalog.latest(node);
-            let checker = Checker { scope, rewritten, clock: walk.clock };
+            let checker = Checker { scope, rewritten, disk };
             (record.state() != RecordState::Gone && is_under(&present, record))
                 .then(|| Some((node, checker.check(record, screening.bars(node), sides)?)))?
         };

@@ -3,8 +3,7 @@
 use std::{
     borrow::Cow,
     collections::BTreeSet,
-    fs::{self, Metadata},
-    io,
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -12,17 +11,21 @@ use foldhash::HashSet;
 use sidx_store::{Catalog, NodeIx, Record, RecordRef, RecordState, Stamp};
 use sidx_transcript::discover::{self, Entered, Listing};
 
-use super::{Job, Survey, Unreachable, check::Finding};
+use super::{
+    Job, Survey, Unreachable,
+    check::Finding,
+    disk::{Disk, Kind, Stat},
+};
 use crate::{
     scope::{Absence, Root, Scope, is_under, path_bytes},
-    stamp::{self, Clock, Marks, is_absence},
+    stamp::{self, is_absence},
 };
 
 pub(super) struct Walk<'a> {
     pub(super) survey: Survey,
     pub(super) catalog: &'a Catalog,
     pub(super) scope: &'a dyn Scope,
-    pub(super) clock: Clock,
+    pub(super) disk: &'a Disk<'a>,
     /// New paths, which overlapping roots could come to twice.
     pub(super) visited: HashSet<PathBuf>,
     /// Links to look at once all that needs no link has been.
@@ -92,13 +95,8 @@ impl Walk<'_> {
                 self.report(&path, &error);
                 self.survey.hidden.push(node);
             }
-            Finding::Changed { meta, .. } if meta.is_dir() => self.list(path, &meta),
-            Finding::Changed { meta, can_resume } => {
-                let then = record.stamp();
-                let only_grew = can_resume
-                    && (meta.len() > then.size || stamp::looks_same(then, self.clock.stamp(&meta)));
-                let bytes = meta.len() - if only_grew { then.size } else { 0 };
-                self.add_job(path, can_resume.then_some(node), bytes, Marks::of(&meta).modified);
+            Finding::Changed { stat, can_resume } => {
+                self.take_up(path, stat, can_resume.then_some(node));
             }
         }
     }
@@ -121,10 +119,10 @@ impl Walk<'_> {
                         && discover::may_hold_transcripts(name)
                         && entered.get_or_insert_with(|| self.entered(roots)).enter(&link) =>
                 {
-                    self.list(link, &meta);
+                    self.list(link, self.disk.clock.stamp(&meta));
                     continue;
                 }
-                Ok(meta) if meta.is_file() && discover::may_be_transcript(name) => {
+                Ok(meta) if meta.is_file() && discover::may_be_source(&link) => {
                     self.visit(link);
                     continue;
                 }
@@ -169,26 +167,53 @@ impl Walk<'_> {
     }
 
     fn visit(&mut self, path: PathBuf) {
-        match fs::metadata(&path) {
-            Ok(meta) if meta.is_dir() => self.list(path, &meta),
-
+        match self.disk.stat(&path) {
+            Ok(stat) => self.take_up(path, stat, None),
             Err(error) if is_absence(&error) => {}
             // If the file cannot be read, its job finds that out and leaves a record that says so.
-            meta => {
-                let (bytes, modified) =
-                    meta.map_or((0, 0), |meta| (meta.len(), Marks::of(&meta).modified));
-                self.add_job(path, None, bytes, modified);
+            Err(_) => {
+                let unknown = Stat { kind: Kind::File, stamp: Stamp::default(), modified: 0 };
+                self.add_job(path, unknown, None);
             }
         }
     }
 
-    fn add_job(&mut self, path: PathBuf, resumes: Option<NodeIx>, bytes: u64, modified: i128) {
-        let twin = self.scope.twin_of(&path).map(|(twin, meta)| (twin, self.clock.stamp(&meta)));
-        self.survey.jobs.push(Job { path, resumes, bytes, modified, twin, copies: Vec::new() });
+    /// Deals with what is new or changed. `resumes` is the node whose checkpoint may still hold.
+    fn take_up(&mut self, path: PathBuf, stat: Stat, resumes: Option<NodeIx>) {
+        match stat.kind {
+            Kind::Folder => self.list(path, stat.stamp),
+            Kind::Container => self.list_members(&path, stat.stamp),
+            Kind::File | Kind::Member | Kind::Special => self.add_job(path, stat, resumes),
+        }
     }
 
-    fn list(&mut self, folder: PathBuf, meta: &Metadata) {
-        let mut stamp = self.clock.stamp(meta);
+    fn add_job(&mut self, path: PathBuf, stat: Stat, resumes: Option<NodeIx>) {
+        let Stat { kind, stamp: now, modified } = stat;
+        let then = resumes.map(|node| self.catalog.latest(node).stamp());
+        let read = then.filter(|&then| now.size > then.size || stamp::looks_same(then, now));
+        self.survey.jobs.push(Job {
+            twin: self.disk.twin_of(&path, self.scope),
+            path,
+            resumes,
+            bytes: now.size.saturating_sub(read.map_or(0, |read| read.size)),
+            modified,
+            member: (kind == Kind::Member).then_some(now),
+            copies: Vec::new(),
+        });
+    }
+
+    fn list_members(&mut self, container: &Path, mut stamp: Stamp) {
+        match self.disk.members(container) {
+            Ok(members) => members.into_iter().for_each(|member| self.visit_if_new(member)),
+            Err(error) => {
+                stamp.settled = false;
+                self.report(container, &error);
+            }
+        }
+        self.leave(container, RecordState::Folder, stamp);
+    }
+
+    fn list(&mut self, folder: PathBuf, mut stamp: Stamp) {
         match discover::list(&folder) {
             Ok(Listing { files, folders, links }) => {
                 files.into_iter().chain(folders).for_each(|child| self.visit_if_new(child));

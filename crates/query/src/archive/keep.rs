@@ -16,7 +16,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use sidx_projector::{Seal, begins_with, change_time, is_absence, path_bytes};
 use sidx_transcript::titles::is_list;
-use sidx_transcript::{SideFile, file};
+use sidx_transcript::{SideFile, container::Member, file};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
@@ -247,7 +247,7 @@ impl Keeper<'_> {
             return Ok(None);
         }
         let partial = Partial::write(self.lock.folder(), |out| {
-            let len = Some(len).filter(|_| !file::is_compressed(file));
+            let len = Some(len).filter(|_| file::is_plain(file));
             let mut encoder = encoder(out, len)?;
             io::copy(&mut file::open(file)?.take(len.unwrap_or(u64::MAX)), &mut encoder)?;
             encoder.finish()?.set_modified(changed.unwrap_or(UNIX_EPOCH))
@@ -315,6 +315,10 @@ fn count(copy: &Path, tally: &mut Tally) -> io::Result<()> {
 /// A file's length and time of change. One that was written this instant gets a moment to settle,
 /// or the next run would have to copy it again.
 fn settled(file: &Path) -> io::Result<(u64, Option<SystemTime>)> {
+    if let Some(member) = Member::at(file) {
+        // Only reading it would tell its length.
+        return Ok((0, Some(member.revision()?.as_time())));
+    }
     let mut meta = fs::metadata(file)?;
     if change_time(&meta).is_none() {
         std::thread::sleep(Duration::from_millis(25));

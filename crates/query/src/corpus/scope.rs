@@ -1,7 +1,6 @@
 //! Which transcripts count: the roots, less what is excluded or forgotten.
 
 use std::{
-    fs::Metadata,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -170,13 +169,9 @@ impl Scope for CurrentScope {
         writer_of(format, path, |agent| self.homes_of(agent).any(|root| path.starts_with(root)))
     }
 
-    fn twin_of(&self, path: &Path) -> Option<(PathBuf, Metadata)> {
-        let plain = self.uncompressed(path)?;
+    fn twins_of(&self, path: &Path) -> Vec<PathBuf> {
+        let Some(plain) = self.uncompressed(path) else { return Vec::new() };
         let packed = file::compressed(&plain);
-        let mut twins =
-            [plain, packed].into_iter().filter(|twin| twin != path && self.covers(twin));
-        twins.find_map(|twin| {
-            twin.metadata().ok().filter(Metadata::is_file).map(|meta| (twin, meta))
-        })
+        [plain, packed].into_iter().filter(|twin| twin != path && self.covers(twin)).collect()
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
 use sidx_secrets::maskable;
-use sidx_transcript::{Placement, SessionKey, SideFile, file, titles};
+use sidx_transcript::{Placement, SessionKey, SideFile, container::Member, file, titles};
 
 use super::{
     archiving::{archived_owners, needs_archive},
@@ -124,7 +124,13 @@ impl Plan {
         let (from, session) = (view.source_path(source), view.session_of(source));
         let original = view.scope.original_of(&from).unwrap_or_else(|| from.clone());
         let agent = view.sessions[session].agent;
-        let to = if view.scope.is_at_home(agent, &original) {
+        let is_at_home = view.scope.is_at_home(agent, &original);
+        if agent.uses_database() && !(is_at_home && Member::at(&from).is_some()) {
+            let reason = "its agent keeps sessions in a database, which sidx never writes to; \
+                `sidx show` still reads it";
+            return self.report(&from, reason);
+        }
+        let to = if is_at_home {
             Some(original.clone())
         } else {
             let cwd = view.cwd(view.sessions[session].top).unwrap_or_default();

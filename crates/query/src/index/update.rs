@@ -1,6 +1,7 @@
 //! Everything that writes the index.
 
 use std::{
+    path::Path,
     sync::Arc,
     thread,
     time::{Duration, Instant},
@@ -14,6 +15,7 @@ use sidx_secrets::maskable;
 use sidx_store::{
     Catalog, CatalogReader, Lock, RecordState, Segment, Store, StoreSnapshot, Writer,
 };
+use sidx_transcript::container::Member;
 
 use super::{
     archiving::{ArchiveReport, Occasion},
@@ -295,8 +297,7 @@ impl Index {
             let record = catalog.latest(node);
             record.state() != RecordState::Gone
                 && (includes_scope || !is_under(scope.roots(), record))
-                && !(includes_scope
-                    && record.file().symlink_metadata().is_err_and(|error| is_absence(&error)))
+                && !(includes_scope && is_missing(&record.file()))
         };
         let kept: Vec<_> = catalog.nodes().map(keeps).collect();
         let mut writer = lock.draft()?;
@@ -309,4 +310,9 @@ impl Index {
         }
         Ok(writer)
     }
+}
+
+/// Whether nothing is at `path`. A member counts as there for as long as its container is.
+fn is_missing(path: &Path) -> bool {
+    Member::at(path).is_none() && path.symlink_metadata().is_err_and(|error| is_absence(&error))
 }

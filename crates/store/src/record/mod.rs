@@ -29,7 +29,7 @@ pub struct Record {
 pub enum RecordState {
     /// The path no longer exists.
     Gone,
-    /// A folder, all of whose children have records.
+    /// A folder or container, all of whose children have records.
     Folder,
     /// A link to a folder, all of whose children have records under the link's path.
     FollowedLink,
@@ -52,7 +52,7 @@ pub enum RecordState {
 pub struct Stamp {
     /// The file's length in bytes.
     pub size: u64,
-    /// A hash of the file's identity and times; 0 if it is missing.
+    /// A hash of the file's length, identity and times; 0 if it is missing.
     pub version: u64,
     /// Whether the stamp can be trusted: any later change is sure to alter `version`, and the whole
     /// file was read.

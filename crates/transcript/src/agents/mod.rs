@@ -157,6 +157,11 @@ impl Agent {
     pub fn resume_command(self) -> [&'static str; 2] {
         self.profile().resume
     }
+
+    /// Whether it keeps its sessions in a database, into which none can be restored.
+    pub fn uses_database(self) -> bool {
+        self.profile().container.is_some()
+    }
 }
 
 /// The agent that wrote the file at `path`, which is in the format of `format`. `is_in_home` says

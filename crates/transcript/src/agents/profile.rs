@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::place::Placement;
-use crate::{agent::Agent, key::KeyRef};
+use crate::{agent::Agent, container::Layout, key::KeyRef};
 
 /// An agent's folders, files and habits. Start from [`Profile::new`].
 pub(crate) struct Profile {
@@ -22,6 +22,8 @@ pub(crate) struct Profile {
     pub(crate) other_files: &'static [&'static str],
     /// How a file is stored that does not end in `.jsonl`, if it is one of its transcripts.
     pub(crate) storage_of: fn(name: &[u8]) -> Option<Storage>,
+    /// How it keeps many sessions in one file, if it does.
+    pub(crate) container: Option<&'static dyn Layout>,
     /// Where it makes git worktrees, if it does.
     pub(crate) worktrees: Option<Worktrees>,
     /// The request in a prompt, without what the harness put before it.
@@ -85,6 +87,7 @@ impl Profile {
             outputs: None,
             other_files: &[],
             storage_of: |_| None,
+            container: None,
             worktrees: None,
             request_in: |prompt| prompt,
             folder_hint: |_| None,

@@ -6,7 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::agents::{profile::Storage, profiles};
+use crate::{
+    agents::{profile::Storage, profiles},
+    container::Container,
+};
 
 /// How the file of this name holds its records, if it is worth opening. Its content decides whose
 /// it is.
@@ -28,6 +31,12 @@ pub fn may_be_transcript(name: &[u8]) -> bool {
     storage_of(name).is_some()
 }
 
+/// Whether a file at `path` may be a transcript or a container of them, going by its name.
+pub fn may_be_source(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| may_be_transcript(name.as_encoded_bytes()))
+        || Container::named(path).is_some()
+}
+
 /// Whether a folder of this name is worth listing.
 pub fn may_hold_transcripts(name: &[u8]) -> bool {
     let mut outputs = profiles().filter_map(|profile| profile.outputs.as_ref());
@@ -43,7 +52,7 @@ pub fn is_document(path: &Path) -> bool {
 /// What one folder holds.
 #[derive(Debug, Default)]
 pub struct Listing {
-    /// Regular files that may be transcripts, and links to such files.
+    /// Regular files that may be transcripts or containers, and links to such files.
     pub files: Vec<PathBuf>,
     /// Folders that may hold more.
     pub folders: Vec<PathBuf>,
@@ -67,7 +76,7 @@ pub fn list(folder: &Path) -> io::Result<Listing> {
         let name = name.as_encoded_bytes();
         match kind {
             None => listing.links.push(path),
-            Some(kind) if kind.is_file() && may_be_transcript(name) => listing.files.push(path),
+            Some(kind) if kind.is_file() && may_be_source(&path) => listing.files.push(path),
             Some(kind) if kind.is_dir() && may_hold_transcripts(name) => {
                 if own.is_symlink() { &mut listing.links } else { &mut listing.folders }.push(path)
             }
@@ -96,20 +105,27 @@ impl Entered {
     }
 }
 
-/// Every file at or under `root` that may be a transcript. Unreadable folders are passed over.
+/// Every file or member at or under `root` that may be a transcript. Unreadable folders and
+/// containers are passed over.
 pub fn walk(root: &Path) -> Vec<PathBuf> {
     if root.is_file() {
-        return vec![root.to_owned()];
+        return transcripts_in(root.to_owned());
     }
     let (mut files, mut folders, mut entered) =
         (Vec::new(), vec![root.to_owned()], Entered::default());
     entered.enter(root);
     while let Some(folder) = folders.pop() {
         let listing = list(&folder).unwrap_or_default();
-        files.extend(listing.files);
+        files.extend(listing.files.into_iter().flat_map(transcripts_in));
         folders.extend(listing.folders);
         folders.extend(listing.links.into_iter().filter(|link| entered.enter(link)));
     }
     files.sort();
     files
+}
+
+/// The members of a container, or else the file itself.
+fn transcripts_in(file: PathBuf) -> Vec<PathBuf> {
+    let Some(container) = Container::named(&file) else { return vec![file] };
+    container.members().unwrap_or_default().into_iter().map(|(path, _)| path).collect()
 }

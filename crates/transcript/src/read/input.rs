@@ -48,7 +48,7 @@ impl<R: Read> Input<R> {
 impl Input<Box<dyn Read>> {
     /// The file at `path`, from `offset` on.
     pub fn open(path: &Path, offset: u64) -> io::Result<Self> {
-        if offset == 0 || file::is_compressed(path) {
+        if offset == 0 || !file::is_plain(path) {
             return Ok(Self::new(file::open(path)?, 0));
         }
         let mut file = File::open(path)?;

@@ -135,7 +135,7 @@ pub fn events_at(
             found.insert(position, event.into_owned());
         }
     };
-    if file::is_compressed(path) || !FormatState::new(agent).can_resume() {
+    if !file::is_plain(path) || !FormatState::new(agent).can_resume() {
         parse(path, file::open(path)?, &mut sink)?;
         return Ok(found);
     }

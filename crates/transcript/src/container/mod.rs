@@ -1,0 +1,144 @@
+//! Files that hold many sessions, such as an agent's database.
+//!
+//! A container is taken for a folder with one transcript for each session: the session `s1` of
+//! `agent.db` is the member `agent.db/s1.jsonl`. [`file::open`](crate::file::open) gives a member's
+//! records as lines, so whatever reads, compares or copies a transcript takes a member too.
+//!
+//! Nothing here writes to a container.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use crate::agents::profiles;
+
+const ENDING: &str = ".jsonl";
+
+/// An id may be any text, and must become one plain file name.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+
+/// How one agent keeps its sessions in a container.
+pub(crate) trait Layout: Sync {
+    /// Whether a file of this name is such a container.
+    fn is_named(&self, name: &[u8]) -> bool;
+
+    /// The files that can change what it holds while it stays as it is, each as what follows the
+    /// container's own name.
+    fn companions(&self) -> &'static [&'static str];
+
+    /// The id and revision of every session, or of `only` that one. This runs after each change to
+    /// the container, so it should read no text.
+    ///
+    /// A container that is not understood is an error, since an empty list says that its sessions
+    /// were deleted.
+    fn sessions(&self, container: &Path, only: Option<&str>)
+    -> io::Result<Vec<(String, Revision)>>;
+
+    /// A session's records, one a line, or `None` if there is no such session.
+    ///
+    /// The archive keeps these lines, so the agent's format must read them for good.
+    fn render(&self, container: &Path, id: &str) -> io::Result<Option<Vec<u8>>>;
+}
+
+/// One state of a member.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Revision {
+    /// Differs whenever the member's lines do.
+    pub version: u64,
+    /// About when it last changed, in seconds since 1970.
+    pub modified: u32,
+}
+
+impl Revision {
+    /// A time that differs as the version does, for where only a file's time can be kept.
+    pub fn as_time(self) -> SystemTime {
+        // Windows keeps times in steps of 100 ns.
+        let nanos = (self.version % 10_000_000) as u32 * 100;
+        UNIX_EPOCH + Duration::new(self.modified.into(), nanos)
+    }
+}
+
+/// A path that has a container's name. Making one does not touch the disk.
+#[derive(Clone, Copy)]
+pub struct Container<'a> {
+    path: &'a Path,
+    layout: &'static dyn Layout,
+}
+
+impl<'a> Container<'a> {
+    /// The container at `path`, going by its name.
+    pub fn named(path: &'a Path) -> Option<Self> {
+        let name = path.file_name()?.as_encoded_bytes();
+        let mut layouts = profiles().filter_map(|profile| profile.container);
+        layouts.find(|layout| layout.is_named(name)).map(|layout| Self { path, layout })
+    }
+
+    /// The container that `path` would be a member of, going by their names.
+    pub fn above(path: &'a Path) -> Option<Self> {
+        let is_lines = path.as_os_str().as_encoded_bytes().ends_with(ENDING.as_bytes());
+        Self::named(path.parent().filter(|_| is_lines)?)
+    }
+
+    /// Where it is.
+    pub fn path(self) -> &'a Path {
+        self.path
+    }
+
+    /// The files whose change is a change of the container. They need not exist.
+    pub fn companions(self) -> impl Iterator<Item = PathBuf> {
+        beside(self.path, self.layout.companions())
+    }
+
+    /// The path and revision of each member.
+    pub fn members(self) -> io::Result<Vec<(PathBuf, Revision)>> {
+        let path_of = |id| self.path.join(format!("{}{ENDING}", utf8_percent_encode(id, ESCAPED)));
+        let sessions = self.layout.sessions(self.path, None)?;
+        Ok(sessions.iter().map(|(id, revision)| (path_of(id), *revision)).collect())
+    }
+}
+
+/// The paths that are `file`'s with each of `endings`. If it is a link, they are its target's.
+pub(crate) fn beside(file: &Path, endings: &[&str]) -> impl Iterator<Item = PathBuf> {
+    let target = file.is_symlink().then(|| file.canonicalize().ok()).flatten();
+    let file = target.unwrap_or_else(|| file.to_owned());
+    endings.iter().map(move |ending| {
+        let mut path = file.clone();
+        path.as_mut_os_string().push(ending);
+        path
+    })
+}
+
+/// A place for a session in a container that exists.
+pub struct Member<'a> {
+    container: Container<'a>,
+    id: String,
+}
+
+impl<'a> Member<'a> {
+    /// The member that `path` names. A real folder has none, whatever it is called.
+    pub fn at(path: &'a Path) -> Option<Self> {
+        let container = Container::above(path).filter(|container| container.path.is_file())?;
+        let id = percent_decode_str(path.file_name()?.to_str()?.strip_suffix(ENDING)?);
+        Some(Self { container, id: id.decode_utf8().ok()?.into_owned() })
+    }
+
+    /// Its present revision.
+    pub fn revision(&self) -> io::Result<Revision> {
+        let Container { path, layout } = self.container;
+        let (_, revision) = layout.sessions(path, Some(&self.id))?.pop().ok_or_else(missing)?;
+        Ok(revision)
+    }
+
+    pub(crate) fn read(&self) -> io::Result<Vec<u8>> {
+        let Container { path, layout } = self.container;
+        layout.render(path, &self.id)?.ok_or_else(missing)
+    }
+}
+
+fn missing() -> io::Error {
+    io::Error::new(io::ErrorKind::NotFound, "the session is no longer there")
+}
