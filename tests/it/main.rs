@@ -6,6 +6,8 @@ mod activity;
 mod archive;
 mod archive_model;
 mod changes;
+#[cfg(feature = "sqlite")]
+mod containers;
 mod credit;
 mod excludes;
 mod faults;

@@ -43,6 +43,8 @@ pub enum Agent {
     Copilot,
     /// Factory Droid.
     Droid,
+    /// OpenCode.
+    OpenCode,
 }
 
 impl Agent {

@@ -13,6 +13,7 @@ mod copilot;
 mod cursor;
 mod droid;
 mod gemini;
+mod opencode;
 mod pi;
 mod qwen;
 mod step;
@@ -89,7 +90,8 @@ agents![
     gemini::Gemini,
     qwen::Qwen,
     claude::Claude,
-    cursor::Cursor
+    cursor::Cursor,
+    opencode::OpenCode
 ];
 
 impl Default for FormatState {

@@ -6,6 +6,8 @@
 //!
 //! Nothing here writes to a container.
 
+pub(crate) mod sqlite;
+
 use std::{
     io,
     path::{Path, PathBuf},
@@ -102,7 +104,7 @@ impl<'a> Container<'a> {
 }
 
 /// The paths that are `file`'s with each of `endings`. If it is a link, they are its target's.
-pub(crate) fn beside(file: &Path, endings: &[&str]) -> impl Iterator<Item = PathBuf> {
+fn beside(file: &Path, endings: &[&str]) -> impl Iterator<Item = PathBuf> {
     let target = file.is_symlink().then(|| file.canonicalize().ok()).flatten();
     let file = target.unwrap_or_else(|| file.to_owned());
     endings.iter().map(move |ending| {

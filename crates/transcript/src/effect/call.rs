@@ -73,6 +73,7 @@ impl Tool {
             | "glob"
             | "find"
             | "ls"
+            | "list"
             | "rg"
             | "search_files"
             | "find_files"
@@ -85,12 +86,14 @@ impl Tool {
             "Edit" | "MultiEdit" | "NotebookEdit" | "StrReplace" | "edit" | "edit_file"
             | "replace" | "str_replace" => Self::Edit,
             "Delete" => Self::Delete,
-            "apply_patch" | "ApplyPatch" => Self::Patch,
+            "apply_patch" | "ApplyPatch" | "patch" => Self::Patch,
             "Bash" | "Execute" | "Shell" | "bash" | "shell" | "shell_command" | "exec_command"
             | "local_shell" | "container.exec" | "run_command" | "run_shell_command" => Self::Shell,
-            "Agent" | "Task" | "task" | "spawn_agent" => Self::Task,
-            "Skill" => Self::Skill,
-            "AskUserQuestion" | "AskUser" | "ask_user" | "request_user_input" => Self::Question,
+            "Agent" | "Task" | "task" | "spawn_agent" | "subagent" => Self::Task,
+            "Skill" | "skill" => Self::Skill,
+            "AskUserQuestion" | "AskUser" | "ask_user" | "request_user_input" | "question" => {
+                Self::Question
+            }
             _ => Self::Other,
         }
     }
@@ -98,6 +101,7 @@ impl Tool {
 
 const PATH_KEYS: &[&str] = &[
     "file_path",
+    "filePath",
     "path",
     "notebook_path",
     "absolute_path",
@@ -140,7 +144,9 @@ impl ToolCall<'_> {
                     edits => Cow::Borrowed(edits),
                 };
                 let is_global = |edit: &Json<'_>| {
-                    edit["replace_all"].is_true() || edit["allow_multiple"].is_true()
+                    ["replace_all", "replaceAll", "allow_multiple"]
+                        .iter()
+                        .any(|&key| edit[key].is_true())
                 };
                 let replace_all = edits.items().iter().any(is_global);
                 Call::Edit {
@@ -153,9 +159,10 @@ impl ToolCall<'_> {
             Tool::Patch if input["changes"].is_object() => {
                 Call::Changes { changes: &input["changes"] }
             }
-            Tool::Patch => {
-                Call::Patch { text: input.as_str().or(filled(&["input", "patch"]))?, path }
-            }
+            Tool::Patch => Call::Patch {
+                text: input.as_str().or(filled(&["input", "patch", "patchText"]))?,
+                path,
+            },
             Tool::Shell => {
                 let command =
                     match [&input["command"], &input["cmd"]].into_iter().find(|c| !c.is_null())? {
@@ -167,7 +174,7 @@ impl ToolCall<'_> {
                 Call::Shell { command, workdir: filled(WORKDIR_KEYS) }
             }
             Tool::Task => Call::Task { prompt: filled(&["prompt", "message"])? },
-            Tool::Skill => Call::Skill { name: filled(&["skill", "command"])? },
+            Tool::Skill => Call::Skill { name: filled(&["skill", "command", "name", "id"])? },
             Tool::Question => Call::Question,
             Tool::Other => Call::Other,
         })
@@ -176,7 +183,7 @@ impl ToolCall<'_> {
 
 fn hunk(edit: &Json<'_>) -> Option<Hunk> {
     let text = |keys: &[&str]| keys.iter().find_map(|&key| edit[key].as_str());
-    let old = text(&["old_string", "oldText", "old_str", "search"]);
-    let new = text(&["new_string", "newText", "new_str", "replace", "new_source"]);
+    let old = text(&["old_string", "oldString", "oldText", "old_str", "search"]);
+    let new = text(&["new_string", "newString", "newText", "new_str", "replace", "new_source"]);
     old.or(new).map(|_| Hunk::new(old.unwrap_or_default(), new.unwrap_or_default()))
 }

@@ -1,0 +1,177 @@
+//! OpenCode's tables, and the lines that a session's rows become.
+//!
+//! ```text
+//! {"opencode":"session","id":"ses_1","parent":null,"origin":null,"directory":"/app","title":"Hi","created":1}
+//! {"opencode":"message","id":"msg_1","type":null,"data":{"role":"user","time":{"created":2}}}
+//! {"opencode":"part","id":"prt_1","data":{"type":"text","text":"Hello"}}
+//! ```
+//!
+//! `data` is the row's own JSON, as it is. Version 2 has no parts, and gives each message a `type`.
+//! The database also holds credentials, in tables that no query here names.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    io,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{
+    agents::profile::{home_folder, variable},
+    container::{
+        Layout, Revision,
+        sqlite::{self, Snapshot},
+    },
+};
+
+/// The tables of one version of OpenCode.
+struct Schema {
+    sessions: &'static str,
+    /// The session that this one is a fork of.
+    origin: &'static str,
+    /// The tables that hold a session's records.
+    tables: &'static [&'static str],
+    /// The records of the session `?1` in order: the start of each line, and its `data`.
+    records: &'static str,
+}
+
+/// Version 2 copies the sessions of version 1 and leaves the old rows, so it comes first.
+const SCHEMAS: [Schema; 2] = [
+    Schema {
+        sessions: "session_v2",
+        origin: "fork_session_id",
+        tables: &["session_message"],
+        records: "
+            SELECT json_object('opencode', 'message', 'id', id, 'type', type), data
+            FROM session_message WHERE session_id = ?1 ORDER BY seq",
+    },
+    Schema {
+        sessions: "session",
+        origin: "NULL",
+        tables: &["message", "part"],
+        records: "
+            SELECT json_object('opencode', 'message', 'id', id, 'type', NULL), data,
+                time_created, id, ''
+            FROM message WHERE session_id = ?1
+            UNION ALL
+            SELECT json_object('opencode', 'part', 'id', part.id), part.data,
+                message.time_created, message.id, part.id
+            FROM message JOIN part ON part.message_id = message.id WHERE message.session_id = ?1
+            ORDER BY 3, 4, 5",
+    },
+];
+
+/// The database that `OPENCODE_DB` names, or else the usual one.
+pub(super) fn path() -> Option<PathBuf> {
+    let name = variable("OPENCODE_DB").unwrap_or_else(|| "opencode.db".into());
+    // An absolute name replaces the folder.
+    home_folder("XDG_DATA_HOME", ".local/share", Path::new("opencode").join(name))
+}
+
+pub(super) struct Database;
+
+impl Layout for Database {
+    fn is_named(&self, name: &[u8]) -> bool {
+        static CHOSEN: LazyLock<Option<OsString>> =
+            LazyLock::new(|| Some(variable("OPENCODE_DB")?.file_name()?.to_owned()));
+        // Each channel of preview builds has its own `opencode-CHANNEL.db`.
+        (name.starts_with(b"opencode") && name.ends_with(b".db"))
+            || CHOSEN.as_ref().is_some_and(|chosen| chosen.as_encoded_bytes() == name)
+    }
+
+    fn companions(&self) -> &'static [&'static str] {
+        sqlite::COMPANIONS
+    }
+
+    fn sessions(&self, path: &Path, only: Option<&str>) -> io::Result<Vec<(String, Revision)>> {
+        sqlite::read(path, |database| {
+            let has_counter = database.has_table("event_sequence")?;
+            let filter = if only.is_some() { "WHERE id = ?1" } else { "" };
+            let mut sessions = BTreeMap::new();
+            for schema in schemas(database)? {
+                let Schema { sessions: table, .. } = schema;
+                let (header, progress) = (schema.header(), schema.progress(has_counter));
+                let sql = format!(
+                    "SELECT id, time_updated / 1000, '{table}', {header}, time_updated, {progress}
+                    FROM {table} AS s {filter}"
+                );
+                database.query(&sql, only.as_slice(), &mut |row| {
+                    sessions.entry(row[0].to_string()).or_insert_with(|| Revision {
+                        version: xxh3_64(row.join("\0").as_bytes()),
+                        modified: row[1].parse().unwrap_or_default(),
+                    });
+                })?;
+            }
+            Ok(sessions.into_iter().collect())
+        })
+    }
+
+    fn render(&self, path: &Path, id: &str) -> io::Result<Option<Vec<u8>>> {
+        sqlite::read(path, |database| {
+            for schema in schemas(database)? {
+                let mut lines = String::new();
+                let sql =
+                    format!("SELECT {} FROM {} WHERE id = ?1", schema.header(), schema.sessions);
+                database.query(&sql, &[id], &mut |row| lines.extend([&row[0], "\n"]))?;
+                if lines.is_empty() {
+                    continue;
+                }
+                database.query(schema.records, &[id], &mut |row| {
+                    let start = row[0].strip_suffix('}').unwrap_or_default();
+                    // In JSON, a line break can only be white space.
+                    lines.extend([start, ",\"data\":", &row[1].replace('\n', " "), "}\n"]);
+                })?;
+                return Ok(Some(lines.into_bytes()));
+            }
+            Ok(None)
+        })
+    }
+}
+
+/// The schemas that a database has: at least one.
+fn schemas(database: &dyn Snapshot) -> io::Result<Vec<&'static Schema>> {
+    let mut present = Vec::new();
+    for schema in &SCHEMAS {
+        present.extend(database.has_table(schema.sessions)?.then_some(schema));
+    }
+    // Release 2.2 makes this table and leaves it empty. One that fills it has text that is not read.
+    let is_newer =
+        database.has_table("session_part")? && database.finds("SELECT 1 FROM session_part", &[])?;
+    if present.is_empty() || is_newer {
+        return Err(io::Error::other("its schema is not that of any known version of OpenCode"));
+    }
+    Ok(present)
+}
+
+impl Schema {
+    /// An expression for a session's first line.
+    fn header(&self) -> String {
+        format!(
+            "json_object('opencode', 'session', 'id', id, 'parent', parent_id, 'origin', {},
+                'directory', directory, 'title', title, 'created', time_created)",
+            self.origin
+        )
+    }
+
+    /// An expression that changes whenever a record of the session `s` does.
+    ///
+    /// OpenCode counts each session's changes. For a session from before it did, the rows are
+    /// summed up, since their latest time alone would not show a deletion.
+    fn progress(&self, has_counter: bool) -> String {
+        let sum_up = |table| {
+            format!(
+                "(SELECT json_array(count(*), sum(time_updated), sum(octet_length(data)))
+                FROM {table} WHERE session_id = s.id)"
+            )
+        };
+        let sums = self.tables.iter().map(sum_up).collect::<Vec<_>>().join(" || ");
+        if has_counter {
+            format!("coalesce((SELECT seq FROM event_sequence WHERE aggregate_id = s.id), {sums})")
+        } else {
+            sums
+        }
+    }
+}
