@@ -120,3 +120,14 @@ fn edits_and_files_agree_on_a_fork_that_marks_nothing() {
     assert_eq!(home.rows(&["files", "b"], "path"), ["/app/own.rs"]);
     assert_eq!(home.rows(&["edits", "b"], "file_path"), ["/app/own.rs"]);
 }
+
+#[test]
+fn a_fork_is_related_by_its_copied_history_when_its_original_is_filtered_out() {
+    let home = Home::new();
+    let original = Claude::new("a").prompt("go").read("/app/shared.rs");
+    home.save(&original);
+    home.save(&original.fork("b").on_day(2).prompt("on"));
+    home.save(&Claude::new("c").on_day(3).prompt("other").read("/app/shared.rs"));
+    assert_eq!(home.ids(&["related", "c"]), ["a"]);
+    assert_eq!(home.ids(&["related", "c", "--exclude-session", "a"]), ["b"]);
+}

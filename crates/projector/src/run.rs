@@ -18,7 +18,7 @@ use crate::{
     scope::{Scope, Screens, is_under},
     screen::{Identity, Screen},
     source,
-    survey::{Job, Survey},
+    survey::work::{Job, Survey},
     worker::{Crew, Halt, ProjectOptions, Worker},
 };
 

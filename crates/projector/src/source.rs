@@ -20,7 +20,7 @@ use crate::{
     scope::{Screens, path_bytes},
     screen::{self, Identity},
     stamp::{self, Clock, is_absence},
-    survey::Job,
+    survey::work::Job,
     twin,
     worker::{Crew, Halt, ProjectOptions, Worker},
 };

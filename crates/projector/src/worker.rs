@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use sidx_store::{Builder, CatalogReader, Segment, StoreError};
 use sidx_transcript::{Header, SideCache};
 
-use crate::{scope::Scope, screen::Screen, survey::Job};
+use crate::{scope::Scope, screen::Screen, survey::work::Job};
 
 /// How a projection runs.
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::file::{self, MAX_LINE_BYTES};
+use crate::disk::{self, MAX_LINE_BYTES};
 
 /// A file that reading a transcript consulted.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -74,7 +74,7 @@ pub(crate) fn find(
     consulted: &mut BTreeSet<SideFile>,
 ) -> Option<SideFile> {
     // An archived transcript has its side files compressed like itself.
-    let suffixes: &[_] = if file::is_compressed(transcript) { &["", ".zst"] } else { &[""] };
+    let suffixes: &[_] = if disk::is_compressed(transcript) { &["", ".zst"] } else { &[""] };
     suffixes.iter().find_map(|suffix| {
         let side = SideFile { relative: format!("{relative}{suffix}"), shapes_events };
 
@@ -93,7 +93,7 @@ fn leaves_by_link(path: &Path, relative: &str) -> bool {
 /// The text of a side file, up to the limit on a line.
 pub(crate) fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
-    file::open(path)?.take(MAX_LINE_BYTES as u64).read_to_end(&mut bytes)?;
+    disk::open(path)?.take(MAX_LINE_BYTES as u64).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes)).into_owned())
 }
 

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use sidx_store::{RecordRef, RecordState, Stamp};
 use sidx_transcript::SideFile;
 
-use super::disk::{Disk, Kind, Stat};
+use super::disk::{Disk, FileKind, Stat};
 use crate::{
     codes::VERSION,
     scope::Scope,
@@ -44,14 +44,14 @@ impl Checker<'_> {
             return Some(Finding::Link);
         }
         let stat = match self.disk.stat(&path) {
-            Ok(stat) if stat.kind != Kind::Special => stat,
+            Ok(stat) if stat.kind != FileKind::Special => stat,
             Err(error) if !is_absence(&error) => return Some(Finding::Unreachable(error)),
             Err(_) if path.is_symlink() => return Some(Finding::Link),
             _ => return Some(Finding::Gone),
         };
         let mut holds = stamp::is_unchanged(record.stamp(), stat.stamp);
         // A member's records change in place.
-        let mut can_resume = record.is_source() && stat.kind == Kind::File;
+        let mut can_resume = record.is_source() && stat.kind == FileKind::File;
         if let Some(summary) = record.summary() {
             let twin = self
                 .disk

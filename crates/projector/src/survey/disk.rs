@@ -16,7 +16,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum FileKind {
     File,
     Folder,
     Container,
@@ -27,7 +27,7 @@ pub(super) enum Kind {
 
 #[derive(Clone, Copy)]
 pub(super) struct Stat {
-    pub(super) kind: Kind,
+    pub(super) kind: FileKind,
     pub(super) stamp: Stamp,
     /// In nanoseconds. It serves only to put recent work first.
     pub(super) modified: i128,
@@ -57,7 +57,7 @@ impl<'a> Disk<'a> {
             let stat = match contents.members()? {
                 Some(members) => members.get(path).copied(),
                 None => self.recorded(path).map(|stamp| Stat {
-                    kind: Kind::Member,
+                    kind: FileKind::Member,
                     stamp: Stamp { settled: true, ..stamp },
                     modified: 0,
                 }),
@@ -65,13 +65,13 @@ impl<'a> Disk<'a> {
             return stat.ok_or_else(|| io::ErrorKind::NotFound.into());
         }
         if let Some(contents) = Container::named(path).and_then(|named| self.contents(named)) {
-            return Ok(Stat { kind: Kind::Container, stamp: contents.stamp, modified: 0 });
+            return Ok(Stat { kind: FileKind::Container, stamp: contents.stamp, modified: 0 });
         }
         let meta = fs::metadata(path)?;
         let kind = match meta.file_type() {
-            kind if kind.is_file() => Kind::File,
-            kind if kind.is_dir() => Kind::Folder,
-            _ => Kind::Special,
+            kind if kind.is_file() => FileKind::File,
+            kind if kind.is_dir() => FileKind::Folder,
+            _ => FileKind::Special,
         };
         Ok(Stat { kind, stamp: self.clock.stamp(&meta), modified: Marks::of(&meta).modified })
     }
@@ -88,7 +88,7 @@ impl<'a> Disk<'a> {
     pub(super) fn twin_of(&self, path: &Path, scope: &dyn Scope) -> Option<(PathBuf, Stamp)> {
         scope.twins_of(path).into_iter().find_map(|twin| {
             let Stat { kind, stamp, .. } = self.stat(&twin).ok()?;
-            matches!(kind, Kind::File | Kind::Member).then_some((twin, stamp))
+            matches!(kind, FileKind::File | FileKind::Member).then_some((twin, stamp))
         })
     }
 
@@ -114,7 +114,7 @@ impl<'a> Disk<'a> {
             // Only reading a member tells its size, so the mean stands in for it.
             let size = stamp.size / members.len().max(1) as u64;
             let stat = |Revision { version, modified }| Stat {
-                kind: Kind::Member,
+                kind: FileKind::Member,
                 stamp: Stamp { size, version: version | 1, settled: true },
                 modified: i128::from(modified) * SECOND,
             };

@@ -4,59 +4,24 @@
 mod check;
 mod disk;
 mod walk;
+pub(crate) mod work;
 
 use std::{collections::BTreeSet, path::PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use sidx_store::{Catalog, NodeIx, Record, RecordState, Stamp, limits};
+use sidx_store::{Catalog, NodeIx, RecordState, Stamp, limits};
 
-use self::{check::Checker, disk::Disk, walk::Walk};
+use self::{
+    check::Checker,
+    disk::Disk,
+    walk::Walk,
+    work::{Job, Survey},
+};
 use crate::{
     scope::{Scope, is_under},
     screen::Screening,
 };
-
-/// Looking at a changed file or folder costs about as much as parsing this many bytes.
-const VISIT_COST: u64 = 8 << 10;
-
-/// A root, folder or file that is missing or unreadable. Its records are kept, but do not count.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Unreachable {
-    /// Its path.
-    pub path: PathBuf,
-    /// What the system said.
-    pub reason: String,
-}
-
-/// What a catalog lacks.
-pub struct Survey {
-    /// What could not be reached.
-    pub unreachable: Vec<Unreachable>,
-    /// The catalog's nodes that lie there, in order.
-    pub hidden: Vec<NodeIx>,
-
-    /// The files to read, newest first.
-    pub(crate) jobs: Vec<Job>,
-    /// Records of folders and of what is gone. A folder's record vouches for its children, so
-    /// these must be committed last.
-    pub(crate) closing: Vec<Record>,
-}
-
-pub(crate) struct Job {
-    pub(crate) path: PathBuf,
-    /// The node whose checkpoint may still hold.
-    pub(crate) resumes: Option<NodeIx>,
-    /// About how many bytes there are to read.
-    pub(crate) bytes: u64,
-    modified: i128,
-    /// For a member of a container, its stamp as that was listed.
-    pub(crate) member: Option<Stamp>,
-    /// The live file that this is a compressed copy of, with its stamp.
-    pub(crate) twin: Option<(PathBuf, Stamp)>,
-    /// The jobs of which this is the twin. They depend on what this one finds, so they follow it.
-    pub(crate) copies: Vec<Job>,
-}
 
 impl Survey {
     /// Surveys `scope`. The files in `rewritten` are read from their start, changed or not.
@@ -114,26 +79,6 @@ impl Survey {
         survey.unreachable.sort_by(|a, b| a.path.cmp(&b.path));
         survey.unreachable.dedup_by(|inner, outer| inner.path.starts_with(&outer.path));
         survey
-    }
-
-    /// Whether the catalog lacks nothing.
-    pub fn is_empty(&self) -> bool {
-        self.jobs.is_empty() && self.closing.is_empty()
-    }
-
-    /// The number of files to read.
-    pub fn n_files(&self) -> usize {
-        self.jobs.iter().map(|job| 1 + job.copies.len()).sum()
-    }
-
-    /// About how many bytes there are to read.
-    pub fn n_bytes(&self) -> u64 {
-        self.jobs.iter().map(|job| job.bytes).sum()
-    }
-
-    /// About how much work it is to catch up, in bytes parsed.
-    pub fn cost(&self) -> u64 {
-        self.n_bytes() + VISIT_COST * (self.n_files() + self.closing.len()) as u64
     }
 }
 

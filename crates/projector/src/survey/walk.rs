@@ -12,9 +12,9 @@ use sidx_store::{Catalog, NodeIx, Record, RecordRef, RecordState, Stamp};
 use sidx_transcript::discover::{self, Entered, Listing};
 
 use super::{
-    Job, Survey, Unreachable,
     check::Finding,
-    disk::{Disk, Kind, Stat},
+    disk::{Disk, FileKind, Stat},
+    work::{Job, Survey, Unreachable},
 };
 use crate::{
     scope::{Absence, Root, Scope, is_under, path_bytes},
@@ -172,7 +172,7 @@ impl Walk<'_> {
             Err(error) if is_absence(&error) => {}
             // If the file cannot be read, its job finds that out and leaves a record that says so.
             Err(_) => {
-                let unknown = Stat { kind: Kind::File, stamp: Stamp::default(), modified: 0 };
+                let unknown = Stat { kind: FileKind::File, stamp: Stamp::default(), modified: 0 };
                 self.add_job(path, unknown, None);
             }
         }
@@ -181,9 +181,11 @@ impl Walk<'_> {
     /// Deals with what is new or changed. `resumes` is the node whose checkpoint may still hold.
     fn take_up(&mut self, path: PathBuf, stat: Stat, resumes: Option<NodeIx>) {
         match stat.kind {
-            Kind::Folder => self.list(path, stat.stamp),
-            Kind::Container => self.list_members(&path, stat.stamp),
-            Kind::File | Kind::Member | Kind::Special => self.add_job(path, stat, resumes),
+            FileKind::Folder => self.list(path, stat.stamp),
+            FileKind::Container => self.list_members(&path, stat.stamp),
+            FileKind::File | FileKind::Member | FileKind::Special => {
+                self.add_job(path, stat, resumes)
+            }
         }
     }
 
@@ -197,7 +199,7 @@ impl Walk<'_> {
             resumes,
             bytes: now.size.saturating_sub(read.map_or(0, |read| read.size)),
             modified,
-            member: (kind == Kind::Member).then_some(now),
+            member: (kind == FileKind::Member).then_some(now),
             copies: Vec::new(),
         });
     }

@@ -24,22 +24,22 @@ const MAX_GENERATIONS: usize = 64;
 /// Which entries are credited to another source than their own.
 #[derive(Clone, Default)]
 pub(crate) struct Credit {
-    families: Arc<[Vec<SourceIx>]>,
+    lineages: Arc<[Vec<SourceIx>]>,
     /// For each source, by ordinal, whether an entry is a copy. `None` if none is.
     copied: Vec<Option<Arc<[bool]>>>,
 }
 
 impl Credit {
     pub(crate) fn new(table: &Sessions, reader: CatalogReader<'_>) -> Result<Self> {
-        let families: Arc<[_]> = families(table, reader).into();
+        let lineages: Arc<[_]> = lineages(table, reader).into();
         let mut credit =
-            Self { families: families.clone(), copied: vec![None; table.sources.len()] };
-        families.iter().try_for_each(|family| credit.assign(table, reader, family, &|_| true))?;
+            Self { lineages: lineages.clone(), copied: vec![None; table.sources.len()] };
+        lineages.iter().try_for_each(|lineage| credit.assign(table, reader, lineage, &|_| true))?;
         Ok(credit)
     }
 
     /// Recomputes the credit among only the sessions that `counts` accepts. `None` if that splits
-    /// no family, and so changes nothing.
+    /// no lineage, and so changes nothing.
     pub(crate) fn among(
         &self,
         table: &Sessions,
@@ -47,13 +47,13 @@ impl Credit {
         counts: impl Fn(SessionIx) -> bool,
     ) -> Result<Option<Self>> {
         let mut changed = None;
-        for family in self.families.iter() {
-            let left: Vec<_> = family
+        for lineage in self.lineages.iter() {
+            let left: Vec<_> = lineage
                 .iter()
                 .copied()
                 .filter(|&source| counts(table.sources[source].session))
                 .collect();
-            if (1..family.len()).contains(&left.len()) {
+            if (1..lineage.len()).contains(&left.len()) {
                 changed
                     .get_or_insert_with(|| self.clone())
                     .assign(table, reader, &left, &counts)?;
@@ -75,11 +75,11 @@ impl Credit {
         &mut self,
         table: &Sessions,
         reader: CatalogReader<'_>,
-        family: &[SourceIx],
+        lineage: &[SourceIx],
         counts: &dyn Fn(SessionIx) -> bool,
     ) -> Result<()> {
         let member = |&source: &SourceIx| Member::load(table, reader, source, counts);
-        let mut members = family.iter().map(member).collect::<Result<Vec<_>>>()?;
+        let mut members = lineage.iter().map(member).collect::<Result<Vec<_>>>()?;
         // A named origin comes first, and then the file that was opened first. Failing that, two
         // histories are alike up to where they part, and the one that went on earlier, or not at
         // all, is taken for the original.
@@ -120,7 +120,7 @@ impl Credit {
 }
 
 /// The groups of two or more sources that may share events.
-fn families(table: &Sessions, reader: CatalogReader<'_>) -> Vec<Vec<SourceIx>> {
+fn lineages(table: &Sessions, reader: CatalogReader<'_>) -> Vec<Vec<SourceIx>> {
     fn leader(leaders: &mut [usize], mut source: usize) -> usize {
         while leaders[source] != source {
             leaders[source] = leaders[leaders[source]];
@@ -145,17 +145,17 @@ fn families(table: &Sessions, reader: CatalogReader<'_>) -> Vec<Vec<SourceIx>> {
             leaders[ours] = theirs;
         }
     }
-    let mut families: HashMap<usize, Vec<SourceIx>> = HashMap::default();
+    let mut lineages: HashMap<usize, Vec<SourceIx>> = HashMap::default();
     for source in 0..leaders.len() {
         let head = leader(&mut leaders, source);
         if head != source {
-            families
+            lineages
                 .entry(head)
                 .or_insert_with(|| vec![SourceIx::new(head)])
                 .push(SourceIx::new(source));
         }
     }
-    families.into_values().collect()
+    lineages.into_values().collect()
 }
 
 struct Member {

@@ -91,13 +91,13 @@ impl<'a> View<'a> {
     /// original is filtered out has the credit for the events that the two share.
     pub(crate) fn select(&self, filter: &Filter) -> Result<(Self, Owners)> {
         let owners = Owners::new(self, filter)?;
-        let credit = self
-            .credit
-            .among(self.sessions, self.reader, |session| owners.of_session(session).is_some())?;
-        Ok((
-            Self { credit: credit.map_or_else(|| self.credit.clone(), Arc::new), ..self.clone() },
-            owners,
-        ))
+        Ok((self.among(|session| owners.of_session(session).is_some())?, owners))
+    }
+
+    /// A view in which only the sessions that `counts` accepts compete for credit.
+    pub(crate) fn among(&self, counts: impl Fn(SessionIx) -> bool) -> Result<Self> {
+        let credit = self.credit.among(self.sessions, self.reader, counts)?;
+        Ok(Self { credit: credit.map_or_else(|| self.credit.clone(), Arc::new), ..self.clone() })
     }
 
     /// The nodes of the sessions that `filter` leaves out. A sub-agent stays if it passes or

@@ -100,7 +100,7 @@ impl CurrentScope {
     }
 
     /// The agent in whose folder `path` is.
-    pub(crate) fn owner_of(&self, path: &Path) -> Option<Agent> {
+    pub(crate) fn agent_at(&self, path: &Path) -> Option<Agent> {
         self.named.homes.iter().find(|(_, home)| path.starts_with(home)).map(|&(agent, _)| agent)
     }
 

@@ -114,7 +114,7 @@ impl Index {
                     || archive.copy_of(path).exists())
         };
         let (mut originals, mut problems) =
-            self.with_freshness(Freshness::Current).query(|view| Ok(survey(view)))?;
+            self.with_freshness(Freshness::Current).query(|view| Ok(transcripts(view)))?;
         originals.retain(|original| belongs(&original.path));
         problems.retain(|problem| belongs(&problem.path));
 
@@ -176,7 +176,7 @@ impl Index {
 }
 
 /// Every transcript that a view has, and what it could not read.
-fn survey(view: &View<'_>) -> (Vec<Original>, Vec<Problem>) {
+fn transcripts(view: &View<'_>) -> (Vec<Original>, Vec<Problem>) {
     let records = view
         .sessions
         .all()

@@ -234,7 +234,7 @@ fn key_by_name(view: &View<'_>, path: &Path) -> SessionKey {
     let stem = file::stem(path);
     let tail = stem.get(stem.len().saturating_sub(UUID_BYTES)..);
     let id = tail.filter(|tail| tail.matches('-').count() == 4).unwrap_or(&stem);
-    SessionKey::new(view.scope.owner_of(&original).unwrap_or(Agent::Claude), None, id)
+    SessionKey::new(view.scope.agent_at(&original).unwrap_or(Agent::Claude), None, id)
 }
 
 impl Traces {

@@ -59,7 +59,7 @@ impl Index {
     }
 
     /// Stops the worker and waits for it. Running and later calls on any clone of this handle end
-    /// with [`Error::Cancelled`]. What was committed stays.
+    /// with [`Error::Cancelled`](crate::Error::Cancelled). What was committed stays.
     pub fn close(&self) {
         self.cancellation.closed.cancel();
         self.worker.iter().for_each(|worker| worker.stop());

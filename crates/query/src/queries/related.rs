@@ -79,6 +79,8 @@ impl Query for RelatedQuery {
         Ok(move |view: &View<'_>| {
             let own: HashSet<_> = view.with_descendants(view.resolve(&self.session)?).collect();
             let owners = Owners::new(view, &self.filter)?;
+            let view = &view
+                .among(|session| own.contains(&session) || owners.of_session(session).is_some())?;
             let touches = Touches::all(view)?;
             let files = touches.list.iter().filter(|touch| touch.op.action() != Action::Search);
             let pairs: HashSet<_> =

@@ -1,3 +1,5 @@
+use std::io;
+
 use crate::error::Error;
 
 /// Why a call has no result.
@@ -28,7 +30,7 @@ pub enum ErrorCode {
     UnknownMethod,
     /// The parameters are malformed or out of range.
     InvalidParams,
-    /// There is no such session or event, or its transcript has expired.
+    /// There is no such session, event or file, or its transcript has expired.
     NotFound,
     /// Several sessions have that id or prefix.
     Ambiguous,
@@ -51,6 +53,9 @@ impl ServiceError {
             Self::UnknownMethod { .. } => ErrorCode::UnknownMethod,
             Self::InvalidParams(_) => ErrorCode::InvalidParams,
             Self::Failed(Error::UnknownSession(_) | Error::UnknownRef(_) | Error::Expired(_)) => {
+                ErrorCode::NotFound
+            }
+            Self::Failed(Error::Io { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => {
                 ErrorCode::NotFound
             }
             Self::Failed(Error::AmbiguousSession { .. }) => ErrorCode::Ambiguous,

@@ -74,9 +74,15 @@ fn check(name: &str, value: &Value, max_limit: usize) -> Result<()> {
         (_, Value::Array(items)) if items.len() > MAX_LIST_ITEMS => {
             format!("have at most {MAX_LIST_ITEMS} items")
         }
+        (_, Value::Array(items)) => {
+            return items.iter().try_for_each(|item| check(name, item, max_limit));
+        }
+        (_, Value::Object(members)) => {
+            return members.iter().try_for_each(|(name, member)| check(name, member, max_limit));
+        }
         _ => return Ok(()),
     };
-    Err(Error::invalid(format!("{name} must {demand}")))
+    Err(Error::invalid(format!("{} must {demand}", clipped(name))))
 }
 
 /// Shortens text for an error message, since a message quotes what it refuses, which may be huge.

@@ -63,7 +63,7 @@ pub(crate) struct Head {
 /// What ranking needs to know of an entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Traits {
-    /// The entry's flags, as in [`StoredEntry::class`].
+    /// The entry's flags, as in [`StoredEntry::class`](crate::StoredEntry::class).
     pub class: u8,
     /// The entry's number of terms, on a scale where 8 more is twice as many.
     pub log_length: u8,
@@ -72,11 +72,11 @@ pub struct Traits {
 /// What is kept of an entry besides its traits, postings and text.
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
-    /// The id of the entry's event, as in [`StoredEntry::event`].
+    /// The id of the entry's event, as in [`StoredEntry::event`](crate::StoredEntry::event).
     pub event: u64,
-    /// The event's time, as in [`StoredEntry::time`].
+    /// The event's time, as in [`StoredEntry::time`](crate::StoredEntry::time).
     pub time: Option<i64>,
-    /// The tool's name, as in [`StoredEntry::tool`].
+    /// The tool's name, as in [`StoredEntry::tool`](crate::StoredEntry::tool).
     pub tool: &'a str,
     /// 16 bits of the text's hash, which tell two wordings of one event apart.
     pub wording: u16,
@@ -126,7 +126,7 @@ const SLOT_BITS: u32 = 12;
 pub struct TextSlot(u32);
 
 impl TextSlot {
-    /// The number of the [`TextBlock`].
+    /// The number of the [`TextBlock`](crate::TextBlock).
     pub fn block(self) -> usize {
         (self.0 >> SLOT_BITS) as usize
     }

@@ -11,8 +11,8 @@ use super::{
     profile::{Profile, home_folder},
 };
 use crate::{
+    disk::folder_name,
     event::{Body, CallStatus, ToolResult},
-    file::folder_name,
     json::Json,
     side::SideCache,
 };

@@ -11,7 +11,7 @@ use super::{
     place::Placement,
     profile::{FolderHint, Profile, home_folder, name_above},
 };
-use crate::{file::folder_name, json::Json};
+use crate::{disk::folder_name, json::Json};
 
 pub(super) const PROFILE: Profile = Profile {
     folder_hint: |path| name_above(path, "agent-transcripts", 1).map(FolderHint::Slug),

@@ -19,8 +19,8 @@ use super::{
     profile::{FolderHint, Outputs, Profile, Storage, Worktrees, home_folder, name_above},
 };
 use crate::{
+    disk::folder_name,
     event::Body,
-    file::folder_name,
     json::Json,
     side::{self, SideCache},
     time::Timestamp,

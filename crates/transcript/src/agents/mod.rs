@@ -1,5 +1,6 @@
 //! One module for each agent, with its [`Format`] and its [`Profile`]. Nothing outside knows an
-//! agent's records, folders or habits.
+//! agent's records, folders or habits. Tools are another matter: agents copy each other's, so
+//! `effect` knows each tool by its name, whoever calls it.
 
 mod blocks;
 pub(crate) mod context;
@@ -30,8 +31,8 @@ use self::{
 };
 use crate::{
     agent::Agent,
+    disk,
     event::Body,
-    file,
     json::Json,
     key::KeyRef,
     side::{SideCache, SideFile},
@@ -128,7 +129,7 @@ impl FormatState {
             }
             cx.header().agent = Some(agent);
             // A format with a header record replaces this.
-            cx.header().id = file::stem(cx.path);
+            cx.header().id = disk::stem(cx.path);
         }
         self.format_mut().read(record, cx);
         cx.end_record();

@@ -12,8 +12,8 @@ use super::{
     profile::{Profile, home_folder, variable},
 };
 use crate::{
+    disk,
     event::{Body, CallStatus, ToolResult, UserMessage},
-    file,
     json::Json,
     paths,
 };
@@ -63,7 +63,7 @@ fn read_header(record: &Json<'_>, cx: &mut Context<'_, '_>) {
     }
     // The link is a path, whose name is `<time>_<id>.jsonl`.
     let link = record["parentSession"].filled().or(record["branchedFrom"].filled());
-    let stem = link.map(|link| file::stem(paths::file_name(link).as_ref()));
+    let stem = link.map(|link| disk::stem(paths::file_name(link).as_ref()));
     let origin = stem.as_deref().map(|stem| stem.split_once('_').map_or(stem, |(_, id)| id));
     header.note_origin(origin);
     let is_child = record["origin"].str() == "subagent"

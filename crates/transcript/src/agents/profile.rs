@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::place::Placement;
-use crate::{agent::Agent, container::Layout, key::KeyRef};
+use crate::{agent::Agent, key::KeyRef, layout::Layout};
 
 /// An agent's folders, files and habits. Start from [`Profile::new`].
 pub(crate) struct Profile {

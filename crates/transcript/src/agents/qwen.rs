@@ -12,8 +12,8 @@ use super::{
     profile::{Profile, Worktrees, home_folder, variable},
 };
 use crate::{
+    disk::{self, folder_name},
     event::Body,
-    file::{self, folder_name},
     json::Json,
     time::Timestamp,
 };
@@ -45,7 +45,7 @@ impl Format for Qwen {
 
     fn read<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
         if cx.header().started_at.is_none() {
-            let stem = file::stem(cx.path);
+            let stem = disk::stem(cx.path);
             let session = record["sessionId"].filled();
             if let Some(id) = stem.strip_prefix("agent-") {
                 cx.header().id = record["agentId"].filled().unwrap_or(id).to_owned();

@@ -21,7 +21,7 @@ use crate::{
 /// One transcript file, in memory.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Transcript {
-    /// What it says of its session.
+    /// What the file says of its session.
     pub header: Header,
     /// What happened, in file order.
     pub events: Vec<Event<'static>>,

@@ -18,8 +18,8 @@ use super::{
     profile::{FolderHint, Outputs, Profile, Storage, Worktrees, home_folder, name_above},
 };
 use crate::{
+    disk::{self, folder_name},
     event::{Body, CallStatus, ToolResult, UserMessage},
-    file::{self, folder_name},
     json::Json,
     side::{self, SideCache},
     time::Timestamp,
@@ -113,7 +113,7 @@ impl Format for Claude {
 
     fn finish(&mut self, cx: &mut Context<'_, '_>, _: &mut SideCache) {
         if cx.header().parent.is_some() {
-            let name = format!("{}.meta.json", file::stem(cx.path));
+            let name = format!("{}.meta.json", disk::stem(cx.path));
             let text = cx.read_side(&name, false).unwrap_or_default();
             let meta = Json::parse(&text).unwrap_or_default();
             cx.header().side_title = meta["description"].filled().map(str::to_owned);
@@ -136,7 +136,7 @@ impl Claude {
         if matches!(kind, "user" | "assistant") {
             let session = record["sessionId"].filled();
             if !std::mem::replace(&mut self.has_messages, true) {
-                let stem = file::stem(cx.path);
+                let stem = disk::stem(cx.path);
                 let named = stem.strip_prefix("agent-").filter(|_| cx.sidechain);
                 if let Some(id) = record["agentId"].filled().filter(|_| cx.sidechain).or(named) {
                     cx.header().id = id.to_owned();
@@ -166,7 +166,7 @@ impl Claude {
         cx.header().origins.retain(|origin| origin != session);
         cx.header()
             .note_origin(Some(&*earlier).filter(|_| self.id_source == IdSource::LatestMessage));
-        let is_named = file::stem(cx.path) == session;
+        let is_named = disk::stem(cx.path) == session;
         self.id_source = if is_named { IdSource::Settled } else { IdSource::LatestMessage };
     }
 
@@ -261,7 +261,7 @@ fn place(session: &Placement<'_>) -> PathBuf {
         Some(parent) => {
             project.join(session.tail_from(parent, 0).unwrap_or(format!("agent-{id}.jsonl").into()))
         }
-        None if file::stem(session.original) == id => project.join(&*session.file_name()),
+        None if disk::stem(session.original) == id => project.join(&*session.file_name()),
         None => project.join(format!("{id}.jsonl")),
     }
 }

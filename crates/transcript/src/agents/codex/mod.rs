@@ -18,8 +18,8 @@ use super::{
     profile::{Profile, Worktrees, home_folder},
 };
 use crate::{
+    disk::{self, folder_name},
     event::{Body, CallStatus, ToolResult},
-    file::{self, folder_name},
     json::Json,
     paths,
     side::{self, SideCache},
@@ -79,7 +79,7 @@ impl Format for Codex {
                     record["id"].filled().is_some() && !record["timestamp"].is_null();
                 let has_instructions =
                     record.members().iter().any(|&(key, _)| key == "instructions");
-                has_header_keys && (has_instructions || file::stem(path).starts_with("rollout-"))
+                has_header_keys && (has_instructions || disk::stem(path).starts_with("rollout-"))
             }
             _ => false,
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{agent::Agent, file, json::Json};
+use crate::{agent::Agent, disk, json::Json};
 
 /// The agent whose sessions are listed.
 pub const AGENT: Agent = Agent::Codex;
@@ -11,7 +11,7 @@ pub(super) const FILE_NAME: &str = "session_index.jsonl";
 
 /// Whether the file at `path`, which may be compressed, is a list of titles.
 pub fn is_list(path: &Path) -> bool {
-    file::compressed(path).file_name() == file::compressed(FILE_NAME.as_ref()).file_name()
+    disk::compressed(path).file_name() == disk::compressed(FILE_NAME.as_ref()).file_name()
 }
 
 /// The session's id and the title that a line gives. Of two lines for one id, the later holds.

@@ -21,9 +21,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     agents::profile::{home_folder, variable},
-    container::{
+    layout::{
         Layout, Revision,
-        sqlite::{self, Snapshot},
+        sqlite::{self, ReadTransaction},
     },
 };
 
@@ -132,7 +132,7 @@ impl Layout for Database {
 }
 
 /// The schemas that a database has: at least one.
-fn schemas(database: &dyn Snapshot) -> io::Result<Vec<&'static Schema>> {
+fn schemas(database: &dyn ReadTransaction) -> io::Result<Vec<&'static Schema>> {
     let mut present = Vec::new();
     for schema in &SCHEMAS {
         present.extend(database.has_table(schema.sessions)?.then_some(schema));

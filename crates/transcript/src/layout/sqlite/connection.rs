@@ -8,14 +8,17 @@ use std::{
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags, params_from_iter, types::ValueRef};
 
-use super::{COMPANIONS, Row, Snapshot};
-use crate::container::beside;
+use super::{COMPANIONS, ReadTransaction, Row};
+use crate::layout::beside;
 
 /// How long a lock is waited for. With a write-ahead log, an agent takes one that shuts readers
 /// out only for a moment, as it opens or closes the database.
 const PATIENCE: Duration = Duration::from_millis(250);
 
-pub(super) fn read<T>(path: &Path, task: impl Fn(&dyn Snapshot) -> io::Result<T>) -> io::Result<T> {
+pub(super) fn read<T>(
+    path: &Path,
+    task: impl Fn(&dyn ReadTransaction) -> io::Result<T>,
+) -> io::Result<T> {
     // Even a read-only connection creates the log and its index if they are missing, and leaves
     // them behind. So a database that nobody has open is read without locks, and the result counts
     // only if nobody came meanwhile.
@@ -52,7 +55,7 @@ fn open(path: &Path, option: &str) -> io::Result<Connection> {
     connect().map_err(describe)
 }
 
-impl Snapshot for Connection {
+impl ReadTransaction for Connection {
     fn query(
         &self,
         sql: &str,

@@ -16,7 +16,7 @@ pub(crate) const COMPANIONS: &[&str] = &["-wal", "-journal"];
 pub(crate) type Row<'a> = [Cow<'a, str>];
 
 /// A database as it was at one moment.
-pub(crate) trait Snapshot {
+pub(crate) trait ReadTransaction {
     /// Calls `each` with the rows of a query.
     fn query(
         &self,
@@ -37,8 +37,11 @@ pub(crate) trait Snapshot {
     }
 }
 
-/// Runs `task` on a snapshot of the database at `path`, perhaps more than once.
-pub(crate) fn read<T>(path: &Path, task: impl Fn(&dyn Snapshot) -> io::Result<T>) -> io::Result<T> {
+/// Runs `task` on a transaction of the database at `path`, perhaps more than once.
+pub(crate) fn read<T>(
+    path: &Path,
+    task: impl Fn(&dyn ReadTransaction) -> io::Result<T>,
+) -> io::Result<T> {
     #[cfg(feature = "sqlite")]
     return connection::read(path, task);
     #[cfg(not(feature = "sqlite"))]
