@@ -2,13 +2,12 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use sidx_query::{ArchiveReport, ArchivedSession, ListQuery, Paging, Problem, Restored};
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    options::{self, FILTERS, Groups, REVEAL, SCAN},
     output::{self, ACCENT, BOLD, Cell, Column, DIM, ID, PLAIN, Table, bytes, plural},
 };
-
-use super::Run;
-use crate::options::{self, FILTERS, Groups, REVEAL, SCAN};
 
 pub(super) const NOT_ARCHIVED: &str = "not safe in the archive";
 

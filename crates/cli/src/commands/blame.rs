@@ -3,13 +3,12 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use sidx_query::{BlameQuery, BlameRun};
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    options::{self, Groups},
     output::{BOLD, DIM, ID, Out, PLAIN, ago, text},
 };
-
-use super::Run;
-use crate::options::{self, Groups};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -1,15 +1,13 @@
 use anyhow::Result;
 use sidx_query::{FileQuery, FileSession};
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    args::OperationArgs,
+    options::{self, Groups},
     output::{self, ACCENT, Cell, Column, DIM, ID, PLAIN, Table, plural},
 };
-
-use super::Run;
-use crate::options::{self, Groups};
-
-use crate::args::OperationArgs;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

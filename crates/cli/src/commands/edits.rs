@@ -1,13 +1,12 @@
 use anyhow::Result;
 use sidx_query::{DiffLine, EditsQuery, EventRef, Hunk, Outcome, Window, activity::Edit};
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    options::{Groups, PAGING, REVEAL, SCAN, STALE},
     output::{ACCENT, Cell, Column, DIM, PLAIN, REMOVED, Table},
 };
-
-use super::Run;
-use crate::options::{Groups, PAGING, REVEAL, SCAN, STALE};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

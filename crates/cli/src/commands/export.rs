@@ -2,13 +2,12 @@ use anyhow::Result;
 use serde::Serialize;
 use sidx_query::{Coverage, DiffLine, Kind, Outcome, SessionInfo, ShownEvent};
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    options::{Groups, REVEAL, SCAN, STALE},
     output::{self, Out, PLAIN, text},
 };
-
-use super::Run;
-use crate::options::{Groups, REVEAL, SCAN, STALE};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum ExportFormat {

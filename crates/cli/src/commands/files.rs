@@ -3,14 +3,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use sidx_query::{AccessesQuery, Action, Evidence, FileAccess, Operation, Outcome, paths};
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    args::OperationArgs,
+    options::{CHILDREN, Groups, PAGING, REVEAL, SCAN, STALE},
     output::{BOLD, Cell, Column, DIM, Out, PLAIN, Table, plural},
 };
-
-use super::Run;
-use crate::args::OperationArgs;
-use crate::options::{CHILDREN, Groups, PAGING, REVEAL, SCAN, STALE};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -3,13 +3,12 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::{Result, bail, ensure};
 use sidx_query::Doomed;
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    options::{Groups, REVEAL, SCAN},
     output::{self, plural, text},
 };
-
-use super::Run;
-use crate::options::{Groups, REVEAL, SCAN};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -1,13 +1,12 @@
 use anyhow::Result;
 use sidx_query::{Action, Evidence, LogEntry, LogQuery, Outcome};
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    options::{self, Groups},
     output::{ACCENT, ADDED, BOLD, DIM, ID, Out, PLAIN, REMOVED, ago},
 };
-
-use super::Run;
-use crate::options::{self, Groups};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -5,14 +5,12 @@ use anyhow::Result;
 use serde_json::json;
 use sidx_query::Built;
 
-use super::archive;
+use super::{Run, archive};
 use crate::{
     app::{App, Found},
+    options::{Groups, REVEAL},
     output::{self, bytes, plural},
 };
-
-use super::Run;
-use crate::options::{Groups, REVEAL};
 
 #[derive(clap::Args)]
 pub(crate) struct Build {

@@ -17,13 +17,12 @@ use serde_json::{Value, json};
 use sidx_query::{Method, Service, ServiceError};
 use tokio::sync::mpsc;
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    options::{CHILDREN, FILTERS, Groups, SCAN, STALE},
     output, rpc,
 };
-
-use super::Run;
-use crate::options::{CHILDREN, FILTERS, Groups, SCAN, STALE};
 
 /// An answer's size in bytes: some 5,000 tokens.
 const BUDGET: usize = 20_000;

@@ -1,13 +1,12 @@
 use anyhow::Result;
 use sidx_query::{RelatedQuery, RelatedSession};
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    options::{self, Groups},
     output::{ACCENT, Cell, Column, DIM, ID, PLAIN, Table},
 };
-
-use super::Run;
-use crate::options::{self, Groups};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -4,13 +4,12 @@ use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
 use sidx_query::Index;
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    options::{Groups, REVEAL, SCAN, STALE},
     output::{self, PLAIN},
 };
-
-use super::Run;
-use crate::options::{Groups, REVEAL, SCAN, STALE};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

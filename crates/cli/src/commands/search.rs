@@ -1,16 +1,15 @@
 use anyhow::Result;
 use sidx_query::{Hit, Kind, Paging, Search, Sort, Syntax};
 
-use crate::{
-    app::{App, Found},
-    output::{ACCENT, BOLD, Cell, Column, DIM, ID, MATCH, Out, PLAIN, Table, text},
-};
-
 use strum::VariantArray;
 
 use super::Run;
-use crate::args::named;
-use crate::options::{self, Groups};
+use crate::{
+    app::{App, Found},
+    args::named,
+    options::{self, Groups},
+    output::{ACCENT, BOLD, Cell, Column, DIM, ID, MATCH, Out, PLAIN, Table, text},
+};
 
 const N_NEAREST: usize = 5;
 

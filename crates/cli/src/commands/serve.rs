@@ -3,9 +3,9 @@ use serde_json::Value;
 use sidx_query::{Service, ServiceError};
 
 use super::Run;
-use crate::options::{CHILDREN, FILTERS, Groups, SCAN, STALE};
 use crate::{
     app::{App, Found},
+    options::{CHILDREN, FILTERS, Groups, SCAN, STALE},
     output,
     rpc::{failure, invalid_request, read_messages},
 };

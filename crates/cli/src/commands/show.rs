@@ -1,13 +1,12 @@
 use anyhow::{Result, ensure};
 use sidx_query::{EventRef, Kind, Outcome, ShowQuery, ShownEvent};
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    options::{Groups, PAGING, REVEAL, SCAN, STALE},
     output::{ACCENT, ADDED, BOLD, DIM, ID, MATCH, Out, PLAIN, REMOVED, local_time, plural, text},
 };
-
-use super::Run;
-use crate::options::{Groups, PAGING, REVEAL, SCAN, STALE};
 
 /// How many lines of folded text still show.
 const FOLDED_LINES: usize = 3;

@@ -4,13 +4,12 @@ use anyhow::Result;
 use jiff::{Span, civil::Date};
 use sidx_query::{Count, StatsQuery, ToolStats};
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    options::{CHILDREN, FILTERS, Groups, LIMIT, REVEAL, SCAN, STALE},
     output::{ACCENT, ADDED, BOLD, Cell, Column, DIM, Out, PLAIN, Table, plural},
 };
-
-use super::Run;
-use crate::options::{CHILDREN, FILTERS, Groups, LIMIT, REVEAL, SCAN, STALE};
 
 const USUAL_ROWS: usize = 10;
 const MAX_WEEKS: usize = 53;

@@ -2,14 +2,12 @@ use anyhow::Result;
 
 use sidx_query::{IndexState, IndexStatus};
 
-use super::maintain::ARCHIVE_HINT;
+use super::{Run, maintain::ARCHIVE_HINT};
 use crate::{
     app::{App, Found},
+    options::{Groups, REVEAL, SCAN, STALE},
     output::{ADDED, BOLD, DIM, Out, PLAIN, REMOVED, bytes, plural},
 };
-
-use super::Run;
-use crate::options::{Groups, REVEAL, SCAN, STALE};
 
 #[derive(clap::Args)]
 pub(crate) struct Args;

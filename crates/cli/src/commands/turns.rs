@@ -1,13 +1,12 @@
 use anyhow::Result;
 use sidx_query::{TurnInfo, TurnsQuery, activity::UserMessage};
 
+use super::Run;
 use crate::{
     app::{App, Found},
+    options::{Groups, PAGING, REVEAL, SCAN, STALE},
     output::{Cell, Column, DIM, PLAIN, Table},
 };
-
-use super::Run;
-use crate::options::{Groups, PAGING, REVEAL, SCAN, STALE};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -11,7 +11,6 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-use super::compress::encoder;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use sidx_projector::{Seal, begins_with, change_time, is_absence, path_bytes};
@@ -20,6 +19,7 @@ use sidx_transcript::{SideFile, container::Member, file};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
+    compress::encoder,
     compress::verify,
     contents::Contents,
     layout::Archive,

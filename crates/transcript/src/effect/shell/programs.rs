@@ -1,8 +1,7 @@
 //! What each known program does with its arguments. To teach sidx a program, add a row.
 
-use crate::effect::Action::{self as Action, Create, Delete, Edit, Read, Search};
-
 use super::syntax::Word;
+use crate::effect::Action::{self as Action, Create, Delete, Edit, Read, Search};
 
 /// One row of the table. Lists of names and options are separated by spaces.
 #[derive(Clone, Copy)]
