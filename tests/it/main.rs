@@ -22,6 +22,7 @@ mod messy;
 mod model;
 mod options;
 mod oracle;
+mod outline;
 mod readme;
 mod released;
 mod restore;

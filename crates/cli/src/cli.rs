@@ -142,6 +142,9 @@ Examples:
     /// List a session's turns
     #[command(after_help = "Example:\n  sidx turns 3f2a --json | jq -r '.results[].prompt'")]
     "turns" => Turns(turns::Args),
+    /// Skim a session: each prompt, and the last reply to it
+    #[command(after_help = "Example:\n  sidx outline 3f2a")]
+    "outline" => Outline(outline::Args),
     /// List a session's edits
     #[command(after_help = "Example:\n  sidx edits 3f2a --before 9c41e7:03b2a6d1f54e --lookback 2")]
     "edits" => Edits(edits::Args),

@@ -12,6 +12,7 @@ pub(crate) mod log;
 pub(crate) mod maintain;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;
+pub(crate) mod outline;
 pub(crate) mod related;
 pub(crate) mod resume;
 pub(crate) mod search;

@@ -8,6 +8,7 @@ pub(crate) mod edits;
 pub(crate) mod files;
 pub(crate) mod history;
 pub(crate) mod list;
+pub(crate) mod outline;
 pub(crate) mod query;
 pub(crate) mod related;
 pub(crate) mod search;
@@ -24,6 +25,7 @@ pub use self::{
         log::{LogEntry, LogQuery},
     },
     list::{ListQuery, SessionInfo},
+    outline::{OutlineQuery, TurnOutline},
     related::{RelatedQuery, RelatedSession},
     search::{
         Hit,
@@ -59,6 +61,8 @@ macro_rules! each_query {
             blame(BlameQuery) -> Page<BlameRun>, "files.blame", "file_blame";
             /// Lists a session's turns.
             turns(TurnsQuery) -> Page<TurnInfo>, "sessions.turns", "session_turns";
+            /// Outlines a session: the start of each turn's prompt, and of its last reply.
+            outline(OutlineQuery) -> Page<TurnOutline>, "sessions.outline", "session_outline";
             /// Lists a session's edits. Those that it copied from another session are left out.
             edits(EditsQuery) -> Page<Edit>, "sessions.edits", "session_edits";
             /// Finds the sessions that read or wrote the same files as a given session. Rare files
