@@ -1,17 +1,14 @@
-use fastrand::Rng;
+use proptest::{collection::vec, prelude::any, sample::Index};
 use serde_json::json;
 use sidx_query::{
     EventRef, Outcome, ShowQuery, TurnsQuery,
     activity::{
-        ActivityLift, Edit, Event, Output, SessionActivity, SessionError, Transcript, UserMessage,
-        result_index,
+        ActivityLift, Body, Edit, Event, Output, SessionActivity, SessionError, ToolUse,
+        Transcript, Turn, UserMessage, result_index,
     },
 };
 
-use crate::{
-    fixture::{Claude, Home, SAMPLES, seeds},
-    model::grow,
-};
+use crate::fixture::{Claude, Home, SAMPLES, check_cases};
 
 fn events(session: &Claude) -> Vec<Event<'static>> {
     Transcript::read("s.jsonl".as_ref(), session.text().as_bytes()).unwrap().events
@@ -21,22 +18,54 @@ fn lift(session: &Claude) -> SessionActivity {
     SessionActivity::from_events("s", events(session))
 }
 
+/// For each turn, and each call in it, the text of the last result that names the call.
+fn results_by_turn(events: &[Event<'_>]) -> Vec<Vec<Option<String>>> {
+    let last_result = |id: &str| {
+        events.iter().rev().find_map(|event| match &event.body {
+            Body::Result(result) if result.call_id == id => Some(result.text.to_string()),
+            _ => None,
+        })
+    };
+    let of_call = |event: &Event<'_>| match &event.body {
+        Body::Call(call) => Some(last_result(&call.id)),
+        _ => None,
+    };
+    let turns = events.chunk_by(|_, next| !matches!(next.body, Body::User(_)));
+    turns.map(|turn| turn.iter().filter_map(of_call).collect()).collect()
+}
+
 #[test]
-fn extending_over_any_split_equals_lifting_at_once() {
-    for seed in seeds(50) {
-        let rng = &mut Rng::with_seed(seed);
-        let events = events(&grow(rng, Claude::new("s"), 30));
-        let (mut lift, mut end) = (ActivityLift::new("s"), 0);
-        while end < events.len() {
-            let start = std::mem::replace(&mut end, 0);
-            end = events.len().min(start + rng.usize(..6));
+fn after_any_split_each_call_is_in_its_turn_with_its_latest_result() {
+    // Each batch has prompts, calls, and results for any of the calls so far.
+    let batches = vec(vec((0..3_u8, any::<Index>()), 0..6), 1..12);
+    check_cases(50, batches, |batches| {
+        let mut session = Claude::new("s").prompt("first");
+        let (mut lift, mut n_lifted, mut calls) = (ActivityLift::new("s"), 0, Vec::new());
+        for batch in batches {
+            for (kind, call) in batch {
+                let text = format!("r{}", session.records.len());
+                session = match kind {
+                    0 => session.prompt(&text),
+                    1 if !calls.is_empty() => {
+                        session.result(call.get::<String>(&calls), &text, false)
+                    }
+                    _ => {
+                        calls.push(text.clone());
+                        session.call(&text, "Bash", json!({"command": "make"}))
+                    }
+                };
+            }
+            let events = events(&session);
+            let activity = lift.extend(events[n_lifted..].to_vec());
+            n_lifted = events.len();
+            let result = |used: &ToolUse| Some(used.result.as_ref()?.text.to_string());
+            let results = |turn: &Turn| turn.tool_uses.iter().map(result).collect::<Vec<_>>();
             assert_eq!(
-                *lift.extend(events[start..end].to_vec()),
-                SessionActivity::from_events("s", events[..end].to_vec()),
-                "seed {seed}"
+                activity.turns.iter().map(results).collect::<Vec<_>>(),
+                results_by_turn(&events)
             );
         }
-    }
+    });
 }
 
 #[test]
