@@ -29,6 +29,8 @@ pub(crate) fn check_cases<S: Strategy>(usual: u64, strategy: S, check: impl Fn(S
         cases: seeds(usual).end as u32,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
+        // The default is four for each case, and there are few cases.
+        max_shrink_iters: 10_000,
         max_shrink_time: 60_000,
         ..Config::default()
     };
