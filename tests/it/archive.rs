@@ -4,8 +4,9 @@ use fastrand::Rng;
 use serde_json::json;
 
 use crate::{
+    answers::answers,
     fixture::{CLAUDE, Claude, Home, SAMPLES, append, codex, files_in, lines, seeds},
-    model::{answers, grow},
+    generate::grow,
 };
 
 pub(crate) fn contents(folder: PathBuf) -> Vec<(PathBuf, Vec<u8>)> {

@@ -7,7 +7,7 @@ use sidx_query::Search;
 
 use crate::{
     fixture::{CLAUDE, Claude, Home, append, files_in},
-    model::grow,
+    generate::grow,
 };
 
 fn holds(file: &std::path::Path, text: &str) -> bool {

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::{
     fixture::{Claude, Home, seeds},
-    model::grow,
+    generate::grow,
 };
 
 const QUERIES: [&[&str]; 3] =

@@ -3,6 +3,7 @@
 //! Generated tests are seeded. `SIDX_TEST_SCALE=10` runs ten times as many rounds of each.
 
 mod activity;
+mod answers;
 mod archive;
 mod archive_model;
 mod changes;
@@ -14,12 +15,14 @@ mod faults;
 mod fixture;
 mod forget;
 mod formats;
+mod generate;
 mod history;
 mod hosts;
 mod identity;
 mod keys;
 mod messy;
-mod model;
+#[expect(dead_code, reason = "only `tests/model` forks and deletes")]
+mod naive;
 mod options;
 mod oracle;
 mod outline;
