@@ -1,9 +1,9 @@
 //! What all formats share: naming events, the working directory, repeated records, side files.
 
-use std::{borrow::Cow, io, mem, path::Path};
+use std::{borrow::Cow, collections::BTreeSet, io, mem, path::Path};
 
 use foldhash::HashSet;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{
@@ -34,7 +34,13 @@ pub(crate) struct Carried {
     /// next tells repeats apart, and gives a replay that omits other kinds the same ids.
     chains: [u64; 8],
     /// Recent records, newer generation first: the native id's hash, then the first event's.
+    #[serde(serialize_with = "in_order")]
     seen: [HashSet<(u32, u32)>; 2],
+}
+
+/// Writes each set sorted, so that the same transcript always gives the same checkpoint.
+fn in_order<S: Serializer>(sets: &[HashSet<(u32, u32)>; 2], out: S) -> Result<S::Ok, S::Error> {
+    sets.each_ref().map(BTreeSet::from_iter).serialize(out)
 }
 
 /// Collects the events of one line.
