@@ -26,6 +26,7 @@ mod naive;
 mod options;
 mod oracle;
 mod outline;
+mod projection;
 mod readme;
 mod released;
 mod restore;
