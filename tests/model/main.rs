@@ -5,6 +5,7 @@
 
 #[path = "../it/answers.rs"]
 mod answers;
+mod bookmarks;
 #[expect(dead_code, reason = "`tests/it` uses the rest")]
 #[path = "../it/fixture.rs"]
 mod fixture;

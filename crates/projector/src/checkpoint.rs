@@ -29,7 +29,7 @@ pub struct Bookmark {
     pub parser: Parser,
     /// The turns counted before the bookmark.
     pub turns: TurnCounter,
-    /// The tool of each call that awaits its result at the bookmark.
+    /// How calls and results pair at the bookmark, with the tool of each call.
     pub calls: Pairing<String>,
 }
 
@@ -68,9 +68,7 @@ impl Bookmark {
         let Some(Checkpoint { parser, digest, .. }) = checkpoint.filter(holds) else {
             return Ok(Self::default());
         };
-        let mut calls = Pairing::default();
-        digest.waiting_calls().for_each(|(id, tool)| _ = calls.call(id, tool.to_owned()));
-        Ok(Self { parser, turns: digest.turns(), calls })
+        Ok(Self { parser, turns: digest.turns(), calls: digest.into_pairing() })
     }
 }
 

@@ -163,9 +163,9 @@ impl Digest {
         self.calls.waiting().flat_map(|(_, call)| call.as_asked(None))
     }
 
-    /// The id and the tool of each call that has no result yet.
-    pub(crate) fn waiting_calls(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.calls.waiting().map(|(id, call)| (id, &*call.caller.tool))
+    /// How the results to come will be paired, with the tool of each call.
+    pub(crate) fn into_pairing(self) -> Pairing<String> {
+        self.calls.map(|call| call.caller.tool)
     }
 
     /// The number of entries so far.

@@ -246,7 +246,7 @@ impl<'v> Reel<'v> {
             }
             Body::Result(result) => {
                 status = Some((&result.call_id, result.status));
-                self.calls.result_or_repeat(result).map(|tool| (&*result.call_id, tool.clone()))
+                self.calls.result(result).map(|tool| (&*result.call_id, tool.clone()))
             }
             _ => None,
         };

@@ -138,18 +138,16 @@ impl<C: UserClassifier> ActivityLift<C> {
                 }
                 turns[index].tool_uses.push(tool_use);
             }
-            Body::Result(result) if !result.call_id.is_empty() => {
-                match self.calls.result_or_repeat(result) {
-                    Some(&mut UsePlace { turn, nth }) => {
-                        turns[turn].tool_uses[nth].answer(result.clone(), event.timestamp)
-                    }
-                    None => {
-                        _ = self
-                            .early
-                            .insert(result.call_id.to_string(), (result.clone(), event.timestamp))
-                    }
+            Body::Result(result) if !result.call_id.is_empty() => match self.calls.result(result) {
+                Some(&mut UsePlace { turn, nth }) => {
+                    turns[turn].tool_uses[nth].answer(result.clone(), event.timestamp)
                 }
-            }
+                None => {
+                    _ = self
+                        .early
+                        .insert(result.call_id.to_string(), (result.clone(), event.timestamp))
+                }
+            },
             _ => {}
         }
         let turn = &mut turns[index];

@@ -35,9 +35,7 @@ pub struct Pairing<T> {
     waiting: VecDeque<(String, T)>,
     /// Claude Code sometimes writes a result just before its call.
     early: VecDeque<(String, CallStatus)>,
-    /// Codex may report how a call ended after its output. These are not saved, since they matter
-    /// only to a reader that shows the later of two results.
-    #[serde(skip, default = "VecDeque::new")]
+    /// Codex may report how a call ended after its output.
     answered: VecDeque<(String, T)>,
 }
 
@@ -65,9 +63,13 @@ impl<T> Pairing<T> {
         oldest.map(|(_, value)| (value, None))
     }
 
-    /// Takes a result, and gives its call if that was waiting for one.
+    /// Takes a result, and gives its call if that was waiting for one or was answered lately.
     pub fn result(&mut self, result: &ToolResult<'_>) -> Option<&mut T> {
-        let Some(at) = self.waiting.iter().rposition(|(id, _)| *id == result.call_id) else {
+        let has_id = |(id, _): &(String, T)| *id == result.call_id;
+        let Some(at) = self.waiting.iter().rposition(has_id) else {
+            if let Some(at) = self.answered.iter().rposition(has_id) {
+                return Some(&mut self.answered[at].1);
+            }
             // An empty result only repeats how a call ended.
             if !result.call_id.is_empty()
                 && !result.text.is_empty()
@@ -87,13 +89,11 @@ impl<T> Pairing<T> {
         self.answered.back_mut().map(|(_, value)| value)
     }
 
-    /// Like [`Pairing::result`], but also gives a call that was answered lately.
-    pub fn result_or_repeat(&mut self, result: &ToolResult<'_>) -> Option<&mut T> {
-        let has_id = |(id, _): &(String, T)| *id == result.call_id;
-        if self.waiting.iter().any(has_id) || !self.answered.iter().any(has_id) {
-            return self.result(result);
-        }
-        self.answered.iter_mut().rev().find(|(id, _)| *id == result.call_id).map(|(_, value)| value)
+    /// The same pairing, with something else kept for each call.
+    pub fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Pairing<U> {
+        let [waiting, answered] = [self.waiting, self.answered]
+            .map(|calls| calls.into_iter().map(|(id, value)| (id, convert(value))).collect());
+        Pairing { waiting, early: self.early, answered }
     }
 
     /// The calls that await a result, oldest first, with their ids.
