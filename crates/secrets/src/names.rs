@@ -115,7 +115,12 @@ pub(crate) fn holds(name: &[u8]) -> Option<Holds> {
             && previous.eq_ignore_ascii_case(b"pass")
             && word[0].is_ascii_uppercase()
             && previous[1].is_ascii_lowercase();
-        held = noun(previous, word).or_else(|| followed_by(held.filter(|_| !follows_verb)?, word));
+        // Vault's secret id is a password. Other services' is a name, which does not look like a key.
+        let is_secret_id =
+            previous.eq_ignore_ascii_case(b"secret") && word.eq_ignore_ascii_case(b"id");
+        held = noun(previous, word)
+            .or(held.filter(|_| is_secret_id).map(|_| Holds::Key))
+            .or_else(|| followed_by(held.filter(|_| !follows_verb)?, word));
         previous = word;
     }
     held

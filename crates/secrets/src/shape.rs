@@ -147,7 +147,15 @@ pub(crate) fn is_expression(value: &[u8]) -> bool {
     let is_operation = match rest {
         [] => operand.len() < value.len(),
         [b'.', next, ..] => {
-            is_identifier(head) && !next.is_ascii_digit() && !ends_like_password(value)
+            // No member is a number, but for a tuple's.
+            let ends_in_number = value
+                .rsplit(|&byte| byte == b'.')
+                .next()
+                .is_some_and(|last| last.len() > 1 && last.iter().all(u8::is_ascii_digit));
+            is_identifier(head)
+                && !next.is_ascii_digit()
+                && !ends_in_number
+                && !ends_like_password(value)
         }
         [b'(' | b'[' | b'<' | b'{' | b'|' | b')' | b']' | b',', ..]
         | [b':', b':', ..]

@@ -24,6 +24,10 @@ enum Takes {
     Cookies,
     /// The secret is the last of the arguments that follow.
     Last,
+    /// The secret is the first argument that is no flag.
+    First,
+    /// The flag takes `name=value`, of which the value is a secret.
+    Literal,
 }
 
 /// The start of a program's name, its flags, and what they take.
@@ -52,6 +56,9 @@ const FLAGS: &[(&str, Words, Takes)] = &[
     ("htpasswd", Words("-b -nb -cb -Bb -Bbn -nbB"), Takes::Last),
     ("rabbitmqctl", Words("add_user change_password"), Takes::Last),
     ("smbclient", Words("-U"), Takes::User),
+    ("vault", Words("login"), Takes::Password),
+    ("ConvertTo-SecureString", Words(""), Takes::First),
+    ("create secret", Words("--from-literal"), Takes::Literal),
     ("gh secret", Words("-b --body"), Takes::Password),
 ];
 
@@ -73,6 +80,10 @@ pub(crate) fn find(text: &[u8], cue: Span, found: &mut Vec<Span>) {
         return;
     }
     let mut arguments = Arguments::after(text, program).take(MAX_ARGUMENTS);
+    if rows().any(|&(.., takes)| takes == Takes::First) {
+        let first = arguments.find(|argument| !text[argument.clone()].starts_with(b"-"));
+        return first.into_iter().for_each(|value| add(text, Takes::First, value, found));
+    }
     while let Some(argument) = arguments.next() {
         let word = &text[argument.clone()];
         // The program's next mention reads on from there.
@@ -140,6 +151,11 @@ fn add(text: &[u8], takes: Takes, value: Span, found: &mut Vec<Span>) {
             {
                 found.push(password);
             }
+        }
+        (Takes::Literal, pair) => {
+            let literal =
+                pair.find_byte(b'=').map(|at| unquote(text, value.start + at + 1..value.end));
+            found.extend(literal.filter(|literal| is(Holds::Password, Syntax::Data, literal)));
         }
         (_, [b'-', ..]) => {}
         // `docker run --name mysql -p3306:3306` publishes a port.
