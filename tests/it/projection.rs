@@ -2,7 +2,7 @@
 
 use std::{
     fmt::Write,
-    fs::{self, Metadata},
+    fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::fixture::{Home, SAMPLES, files_in};
 
 /// A version of the projector, and the hash of what it makes of the samples.
-const RECORDED: (u16, &str) = (3, "ac1e5166091ffbb1");
+const RECORDED: (u16, &str) = (3, "e9f59329f84fe698");
 
 /// All that is under one root.
 struct Everything(Root);
@@ -47,8 +47,12 @@ impl Scope for Everything {
         format
     }
 
-    fn twin_of(&self, _: &Path) -> Option<(PathBuf, Metadata)> {
-        None
+    fn excludes_hinted(&self, _: sidx_transcript::FolderHint<'_>) -> bool {
+        false
+    }
+
+    fn twins_of(&self, _: &Path) -> Vec<PathBuf> {
+        Vec::new()
     }
 }
 
@@ -120,7 +124,7 @@ fn stored_codes_keep_their_meanings() {
     use Kind::{Prompt, Reply, Summary, Thinking, Title, ToolCall, ToolResult};
 
     let agents: Vec<_> = Agent::ALL.iter().map(|agent| agent.name()).collect();
-    assert_eq!(agents.join(" "), "claude codex pi step gemini qwen cursor copilot droid");
+    assert_eq!(agents.join(" "), "claude codex pi step gemini qwen cursor copilot droid opencode");
     assert_eq!(Kind::ALL, [Title, Prompt, Reply, Thinking, Summary, ToolCall, ToolResult]);
     for &kind in Kind::ALL {
         assert_eq!(Class(kind as u8).kind(), kind);
