@@ -33,6 +33,14 @@ fn a_claude_fork_is_credited_with_its_own_work_in_any_order_of_indexing() {
 }
 
 #[test]
+fn a_fork_that_alone_touched_a_file_is_found_by_its_shared_history() {
+    let (home, original) = (Home::new(), Claude::new("original").prompt("quokka"));
+    home.save(&original);
+    home.save(&original.fork("fork").on_day(2).write("new.rs", ""));
+    assert_eq!(home.ids(&["search", "quokka", "--file", "new.rs"]), ["fork"]);
+}
+
+#[test]
 fn a_codex_childs_replay_is_its_parents_work() {
     let event = |payload: Value| ("event_msg", payload);
     let turn = |time: &str| {

@@ -91,15 +91,17 @@ impl Query for Search {
         // pages when other sessions do.
         let (weights, after) = self.paging.after::<(Vec<u8>, rank::Key<'_>)>('s')?.unzip();
         Ok(move |view: &View<'_>| {
-            let (ref view, mut owners) = view.select(&self.filter)?;
+            let (mut view, mut owners) = view.select(&self.filter)?;
             if let Some(target) = &target {
-                let touches = target.matches(view, false)?.list;
+                let touches = target.matches(&view, false)?.list;
                 let touching: HashSet<_> = touches
                     .iter()
-                    .filter_map(|touch| owners.of_source(view, touch.source))
+                    .filter_map(|touch| owners.of_source(&view, touch.source))
                     .collect();
                 owners.retain(|owner| touching.contains(&owner));
+                view = view.among(|session| owners.of_session(session).is_some())?;
             }
+            let view = &view;
             let candidates = Candidates::find(view, &owners, self, &words, weights.clone())?;
             let texts = Texts::new(view, &words);
             let ranking = Ranking {
