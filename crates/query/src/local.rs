@@ -32,10 +32,14 @@ pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
 
 /// Where `path` is once the links in it are followed, as far as it exists.
 pub(crate) fn real_path(path: &Path) -> Option<PathBuf> {
-    let (real, rest) = path
-        .ancestors()
-        .take_while(|_| path.is_absolute())
-        .find_map(|step| Some((step.canonicalize().ok()?, path.strip_prefix(step).ok()?)))?;
+    // From the top down, a path from another machine takes a system call or two, and not one a step.
+    let ancestors: Vec<_> = path.ancestors().take_while(|_| path.is_absolute()).collect();
+    let existing = ancestors
+        .into_iter()
+        .rev()
+        .take_while(|step| step.parent().is_none() || step.exists())
+        .last()?;
+    let (real, rest) = (existing.canonicalize().ok()?, path.strip_prefix(existing).ok()?);
     Some(real.components().chain(rest.components()).collect())
 }
 
