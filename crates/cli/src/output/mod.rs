@@ -10,8 +10,10 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+#[cfg(feature = "picker")]
+pub(crate) use self::out::Places;
 pub(crate) use self::{
-    out::{Out, Places},
+    out::Out,
     style::*,
     table::{Cell, Column, Table},
     units::{ago, bytes, local_time, plural},
