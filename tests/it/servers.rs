@@ -79,6 +79,7 @@ fn mcp_offers_read_only_tools_whose_answers_fit_a_budget() {
         session.reply(&format!("{n} {}", "hello ".repeat(2000)))
     }));
     home.save(&Claude::new("caller").prompt("hello"));
+    home.save(&(0..30).fold(Claude::new("busy"), |session, _| session.read("/app/a.rs")));
     let call = |id, name: &str, arguments: Value| {
         request(id, "tools/call", json!({"name": name, "arguments": arguments}))
     };
@@ -93,6 +94,7 @@ fn mcp_offers_read_only_tools_whose_answers_fit_a_budget() {
         call(4, "nope", json!({})),
         call(5, "search", json!({"q": "hello"})),
         call(6, "show", json!({"target": "long"})),
+        call(7, "session_turns", json!({"session": "busy"})),
     ];
     let answers = home.converse(&["mcp", "--exclude-session", "caller"], lines(&calls));
     let answer = |id: u32| {
@@ -119,6 +121,7 @@ fn mcp_offers_read_only_tools_whose_answers_fit_a_budget() {
             && shown["next"].is_string()
             && shown["_notice"].as_str().unwrap().contains("data")
     );
+    assert_eq!(answer(7).to_string().matches("tool_name").count(), 30);
 }
 
 #[test]
