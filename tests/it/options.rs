@@ -72,3 +72,19 @@ fn every_command_honours_a_filter_or_refuses_it() {
         assert_eq!(help.contains("--exclude-session"), honouring.contains(command), "{help}");
     }
 }
+
+#[test]
+fn completions_offer_only_what_a_command_takes_and_the_man_page_has_inner_commands() {
+    let home = Home::new();
+    let script = home.run(&["completions", "bash"]).stdout;
+    let offers = |own: &str, shared: &str| {
+        script
+            .lines()
+            .find(|line| line.contains("opts=") && line.contains(own))
+            .unwrap()
+            .contains(shared)
+    };
+    assert!(offers("--own-output", "--since") && offers("--lookback", "--json"));
+    assert!(!offers("--lookback", "--since"));
+    assert!(home.run(&["man"]).stdout.contains("SIDX ARCHIVE RESTORE"));
+}

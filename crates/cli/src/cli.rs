@@ -57,7 +57,7 @@ impl Cli {
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 
-    /// The whole command line, as help and completions tell of it.
+    /// The whole command line, as its help describes it.
     pub(crate) fn described() -> clap::Command {
         options::hide_refused(Self::command(), Command::takes)
     }
@@ -204,7 +204,15 @@ fn with_index<R: Run>(args: R, globals: Globals) -> Result<Found> {
 
 fn completions(shell: clap_complete::Shell) -> Result<Found> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::described(), "sidx", &mut script);
+    let bare =
+        Command::augment_subcommands(clap::Command::new("sidx").version(env!("CARGO_PKG_VERSION")));
+    let shared = Globals::augment_args(clap::Command::new("sidx").disable_help_flag(true));
+    clap_complete::generate(
+        shell,
+        &mut options::with_taken(bare, shared, Command::takes),
+        "sidx",
+        &mut script,
+    );
     io::stdout().write_all(&script)?;
     Ok(Found::Something)
 }
@@ -232,8 +240,19 @@ fn man_page() -> Result<Found> {
     ] {
         render(&top, &mut page)?;
     }
-    for command in root.get_subcommands() {
-        let name = format!("sidx {}", command.get_name());
+    let mut bare = Command::augment_subcommands(
+        clap::Command::new("sidx").disable_help_subcommand(true).disable_help_flag(true),
+    );
+    bare.build();
+    let commands = bare.get_subcommands().flat_map(|outer| {
+        let name = format!("sidx {}", outer.get_name());
+        let inner: Vec<_> = outer
+            .get_subcommands()
+            .map(|inner| (format!("{name} {}", inner.get_name()), inner))
+            .collect();
+        [(name, outer)].into_iter().chain(inner)
+    });
+    for (name, command) in commands {
         let man = Man::new(command.clone().bin_name(&name).disable_help_flag(true));
         let mut section = Vec::new();
         for render in [

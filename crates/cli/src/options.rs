@@ -1,7 +1,7 @@
 //! Which of the shared options each command takes. Any other is hidden from its help and refused,
 //! so that none is ever accepted and ignored.
 
-use clap::{ArgMatches, Command, parser::ValueSource};
+use clap::{Arg, ArgMatches, Command, Id, builder::Resettable, parser::ValueSource};
 
 pub(crate) const FILTERS: &[&str] =
     &["agent", "cwd", "here", "branch", "since", "until", "exclude_session"];
@@ -45,6 +45,24 @@ pub(crate) fn hide_refused(mut root: Command, takes: Takes) -> Command {
     // This gives each command its own copy of the shared options.
     root.build();
     root.mut_subcommands(|command| visit(command, "", takes))
+}
+
+/// `bare` with each command given only those of the `shared` options that it takes. Completion
+/// scripts offer even hidden options, so these must be absent.
+pub(crate) fn with_taken(mut bare: Command, mut shared: Command, takes: Takes) -> Command {
+    fn visit(command: Command, name: &str, shared: &Command, takes: Takes) -> Command {
+        let is_taken = |option: &&Arg| refused_by(name, takes).all(|id| id != option.get_id());
+        let options = shared.get_arguments().filter(is_taken);
+        let options = options
+            .map(|option| option.clone().global(false).conflicts_with(Resettable::<Id>::Reset));
+        command.args(options).mut_subcommands(|inner| {
+            let name = format!("{name} {}", inner.get_name());
+            visit(inner, name.trim_start(), shared, takes)
+        })
+    }
+    bare.build();
+    shared.build();
+    visit(bare, "", &shared, takes)
 }
 
 /// Why the command cannot honour an option that was given, if it cannot.
