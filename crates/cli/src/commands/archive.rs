@@ -15,7 +15,7 @@ pub(super) const NOT_ARCHIVED: &str = "not safe in the archive";
 enum Action {
     /// List the archived sessions, and which of them exist nowhere else
     List,
-    /// Put an archived session back so that it can be resumed, overwriting nothing
+    /// Put an archived session back so that it can be resumed, losing nothing that is there
     Restore {
         /// A session's id, or a unique prefix
         #[arg(required_unless_present = "all")]

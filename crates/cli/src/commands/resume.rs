@@ -68,7 +68,7 @@ impl Resume {
         );
         ensure!(
             !session.is_archived,
-            "only the archive has this session; put it back first with `sidx archive restore {id}`"
+            "only the archive has this session; read it with `sidx show {id}`, or, unless its agent keeps a database, put it back with `sidx archive restore {id}`"
         );
         // An alias leads to where a folder has moved, but its agent knows the session by the old
         // one.

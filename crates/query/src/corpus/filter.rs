@@ -13,7 +13,7 @@ request! {
     pub struct Filter {
         /// Only sessions of these agents.
         #[serde(rename = "agent", deserialize_with = "one_or_many")]
-        #[cfg_attr(feature = "schema", schemars(with = "OneOrMany"))]
+        #[cfg_attr(feature = "schema", schemars(with = "Vec<Agent>"))]
         #[setters(into)]
         pub agents: Vec<Agent>,
         /// Only sessions whose working directory is this absolute folder, or is inside it.
@@ -26,13 +26,14 @@ request! {
         /// Only sessions that were on this git branch at some time.
         #[setters(into)]
         pub branch: Option<String>,
-        /// Only sessions that were active at or after this time.
+        /// Only sessions that were active at or after this time. In JSON it is 3d, yesterday,
+        /// 2026-03-11, RFC 3339 or epoch milliseconds.
         #[serde(deserialize_with = "since")]
-        #[cfg_attr(feature = "schema", schemars(with = "Option<Time>"))]
+        #[cfg_attr(feature = "schema", schemars(with = "String", extend("type" = ["string", "integer"])))]
         pub since: Option<Timestamp>,
         /// Only sessions that were active at or before this time; with `since`, between the two.
         #[serde(deserialize_with = "until")]
-        #[cfg_attr(feature = "schema", schemars(with = "Option<Time>"))]
+        #[cfg_attr(feature = "schema", schemars(with = "String", extend("type" = ["string", "integer"])))]
         pub until: Option<Timestamp>,
         /// Sessions to leave out with their sub-agents, such as the caller's own. Each is a key, an
         /// id or a prefix of an id.
@@ -107,16 +108,15 @@ fn parse_time(text: &str, time_of_day: jiff::civil::Time) -> Result<Timestamp> {
 }
 
 #[derive(Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
-enum OneOrMany<T = Agent> {
-    One(T),
-    Many(Vec<T>),
+enum OneOrMany {
+    One(String),
+    Many(Vec<String>),
 }
 
 fn one_or_many<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Agent>, D::Error> {
     // Parsing the names afterwards gives an error that lists the agents.
-    let names = match OneOrMany::<String>::deserialize(from)? {
+    let names = match OneOrMany::deserialize(from)? {
         OneOrMany::One(name) => vec![name],
         OneOrMany::Many(names) => names,
     };
@@ -124,7 +124,6 @@ fn one_or_many<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Agent>, D::Erro
 }
 
 #[derive(Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "a time must be text or epoch milliseconds")]
 enum Time {
     /// A time such as 3d, yesterday, 2026-03-11 or RFC 3339.

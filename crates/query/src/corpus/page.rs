@@ -57,7 +57,7 @@ pub struct Coverage {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Paging {
-    /// The most results to give. In the library, 0 is all of them.
+    /// The most results to give. Where 0 is allowed, it is all of them.
     pub limit: usize,
     /// The `next` of the previous page, to go on from there.
     pub cursor: Option<String>,

@@ -30,7 +30,7 @@ request! {
         /// Which sessions to look at.
         #[serde(flatten)]
         pub filter: Filter,
-        /// The most items in each list. In the library, 0 is all of them.
+        /// The most items in each list. Where 0 is allowed, it is all of them.
         pub limit: usize,
     }
 }

@@ -66,7 +66,9 @@ fn check(name: &str, value: &Value, max_limit: usize) -> Result<()> {
         (_, Value::String(text)) => {
             let is_path = matches!(name, "cwd" | "here" | "folder" | "path" | "file");
             let max_chars = if is_path { MAX_PATH_CHARS } else { MAX_TEXT_CHARS };
-            if !text.trim().is_empty() && text.chars().nth(max_chars).is_none() {
+            let is_missing =
+                matches!(name, "q" | "session" | "target" | "path") && text.trim().is_empty();
+            if !is_missing && text.chars().nth(max_chars).is_none() {
                 return Ok(());
             }
             format!("have 1 to {max_chars} characters")

@@ -71,7 +71,7 @@ pub enum Action {
     Rename,
 }
 
-/// Whether an [`Action`] changes the file.
+/// Whether an action changes the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[derive(Display, EnumString, IntoStaticStr, VariantArray)]

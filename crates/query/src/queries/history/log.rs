@@ -41,7 +41,7 @@ request! {
         #[serde(rename = "contains")]
         #[setters(into)]
         pub pickaxe: Option<String>,
-        /// Include each edit's old and new text, as the library does by default.
+        /// Include each edit's old and new text.
         pub patch: bool,
         /// Which sessions to look at; and of their edits, only those between `since` and `until`.
         #[serde(flatten)]
