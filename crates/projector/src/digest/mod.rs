@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use sidx_transcript::{
     Body, CallStatus, Effect, Event, EventId, Examined, Kind, Outcome, Pairing, Passage, Pending,
     Position, Settled, Timestamp, ToolCall, ToolResult, TurnCounter, UserMessage,
-    native_user_classifier,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -110,7 +109,7 @@ struct OpenCall {
 impl Digest {
     /// Takes the next event.
     pub(crate) fn add(&mut self, event: &Event<'_>, position: Position, sink: &mut impl Sink) {
-        let opens_turn = matches!(&event.body, Body::User(user) if native_user_classifier(user));
+        let opens_turn = event.opens_turn();
         self.turns.count(opens_turn);
         self.n_prompts += u32::from(opens_turn);
         let mut entry = Entry {

@@ -3,9 +3,7 @@ use std::ops::ControlFlow;
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
 use sidx_secrets::maskable;
-use sidx_transcript::{
-    Body, Event, EventRef, Kind, Parser, Timestamp, TurnCounter, native_user_classifier, request_in,
-};
+use sidx_transcript::{Body, Event, EventRef, Kind, Parser, Timestamp, TurnCounter, request_in};
 
 use super::query::Query;
 use crate::{
@@ -70,8 +68,7 @@ impl Query for OutlineQuery {
             let session = view.resolve(&self.session)?;
             let (mut counter, mut turns) = (TurnCounter::default(), Vec::<TurnOutline>::new());
             view.read(session, Parser::default(), |event, _| {
-                let is_prompt =
-                    matches!(&event.body, Body::User(user) if native_user_classifier(user));
+                let is_prompt = event.opens_turn();
                 let (turn, r#ref) =
                     (counter.count(is_prompt) as usize, EventRef::new(view.id(session), event.id));
                 match turns.last_mut() {

@@ -9,7 +9,7 @@ use sidx_projector::{Before, Bookmark, TITLE_EVENT};
 use sidx_secrets::maskable;
 use sidx_transcript::{
     Body, Call, CommandLine, Edit, Event, EventId, EventRef, Kind, Location, Outcome, Pairing,
-    SessionKey, Timestamp, ToolCall, TurnCounter, native_user_classifier,
+    SessionKey, Timestamp, ToolCall, TurnCounter,
 };
 
 use super::query::Query;
@@ -230,9 +230,7 @@ impl<'v> Reel<'v> {
     }
 
     fn take(&mut self, event: &Event<'_>, location: Location) -> ControlFlow<()> {
-        let turn = self
-            .turns
-            .count(matches!(&event.body, Body::User(user) if native_user_classifier(user)));
+        let turn = self.turns.count(event.opens_turn());
         let mut status = None;
         let call = match &event.body {
             Body::Call(call) => {

@@ -221,3 +221,10 @@ impl SessionActivity {
         lift.into_activity()
     }
 }
+
+impl Event<'_> {
+    /// Whether the event is a prompt that opens a turn, by [`native_user_classifier`].
+    pub fn opens_turn(&self) -> bool {
+        matches!(&self.body, Body::User(user) if native_user_classifier(user))
+    }
+}
