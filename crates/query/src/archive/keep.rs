@@ -14,16 +14,14 @@ use std::{
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use sidx_projector::{Seal, begins_with, change_time, is_absence, path_bytes};
-use sidx_transcript::titles::is_list;
-use sidx_transcript::{SideFile, container::Member, file};
+
+use sidx_transcript::{SideFile, container::Member, file, titles::is_list};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
-    compress::encoder,
-    compress::verify,
+    compress::{encoder, verify},
     contents::Contents,
-    layout::Archive,
-    layout::files_under,
+    layout::{Archive, files_under},
     lock::{DataLock, Partial, create_folder, folder_of},
     titles::Titles,
 };

@@ -4,12 +4,13 @@
 //! has lines for sessions that must not be archived.
 
 use std::{
-    collections::BTreeMap,
-    fs::{self, File},
-    io::{self, Read, Write},
-    path::Path,
+    collections::{BTreeMap, hash_map::Entry},
+    fs::File,
+    io::{self, Read, Seek, SeekFrom, Write},
+    path::{Path, PathBuf},
 };
 
+use foldhash::HashMap;
 use sidx_projector::is_absence;
 use sidx_transcript::{file, titles};
 
@@ -40,13 +41,45 @@ impl Titles {
     }
 }
 
-/// Adds the archived title of the session `id` to the agent's list, unless that has one. The list is
-/// appended to, as its agent does. Returns whether it changed.
-pub(crate) fn put_back_title(copy: &Path, list: &Path, id: &str) -> io::Result<bool> {
-    let ((kept, _), (live, fault)) = (Titles::read(copy), Titles::read(list));
-    let Some(line) = kept.0.get(id).filter(|_| !live.0.contains_key(id)) else { return Ok(false) };
-    fault.map_or(Ok(()), Err)?;
-    let lead = if fs::read(list)?.last().is_none_or(|&last| last == b'\n') { "" } else { "\n" };
-    File::options().append(true).open(list)?.write_all(format!("{lead}{line}\n").as_bytes())?;
-    Ok(true)
+/// Puts archived titles back into the agents' lists. Many sessions share a list, so each is read
+/// only once.
+#[derive(Default)]
+pub(crate) struct TitleRestorer {
+    /// By path, each list as it was read, with what has been added since.
+    lists: HashMap<PathBuf, Titles>,
+}
+
+impl TitleRestorer {
+    /// Adds the title that `copy` has for the session `id` to the agent's `list`, unless that has
+    /// one. The list is appended to, as its agent does. Returns whether it changed.
+    pub(crate) fn put_back(&mut self, copy: &Path, list: &Path, id: &str) -> io::Result<bool> {
+        // As much as can be read of a damaged copy is worth putting back.
+        let kept = self.lists.entry(copy.to_owned()).or_insert_with(|| Titles::read(copy).0);
+        let Some(line) = kept.0.get(id).cloned() else { return Ok(false) };
+        let live = match self.lists.entry(list.to_owned()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => match Titles::read(list) {
+                (live, None) => new.insert(live),
+                (live, Some(_)) if live.0.contains_key(id) => return Ok(false),
+                (_, Some(fault)) => return Err(fault),
+            },
+        };
+        if live.0.contains_key(id) {
+            return Ok(false);
+        }
+        append_line(list, &line)?;
+        live.0.insert(id.to_owned(), line);
+        Ok(true)
+    }
+}
+
+/// Appends a line, after ending the file's last one if that is unfinished.
+fn append_line(path: &Path, line: &str) -> io::Result<()> {
+    let (mut file, mut last) = (File::options().read(true).append(true).open(path)?, [b'\n']);
+    if file.metadata()?.len() > 0 {
+        file.seek(SeekFrom::End(-1))?;
+        file.read_exact(&mut last)?;
+    }
+    let lead = if last == [b'\n'] { "" } else { "\n" };
+    file.write_all(format!("{lead}{line}\n").as_bytes())
 }

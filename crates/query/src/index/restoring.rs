@@ -14,7 +14,7 @@ use super::{
 use crate::{
     archive::{
         put_back::{Divergence, Placed, put_back},
-        titles::put_back_title,
+        titles::TitleRestorer,
     },
     corpus::{
         filter::Filter,
@@ -70,7 +70,7 @@ impl Index {
     pub fn restore(&self, session: impl AsRef<str>) -> Result<Restored> {
         let current = self.with_freshness(Freshness::Current);
         let plan = current.query(|view| Ok(Plan::new(view, view.resolve(session.as_ref())?)))?;
-        self.report_of(|| Ok(plan.carry_out()))
+        self.report_of(|| Ok(plan.carry_out(&mut TitleRestorer::default())))
     }
 
     /// Restores each session that passes `filter`, and of which the archive has the only copy.
@@ -83,7 +83,11 @@ impl Index {
             Ok(lacking.map(|(&owner, _)| Plan::new(view, owner.0)).collect::<Vec<_>>())
         })?;
         self.report_of(|| {
-            plans.into_iter().map(|plan| self.check_cancel().map(|()| plan.carry_out())).collect()
+            let restorer = &mut TitleRestorer::default();
+            plans
+                .into_iter()
+                .map(|plan| self.check_cancel().map(|()| plan.carry_out(restorer)))
+                .collect()
         })
     }
 }
@@ -169,7 +173,7 @@ impl Plan {
         });
     }
 
-    fn carry_out(self) -> Restored {
+    fn carry_out(self, restorer: &mut TitleRestorer) -> Restored {
         let Self { key, moves, problems } = self;
         let (restored, present, beside) = Default::default();
         let mut outcome = Restored {
@@ -180,7 +184,7 @@ impl Plan {
             beside,
             problems,
         };
-        moves.into_iter().for_each(|file| outcome.put(file));
+        moves.into_iter().for_each(|file| outcome.put(file, restorer));
         outcome.present.retain(|path| !outcome.restored.contains(path));
         outcome.present.sort();
         outcome.present.dedup();
@@ -189,11 +193,16 @@ impl Plan {
 }
 
 impl Restored {
-    fn put(&mut self, Move { from, to, divergence, session_id }: Move) {
+    fn put(
+        &mut self,
+        Move { from, to, divergence, session_id }: Move,
+        restorer: &mut TitleRestorer,
+    ) {
         let outcome = if from == to {
             Ok((Placed::Present, None))
         } else if titles::is_list(&from) && to.exists() {
-            put_back_title(&from, &to, &session_id)
+            restorer
+                .put_back(&from, &to, &session_id)
                 .map(|is_added| (if is_added { Placed::Written } else { Placed::Present }, None))
         } else {
             put_back(&from, &to, divergence)
