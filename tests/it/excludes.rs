@@ -24,7 +24,29 @@ fn an_exclude_covers_sub_agents_wherever_they_work() {
     home.save(&Claude::child("kid", "s").with("cwd", "/tmp/worktree").prompt("zebra"));
     home.json(&["archive"]);
     assert_eq!(found(&home), [""; 0]);
-    fs::write(parent, Claude::new("s").prompt("hello").text()).unwrap();
+    fs::remove_file(parent).unwrap();
+    home.json(&["clear"]);
+    home.json(&["archive"]);
+    assert_eq!(found(&home), [""; 0]);
+    home.write("state/config.toml", "excludes = ['/opt/other']");
+    assert_eq!(home.ids(&["search", "zebra"]), ["kid"]);
+}
+
+#[test]
+fn a_copy_from_before_a_move_stays_hidden_once_the_transcript_expires() {
+    let home = Home::new();
+    home.write("state/config.toml", "excludes = ['/opt/client']");
+    let path = home.save(&Claude::new("s").prompt("zebra"));
+    home.json(&["archive"]);
+    append(&path, Claude::new("s").on_day(2).with("cwd", "/opt/client").prompt("here").text());
+    home.json(&["archive"]);
+    fs::remove_file(path).unwrap();
+    // What a kill leaves of a line costs nothing.
+    append(&home.path("state/excluded"), "\n[\"claude/t\",\"/opt/cl");
+    for freshness in [&[][..], &["--no-index"]] {
+        assert_eq!(home.ids(&[&["search", "zebra"], freshness].concat()), [""; 0]);
+    }
+    home.write("state/config.toml", "");
     assert_eq!(home.ids(&["search", "zebra"]), ["s"]);
 }
 

@@ -39,6 +39,10 @@ impl Scope for Everything {
         false
     }
 
+    fn past_visits(&self) -> Vec<(KeyRef<'_>, &str)> {
+        Vec::new()
+    }
+
     fn is_forgotten(&self, _: KeyRef<'_>, _: &Path) -> bool {
         false
     }

@@ -49,6 +49,10 @@ pub trait Scope: Sync {
     /// Whether sessions that have been in this folder, as they recorded it, are excluded.
     fn excludes_folder(&self, folder: &str) -> bool;
 
+    /// The sessions that were once seen in a folder that is excluded now, each with that folder.
+    /// The transcripts that showed it may be gone.
+    fn past_visits(&self) -> Vec<(KeyRef<'_>, &str)>;
+
     /// Whether an excluded folder may be the one that `hint` stands for.
     fn excludes_hinted(&self, hint: FolderHint<'_>) -> bool;
 

@@ -2,7 +2,7 @@
 //! parent is.
 //!
 //! The verdict on one file depends on others, so it is never stored. It is reached anew from what
-//! names each session, which even a withheld file's record keeps.
+//! names each session, which even a withheld file's record keeps, and from the scope's past visits.
 
 use std::{borrow::Cow, path::Path};
 
@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use sidx_store::{
     Builder, Catalog, NodeIx, Record, RecordRef, RecordState, Segment, SpanEnd, Summary,
 };
-use sidx_transcript::{Agent, Header, KeyRef};
+use sidx_transcript::{Agent, Header, KeyRef, SessionKey};
 
 use crate::{
     codes::{VERSION, agent_of},
@@ -93,11 +93,14 @@ impl<'a> Elder<'a> {
 pub(crate) struct Screen<'a> {
     scope: &'a dyn Scope,
     barred: HashSet<Elder<'a>>,
+    /// Each barred session, with each excluded folder that it is barred for, if that is the cause.
+    causes: HashSet<(KeyRef<'a>, Option<&'a str>)>,
 }
 
 impl<'a> Screen<'a> {
     pub(crate) fn new(scope: &'a dyn Scope, files: &[Identity<'a>]) -> Self {
-        let mut queue = Vec::new();
+        let visits = scope.past_visits().into_iter();
+        let mut queue: Vec<_> = visits.map(|(key, folder)| (key, Some(folder))).collect();
         let mut children: HashMap<Elder<'a>, Vec<KeyRef<'a>>> = HashMap::default();
         // Excluding a folder of backups must not hide the sessions that are also elsewhere.
         let mut has_admitted_file: HashMap<KeyRef<'a>, bool> = HashMap::default();
@@ -109,20 +112,26 @@ impl<'a> Screen<'a> {
                 key.parent.is_some_and(|parent| !present.contains(&(key.agent, parent)));
             queue.extend(
                 (file.bars_session(scope) || (is_orphan && file.lies_in_excluded(scope)))
-                    .then_some(key),
+                    .then_some((key, None)),
             );
+            let excluded = file.folders.iter().filter(|folder| scope.excludes_folder(folder));
+            queue.extend(excluded.map(|&folder| (key, Some(folder))));
             *has_admitted_file.entry(key).or_default() |= !scope.excludes_file(&file.path);
             file.elders().for_each(|elder| children.entry(elder).or_default().push(key));
         }
-        queue.extend(has_admitted_file.into_iter().filter(|&(_, has)| !has).map(|(key, _)| key));
-        let mut barred = HashSet::default();
-        while let Some(key) = queue.pop() {
+        let without_file = has_admitted_file.into_iter().filter(|&(_, has)| !has);
+        queue.extend(without_file.map(|(key, _)| (key, None)));
+        let (mut barred, mut causes) = (HashSet::default(), HashSet::default());
+        while let Some((key, folder)) = queue.pop() {
+            if !causes.insert((key, folder)) {
+                continue;
+            }
             for name in Elder::names_of(key) {
                 barred.insert(name);
-                queue.extend(children.remove(&name).into_iter().flatten());
+                queue.extend(children.get(&name).into_iter().flatten().map(|&key| (key, folder)));
             }
         }
-        Self { scope, barred }
+        Self { scope, barred, causes }
     }
 
     /// Whether a file is barred. It need not be one of those that the screen was made from.
@@ -143,6 +152,8 @@ pub struct Screening {
     pub tainted: Vec<usize>,
     /// Some file in the scope is withheld, and should no longer be.
     pub has_readmitted: bool,
+    /// The sessions that are barred for an excluded folder, each with that folder.
+    pub visits: Vec<(SessionKey, String)>,
 }
 
 impl Screening {
@@ -163,6 +174,9 @@ impl Screening {
             }
             screening.barred.sort_unstable();
             screening.tainted.dedup();
+            let visit =
+                |(key, folder): (KeyRef<'_>, Option<&str>)| Some((key.into(), folder?.into()));
+            screening.visits = screen.causes.into_iter().filter_map(visit).collect();
         }
         screening.has_readmitted = nodes().any(|(node, record)| {
             record.state() == RecordState::Withheld

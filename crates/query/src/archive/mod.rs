@@ -7,6 +7,7 @@
 //! <data>/archive/.versions/<hash>/home/dev/…/7c1e.jsonl.zst       an earlier version of it
 //! <data>/archive/home/dev/…/7c1e.jsonl.longest.zst                one that 0.1 kept
 //! <data>/forgotten                                                a session's key or id a line
+//! <data>/excluded                                                 sessions seen in excluded folders
 //! <data>/roots                                                    other roots that were archived
 //! <data>/lock                                                     held while any of it is written
 //! ```
@@ -17,6 +18,7 @@
 pub(crate) mod compress;
 pub(crate) mod contents;
 pub(crate) mod denylist;
+pub(crate) mod excluded;
 pub(crate) mod keep;
 pub(crate) mod layout;
 pub(crate) mod lock;

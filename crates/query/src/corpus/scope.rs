@@ -5,11 +5,12 @@ use std::{
     sync::Arc,
 };
 
-use sidx_projector::{Absence, Root, Scope, Screens, path_bytes};
+use sidx_projector::{Absence, Root, Scope, Screening, Screens, path_bytes};
+use sidx_store::Catalog;
 use sidx_transcript::{Agent, FolderHint, KeyRef, file, writer_of};
 
 use crate::{
-    archive::{denylist::DenyList, layout::Archive},
+    archive::{denylist::DenyList, excluded::Visits, layout::Archive},
     config::{live::Settings, rules::Excludes},
     error::Result,
 };
@@ -45,6 +46,8 @@ pub(crate) struct CurrentScope {
     pub(crate) roots: Vec<Root>,
     pub(crate) archive: Option<Archive>,
     forgotten: DenyList,
+    /// `None` if nothing is excluded, or there is no data folder.
+    visits: Option<Visits>,
     settings: Arc<Settings>,
     excludes: Option<Excludes>,
     named: Roots,
@@ -81,7 +84,18 @@ impl CurrentScope {
             );
         }
         let forgotten = data.map(DenyList::load).transpose()?.unwrap_or_default();
-        Ok(Self { roots: list, archive, forgotten, settings, excludes, named: roots })
+        let visits = data.filter(|_| excludes.is_some()).map(Visits::load).transpose()?;
+        Ok(Self { roots: list, archive, forgotten, visits, settings, excludes, named: roots })
+    }
+
+    /// Screens a catalog, and remembers the sessions that it shows in excluded folders.
+    pub(crate) fn screen(&self, catalog: &Catalog) -> Screening {
+        let screening = Screening::of(catalog, self);
+        if let Some(visits) = &self.visits {
+            // This answer is right without the note, so a read-only data folder must not fail it.
+            let _ = visits.extend(&screening.visits);
+        }
+        screening
     }
 
     /// Where the agent wrote the file that `path` is an archived copy of.
@@ -151,6 +165,12 @@ impl Scope for CurrentScope {
         self.excludes
             .as_ref()
             .is_some_and(|excludes| excludes.covers_folder(&self.settings.rules, folder))
+    }
+
+    fn past_visits(&self) -> Vec<(KeyRef<'_>, &str)> {
+        let visits = self.visits.iter().flat_map(Visits::iter);
+        let excluded = visits.filter(|(_, folder)| self.excludes_folder(folder));
+        excluded.map(|(key, folder)| (key.into(), &**folder)).collect()
     }
 
     fn excludes_hinted(&self, hint: FolderHint<'_>) -> bool {

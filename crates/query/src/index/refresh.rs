@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use sidx_projector::{ProjectOptions, Screening, Survey, Unreachable};
+use sidx_projector::{ProjectOptions, Survey, Unreachable};
 use sidx_secrets::{Maskable, Masker};
 use sidx_store::{
     Catalog, CatalogReader, NodeIx, Segment, Spill, Store, StoreResult, StoreSnapshot, limits,
@@ -183,7 +183,7 @@ impl Attempt<'_> {
             let snapshot = self.store.map(Store::snapshot).transpose()?.flatten();
             let mut known = self.known_for(snapshot.as_ref())?;
             let catalog = known.catalog.clone();
-            let mut screening = Screening::of(&catalog, scope);
+            let mut screening = scope.screen(&catalog);
             if index.freshness == Freshness::Stored && self.store.is_some() {
                 return Ok(Refreshed {
                     snapshot,
@@ -216,7 +216,7 @@ impl Attempt<'_> {
                     continue;
                 }
                 self.extend(&mut known, &survey, snapshot.as_ref())?;
-                screening = Screening::of(&known.catalog, scope);
+                screening = scope.screen(&known.catalog);
             }
             // A file that seemed only to have grown may have had to be read from its start.
             let has_grown_large = !survey.is_empty() && is_large(&known, 0);

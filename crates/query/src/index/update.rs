@@ -197,7 +197,7 @@ impl Index {
     ) -> Result<Updated> {
         let (snapshot, catalog) = self.stored(lock)?;
         let rewritten = sync::lock(&self.shared.rewritten).clone();
-        let screening = Screening::of(&catalog, scope);
+        let screening = scope.screen(&catalog);
         let survey = Survey::new(&catalog, scope, &screening, &rewritten);
         let mut updated = Updated { files: survey.n_files(), bytes: 0, is_new: snapshot.is_none() };
         if !survey.is_empty() || updated.is_new || !screening.tainted.is_empty() {
@@ -240,7 +240,7 @@ impl Index {
     /// leave it in the file's free pages.
     pub(super) fn scrub(&self, lock: &Lock<'_>, scope: &CurrentScope, when: Scrub) -> Result<()> {
         let (snapshot, mut catalog) = self.stored(lock)?;
-        let screening = Screening::of(&catalog, scope);
+        let screening = scope.screen(&catalog);
         if snapshot.is_none() || (when != Scrub::Always && screening.tainted.is_empty()) {
             return Ok(());
         }
