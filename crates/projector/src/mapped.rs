@@ -51,7 +51,7 @@ impl Mapped {
         let (map, _) = self.stretch.as_ref()?;
         let from = (self.offset - start) as usize;
         let len = map.len().checked_sub(from)?.min(buffer.len());
-        copy_guarded(map, from, &mut buffer[..len])?;
+        copy_trapping(map, from, &mut buffer[..len])?;
         // What was cut off reads as zeros: the rest of the file's last page, and all of a map that
         // the handler replaced.
         (*buffer[..len].last()? != 0).then_some(len)
@@ -70,34 +70,34 @@ impl Read for Mapped {
 }
 
 /// The map that a thread is copying from. Its length is 0 when there is none, or after a fault.
-struct Guarded {
+struct Trap {
     start: AtomicPtr<c_void>,
     len: AtomicUsize,
 }
 
 thread_local! {
     // With a constant initialiser and no destructor, a signal handler may use it.
-    static GUARDED: Guarded =
-        const { Guarded { start: AtomicPtr::new(ptr::null_mut()), len: AtomicUsize::new(0) } };
+    static TRAP: Trap =
+        const { Trap { start: AtomicPtr::new(ptr::null_mut()), len: AtomicUsize::new(0) } };
 }
 
 /// The previous SIGBUS handler, or `None` if ours could not be installed.
 static PREVIOUS: OnceLock<Option<libc::sigaction>> = OnceLock::new();
 
 /// Fills `buffer` from `map`, starting at `from`. `None` if some of those bytes are gone.
-fn copy_guarded(map: &MmapRaw, from: usize, buffer: &mut [u8]) -> Option<()> {
+fn copy_trapping(map: &MmapRaw, from: usize, buffer: &mut [u8]) -> Option<()> {
     assert!(from + buffer.len() <= map.len());
     PREVIOUS.get_or_init(install_handler).as_ref()?;
-    GUARDED.with(|guarded| {
-        guarded.start.store(map.as_mut_ptr().cast(), SeqCst);
-        guarded.len.store(map.len(), SeqCst);
+    TRAP.with(|trap| {
+        trap.start.store(map.as_mut_ptr().cast(), SeqCst);
+        trap.len.store(map.len(), SeqCst);
         // SAFETY: the range lies in the map, as asserted, and `buffer` is other memory. No
         // reference to the mapped bytes exists, so a change to them breaks no promise of Rust's,
         // and a fault leaves the range readable.
         unsafe {
             ptr::copy_nonoverlapping(map.as_ptr().add(from), buffer.as_mut_ptr(), buffer.len())
         };
-        (guarded.len.swap(0, SeqCst) != 0).then_some(())
+        (trap.len.swap(0, SeqCst) != 0).then_some(())
     })
 }
 
@@ -115,8 +115,7 @@ fn install_handler() -> Option<libc::sigaction> {
 extern "C" fn on_bus_error(_: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
     // SAFETY: the kernel passes a valid `siginfo_t`.
     let address = unsafe { (*info).si_addr() }.addr();
-    let (start, len) =
-        GUARDED.with(|guarded| (guarded.start.load(SeqCst), guarded.len.swap(0, SeqCst)));
+    let (start, len) = TRAP.with(|trap| (trap.start.load(SeqCst), trap.len.swap(0, SeqCst)));
     if (start.addr()..start.addr() + len).contains(&address) {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED;
         // SAFETY: this replaces just the map that this thread is copying from, which nothing else

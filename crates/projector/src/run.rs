@@ -16,7 +16,7 @@ use sidx_transcript::{Header, SideCache};
 
 use crate::{
     scope::{Scope, Screens, is_under},
-    screen::{Identity, Screen},
+    screen::{Naming, Screen},
     source,
     survey::work::{Job, Survey},
     worker::{Crew, Halt, ProjectOptions, Worker},
@@ -104,8 +104,8 @@ fn screen<'a>(
             && !closed.contains(record.path())
             && !headers.contains_key(&*record.file())
     });
-    let known = unchanged.filter_map(|record| Identity::of_record(record, scope));
-    let new = headers.iter().map(|(path, header)| Identity::of_header(path, header, scope));
+    let known = unchanged.filter_map(|record| Naming::of_record(record, scope));
+    let new = headers.iter().map(|(path, header)| Naming::of_header(path, header, scope));
     Screen::new(scope, &known.chain(new).collect::<Vec<_>>())
 }
 
@@ -151,7 +151,7 @@ fn in_parallel(
     sink: &mut dyn FnMut(Vec<Segment>) -> StoreResult<()>,
     progress: &mut dyn FnMut(u64),
 ) -> Result<Vec<Segment>, Halt> {
-    enum Message {
+    enum Report {
         Full(Segment),
         Done(usize, Result<Segment, Halt>),
     }
@@ -162,19 +162,19 @@ fn in_parallel(
             let sender = sender.clone();
             scope.spawn(move |_| {
                 let mut emit =
-                    |segment| sender.send(Message::Full(segment)).map_err(|_| Halt::Cancelled);
+                    |segment| sender.send(Report::Full(segment)).map_err(|_| Halt::Cancelled);
                 let last = work(crew, &mut emit)
                     .map(|builder| close(builder, if nth == 0 { closing } else { &[] }));
                 // The receiver is gone only if the caller is already returning an error.
-                let _ = sender.send(Message::Done(nth, last));
+                let _ = sender.send(Report::Done(nth, last));
             });
         }
         drop(sender);
         let mut last = Vec::new();
         let mut listen = || loop {
             match receiver.recv_timeout(Duration::from_millis(50)) {
-                Ok(Message::Full(segment)) => sink(vec![segment])?,
-                Ok(Message::Done(nth, segment)) => {
+                Ok(Report::Full(segment)) => sink(vec![segment])?,
+                Ok(Report::Done(nth, segment)) => {
                     last.insert(if nth == 0 { last.len() } else { 0 }, segment?)
                 }
                 Err(mpsc::RecvTimeoutError::Timeout) => progress(crew.bytes_read.load(Relaxed)),

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// All that screening needs to know of a file.
-pub(crate) struct Identity<'a> {
+pub(crate) struct Naming<'a> {
     path: Cow<'a, Path>,
     /// `None` if it is no transcript.
     key: Option<KeyRef<'a>>,
@@ -26,7 +26,7 @@ pub(crate) struct Identity<'a> {
     folders: Vec<&'a str>,
 }
 
-impl<'a> Identity<'a> {
+impl<'a> Naming<'a> {
     pub(crate) fn of_header(path: &'a Path, header: &'a Header, scope: &dyn Scope) -> Self {
         let agent = header.agent.map(|format| scope.agent_of(format, path));
         Self {
@@ -98,7 +98,7 @@ pub(crate) struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
-    pub(crate) fn new(scope: &'a dyn Scope, files: &[Identity<'a>]) -> Self {
+    pub(crate) fn new(scope: &'a dyn Scope, files: &[Naming<'a>]) -> Self {
         let visits = scope.past_visits().into_iter();
         let mut queue: Vec<_> = visits.map(|(key, folder)| (key, Some(folder))).collect();
         let mut children: HashMap<Elder<'a>, Vec<KeyRef<'a>>> = HashMap::default();
@@ -135,7 +135,7 @@ impl<'a> Screen<'a> {
     }
 
     /// Whether a file is barred. It need not be one of those that the screen was made from.
-    pub(crate) fn bars(&self, file: &Identity<'_>) -> bool {
+    pub(crate) fn bars(&self, file: &Naming<'_>) -> bool {
         let mut names = file.key.map(Elder::Spawner).into_iter().chain(file.elders());
         names.any(|name| self.barred.contains(&name))
             || file.bars_session(self.scope)
@@ -164,10 +164,10 @@ impl Screening {
         if scope.screens() != Screens::Nothing {
             let in_scope = nodes().filter(|(_, record)| is_under(scope.roots(), *record));
             let files: Vec<_> =
-                in_scope.filter_map(|(_, record)| Identity::of_record(record, scope)).collect();
+                in_scope.filter_map(|(_, record)| Naming::of_record(record, scope)).collect();
             let screen = Screen::new(scope, &files);
             for (span, record) in catalog.records() {
-                if Identity::of_record(record, scope).is_some_and(|file| screen.bars(&file)) {
+                if Naming::of_record(record, scope).is_some_and(|file| screen.bars(&file)) {
                     screening.barred.extend(catalog.node_with_latest(span));
                     screening.tainted.extend(record.is_source().then_some(span.segment as usize));
                 }

@@ -18,7 +18,7 @@ use crate::{
     codes::{Class, Op, TITLE_EVENT, VERSION},
     digest::{Access, Entry, Sink},
     scope::{Screens, path_bytes},
-    screen::{self, Identity},
+    screen::{self, Naming},
     stamp::{self, Clock, is_absence},
     survey::work::Job,
     twin,
@@ -92,7 +92,7 @@ fn unindexed(
         Some(header) => header,
         None => &identify(job, *reader, *options, &mut worker.sides)?,
     };
-    let is_barred = screen.bars(&Identity::of_header(&job.path, header, options.scope));
+    let is_barred = screen.bars(&Naming::of_header(&job.path, header, options.scope));
     Ok(is_barred.then(|| record(RecordState::Withheld, screen::naming_of(header))))
 }
 
@@ -110,7 +110,7 @@ pub(crate) fn identify(
     if source.state == RecordState::Started {
         let header = Header::peek(&job.path, sides).unwrap_or_default();
         if scope.screens() == Screens::Keys
-            || Identity::of_header(&job.path, &header, scope).bars_session(scope)
+            || Naming::of_header(&job.path, &header, scope).bars_session(scope)
         {
             return Ok(header);
         }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::{
     names,
     rules::{Rule, commands, headers, named, sql, urls},
-    text::{Span, starts_like},
+    text::{ByteRange, starts_like},
 };
 
 /// How many of a cue's first bytes the tables test.
@@ -75,7 +75,7 @@ impl Cues {
 }
 
 /// Calls `visit` with each cue that starts in `lines`, in order, and its rule.
-pub(crate) fn for_each(text: &[u8], lines: Span, mut visit: impl FnMut(Span, Rule)) {
+pub(crate) fn for_each(text: &[u8], lines: ByteRange, mut visit: impl FnMut(ByteRange, Rule)) {
     let cues = &*CUES;
     // A cue too near the end to fill a window has no room for a secret after it.
     let end = text.len().min(lines.end + WIDTH - 1);

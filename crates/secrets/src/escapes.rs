@@ -1,6 +1,6 @@
 //! Reads a line as it was before it was escaped or coloured, so that no rule needs to know how.
 
-use crate::text::{Span, clip, line_end, line_start, skip};
+use crate::text::{ByteRange, clip, line_end, line_start, skip};
 
 const ESCAPE: u8 = 0x1B;
 
@@ -12,7 +12,7 @@ pub(crate) struct Unescaped {
 }
 
 /// The lines among `lines` that hold an escaped line end or quote, or a colour code.
-pub(crate) fn escaped_lines(text: &[u8], lines: Span) -> impl Iterator<Item = Span> {
+pub(crate) fn escaped_lines(text: &[u8], lines: ByteRange) -> impl Iterator<Item = ByteRange> {
     let text = &text[..lines.end];
     let mut from = lines.start;
     std::iter::from_fn(move || {
@@ -54,16 +54,16 @@ impl Unescaped {
         Self { text, origins }
     }
 
-    /// Where in the line `span` of the text came from. Colour codes at its ends are left out.
-    pub(crate) fn origin(&self, line: &[u8], span: Span) -> Span {
+    /// Where in the line `range` of the text came from. Colour codes at its ends are left out.
+    pub(crate) fn origin(&self, line: &[u8], range: ByteRange) -> ByteRange {
         let locate = |at: usize| {
             let (inner, outer) =
                 self.origins[self.origins.partition_point(|&(inner, _)| inner <= at) - 1];
             outer + (at - inner)
         };
-        let last = locate(span.end - 1);
-        let end = if line[last] == b'\\' { locate(span.end) } else { last + 1 };
-        locate(span.start)..end
+        let last = locate(range.end - 1);
+        let end = if line[last] == b'\\' { locate(range.end) } else { last + 1 };
+        locate(range.start)..end
     }
 }
 

@@ -6,21 +6,21 @@ use aho_corasick::AhoCorasick;
 
 use crate::{
     shape::is_random,
-    text::{Span, trim, unquote},
+    text::{ByteRange, trim, unquote},
 };
 
 /// A shorter value could turn up by chance inside a hash or an id.
 const MIN_RANDOM_BYTES: usize = 8;
 
 #[derive(Clone, Default)]
-pub(crate) struct Known {
+pub(crate) struct SeenSecrets {
     /// The values that are secrets wherever they occur.
     anywhere: Option<AhoCorasick>,
     /// The values that are secrets as a whole line.
     whole_lines: BTreeSet<Box<[u8]>>,
 }
 
-impl Known {
+impl SeenSecrets {
     pub(crate) fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
         let mut random = BTreeSet::new();
         let mut whole_lines = BTreeSet::new();
@@ -38,7 +38,7 @@ impl Known {
         Self { anywhere, whole_lines }
     }
 
-    pub(crate) fn find(&self, text: &[u8], lines: Span, found: &mut Vec<Span>) {
+    pub(crate) fn find(&self, text: &[u8], lines: ByteRange, found: &mut Vec<ByteRange>) {
         if let Some(anywhere) = &self.anywhere {
             let matches = anywhere.find_overlapping_iter(&text[lines.clone()]);
             found.extend(matches.map(|at| lines.start + at.start()..lines.start + at.end()));
@@ -56,8 +56,8 @@ impl Known {
 }
 
 /// Shows no value, since a log is no place for them either.
-impl fmt::Debug for Known {
+impl fmt::Debug for SeenSecrets {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Known").finish_non_exhaustive()
+        formatter.debug_struct("SeenSecrets").finish_non_exhaustive()
     }
 }

@@ -14,7 +14,7 @@
 //! | `names` | What does this name say that it holds? |
 //! | `shape`, `stand_ins` | Is this value random, made of words, or a placeholder? |
 //! | `verdict` | Is this value, so named and so written, a secret? |
-//! | `rules` | Where does each syntax keep its values? |
+//! | `rules` | Where does each notation keep its values? |
 //! | `margin` | Where does a line start, behind its number or its diff mark? |
 //! | `cues`, `escapes`, `scan` | Which rules run where? |
 //! | `edits`, `known` | Is a value that an edit shows without its name a secret? |

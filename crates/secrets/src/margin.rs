@@ -1,6 +1,6 @@
 //! What tools print in front of a file's lines: numbers, paths, times and diff marks.
 
-use crate::text::{Span, Words, is_blank, is_name_byte, skip};
+use crate::text::{ByteRange, Words, is_blank, is_name_byte, skip};
 
 /// A log of a diff of a numbered file has about this many margins.
 const MAX_MARGINS: usize = 4;
@@ -8,18 +8,18 @@ const MAX_MARGINS: usize = 4;
 /// A line without its margin.
 pub(crate) struct Content {
     /// The line from its first visible byte on.
-    pub(crate) span: Span,
+    pub(crate) range: ByteRange,
     /// The white space between the margin and that byte.
     pub(crate) indent: usize,
 }
 
-pub(crate) fn content(text: &[u8], line: Span) -> Content {
+pub(crate) fn content(text: &[u8], line: ByteRange) -> Content {
     let after_margin = line.start + width(&text[line.clone()]);
     let start = skip(&text[..line.end], after_margin, is_blank);
     let end = start + text[start..line.end].trim_ascii_end().len();
     // A diff's mark stands where its unchanged lines have a space.
     let is_marked = matches!(text[line.start..after_margin], [.., b'+' | b'-']);
-    Content { span: start..end, indent: start - after_margin + usize::from(is_marked) }
+    Content { range: start..end, indent: start - after_margin + usize::from(is_marked) }
 }
 
 /// The length of the margin of `line`.

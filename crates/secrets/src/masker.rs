@@ -3,9 +3,9 @@
 use std::{borrow::Cow, iter};
 
 use crate::{
-    known::Known,
+    known::SeenSecrets,
     scan,
-    text::{MASK, Span},
+    text::{ByteRange, MASK},
 };
 
 /// A mask changes the line around it, as by taking a quote away, and that can bring another value
@@ -20,7 +20,7 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 /// Finds secrets by the rules, and by value those that it was told of.
 #[derive(Clone, Debug, Default)]
 pub struct Masker {
-    known: Known,
+    known: SeenSecrets,
 }
 
 impl Masker {
@@ -33,7 +33,7 @@ impl Masker {
     /// assert_eq!(masker.mask("postgres\nuse postgres"), "[masked]\nuse postgres");
     /// ```
     pub fn knowing<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { known: Known::new(values) }
+        Self { known: SeenSecrets::new(values) }
     }
 
     /// Replaces each secret with [`MASK`]. The number of lines stays the same, and masking the
@@ -55,7 +55,7 @@ impl Masker {
             .map_or(Cow::Borrowed(text), Cow::Owned)
     }
 
-    pub(crate) fn secrets(&self, text: &str, lines: Span) -> Vec<Span> {
+    pub(crate) fn secrets(&self, text: &str, lines: ByteRange) -> Vec<ByteRange> {
         scan::secrets(text, lines, &self.known)
     }
 

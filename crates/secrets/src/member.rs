@@ -4,7 +4,7 @@ use crate::{
     names::{self, Holds},
     rules::headers,
     shape::is_upper_case,
-    verdict::{Syntax, is_secret},
+    verdict::{Notation, is_secret},
 };
 
 /// Whether the whole value of a JSON object's member is a secret.
@@ -15,12 +15,12 @@ use crate::{
 /// ```
 pub fn is_secret_member(name: &str, value: &str) -> bool {
     let (name, value) = (name.as_bytes(), value.as_bytes());
-    let syntax = if is_upper_case(name) { Syntax::Data } else { Syntax::Quoted };
+    let notation = if is_upper_case(name) { Notation::Data } else { Notation::Quoted };
     names::holds(name).is_some_and(|held| match held {
         Holds::Authorization => headers::credentials(value, 0).is_some(),
         _ => {
-            is_secret(held, syntax, value)
-                && (syntax == Syntax::Data || !names::is_echo(name, value))
+            is_secret(held, notation, value)
+                && (notation == Notation::Data || !names::is_echo(name, value))
         }
     })
 }

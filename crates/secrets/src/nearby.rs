@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::{
     masker::Masker,
-    text::{Span, line_end, line_start},
+    text::{ByteRange, line_end, line_start},
 };
 
 /// The secrets of one text, found as they are asked for. [`Masker::nearby`] makes one.
@@ -12,8 +12,8 @@ pub struct Nearby<'a> {
     masker: &'a Masker,
     text: &'a str,
     /// The lines that were scanned last, and their secrets.
-    lines: Span,
-    secrets: Vec<Span>,
+    lines: ByteRange,
+    secrets: Vec<ByteRange>,
 }
 
 /// Places tend to be asked for in order, and a scan must look at some lines before its own anyway.

@@ -9,9 +9,9 @@ use bstr::ByteSlice;
 use crate::{
     cues,
     escapes::{Unescaped, escaped_lines},
-    known::Known,
+    known::SeenSecrets,
     rules::{REACH, kubernetes, private_keys, tokens},
-    text::{MASK, Span, line_start},
+    text::{ByteRange, MASK, line_start},
 };
 
 /// JSON in a string in JSON, in colour, is as deep as tools go.
@@ -19,7 +19,7 @@ const MAX_ESCAPE_DEPTH: usize = 3;
 
 /// The secrets on `lines`, which are whole lines of `text`: in order, apart, and on the boundaries
 /// of characters.
-pub(crate) fn secrets(text: &str, lines: Span, known: &Known) -> Vec<Span> {
+pub(crate) fn secrets(text: &str, lines: ByteRange, known: &SeenSecrets) -> Vec<ByteRange> {
     let bytes = text.as_bytes();
     let mut found = Vec::new();
     apply_rules(bytes, lines.clone(), MAX_ESCAPE_DEPTH, &mut found);
@@ -34,7 +34,7 @@ pub(crate) fn secrets(text: &str, lines: Span, known: &Known) -> Vec<Span> {
     found
 }
 
-fn apply_rules(text: &[u8], lines: Span, depth: usize, found: &mut Vec<Span>) {
+fn apply_rules(text: &[u8], lines: ByteRange, depth: usize, found: &mut Vec<ByteRange>) {
     tokens::find(text, lines.clone(), found);
     private_keys::find(text, lines.clone(), found);
     kubernetes::find(text, lines.clone(), found);
@@ -46,7 +46,7 @@ fn apply_rules(text: &[u8], lines: Span, depth: usize, found: &mut Vec<Span>) {
     }
 }
 
-fn follow_cues(text: &[u8], lines: Span, found: &mut Vec<Span>) {
+fn follow_cues(text: &[u8], lines: ByteRange, found: &mut Vec<ByteRange>) {
     // Without this, a long secret that is full of cues would be read again for each.
     let mut last_secret = 0..0;
     cues::for_each(text, lines, |cue, rule| {
@@ -63,7 +63,7 @@ fn follow_cues(text: &[u8], lines: Span, found: &mut Vec<Span>) {
     });
 }
 
-fn look_inside(text: &[u8], line: Span, depth: usize, found: &mut Vec<Span>) {
+fn look_inside(text: &[u8], line: ByteRange, depth: usize, found: &mut Vec<ByteRange>) {
     let escaped = &text[line.clone()];
     let inner = Unescaped::new(escaped);
     let mut secrets = Vec::new();
@@ -77,10 +77,10 @@ fn look_inside(text: &[u8], line: Span, depth: usize, found: &mut Vec<Span>) {
     }));
 }
 
-/// Sorts `spans`, and joins those that overlap or whose gap passes `is_bridged`.
-fn merge(spans: &mut Vec<Span>, is_bridged: impl Fn(Span) -> bool) {
-    spans.sort_unstable_by_key(|span| span.start);
-    spans.dedup_by(|next, last| {
+/// Sorts `ranges`, and joins those that overlap or whose gap passes `is_bridged`.
+fn merge(ranges: &mut Vec<ByteRange>, is_bridged: impl Fn(ByteRange) -> bool) {
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|next, last| {
         let joins = next.start < last.end || is_bridged(last.end..next.start);
         if joins {
             last.end = last.end.max(next.end);
@@ -90,7 +90,7 @@ fn merge(spans: &mut Vec<Span>, is_bridged: impl Fn(Span) -> bool) {
 }
 
 /// Whether `secret` overlaps a mask, and so is what an earlier scan left.
-fn touches_mask(text: &[u8], secret: &Span) -> bool {
+fn touches_mask(text: &[u8], secret: &ByteRange) -> bool {
     let overhang = MASK.len() - 1;
     text[secret.start.saturating_sub(overhang)..text.len().min(secret.end + overhang)]
         .contains_str(MASK)

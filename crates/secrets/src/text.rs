@@ -5,7 +5,7 @@ use std::{iter, ops::Range};
 use memchr::{memchr, memrchr};
 
 /// A range of bytes in the text being scanned.
-pub(crate) type Span = Range<usize>;
+pub(crate) type ByteRange = Range<usize>;
 
 /// How far back a rule looks for the start of its line.
 const MAX_LEAD_BYTES: usize = 256;
@@ -100,22 +100,22 @@ pub(crate) fn lead(text: &[u8], at: usize) -> &[u8] {
     &before[line_start(before, before.len())..]
 }
 
-/// `span` without the white space at its ends.
-pub(crate) fn trim(text: &[u8], span: Span) -> Span {
-    let end = span.start + text[span.clone()].trim_ascii_end().len();
-    end - text[span.start..end].trim_ascii_start().len()..end
+/// `range` without the white space at its ends.
+pub(crate) fn trim(text: &[u8], range: ByteRange) -> ByteRange {
+    let end = range.start + text[range.clone()].trim_ascii_end().len();
+    end - text[range.start..end].trim_ascii_start().len()..end
 }
 
-/// `span` without the quotes around it, if it has them.
-pub(crate) fn unquote(text: &[u8], span: Span) -> Span {
-    match text[span.clone()] {
-        [open, .., close] if open == close && is_quote(open) => span.start + 1..span.end - 1,
-        _ => span,
+/// `range` without the quotes around it, if it has them.
+pub(crate) fn unquote(text: &[u8], range: ByteRange) -> ByteRange {
+    match text[range.clone()] {
+        [open, .., close] if open == close && is_quote(open) => range.start + 1..range.end - 1,
+        _ => range,
     }
 }
 
 /// The lines after the one at `at` that start within `reach` bytes of it.
-pub(crate) fn lines_after(text: &[u8], at: usize, reach: usize) -> impl Iterator<Item = Span> {
+pub(crate) fn lines_after(text: &[u8], at: usize, reach: usize) -> impl Iterator<Item = ByteRange> {
     let near = clip(text, at, reach);
     let mut end = line_end(near, at);
     iter::from_fn(move || {
@@ -126,7 +126,11 @@ pub(crate) fn lines_after(text: &[u8], at: usize, reach: usize) -> impl Iterator
 }
 
 /// The lines before the one at `at` that lie within `reach` bytes of it, nearest first.
-pub(crate) fn lines_before(text: &[u8], at: usize, reach: usize) -> impl Iterator<Item = Span> {
+pub(crate) fn lines_before(
+    text: &[u8],
+    at: usize,
+    reach: usize,
+) -> impl Iterator<Item = ByteRange> {
     let floor = at.saturating_sub(reach);
     let start_of = move |at: usize| floor + line_start(&text[floor..], at - floor);
     let mut start = start_of(at);

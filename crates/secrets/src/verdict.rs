@@ -15,9 +15,9 @@ use crate::{
 /// A value's start tells as much as all of it, so a verdict costs the same however long it is.
 pub(crate) const MAX_JUDGED_BYTES: usize = 256;
 
-/// How sure the syntax around a value is that it is data rather than code or prose.
+/// How sure the notation around a value is that it is data rather than code or prose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Syntax {
+pub(crate) enum Notation {
     /// Nothing but data stands here: `NAME=value`, `--name=value`, `<name>value</name>`.
     Data,
     /// A string literal, which may as well be a label or a message.
@@ -49,44 +49,44 @@ const PROSE_WORDS: Words = Words(
 /// How the names of types and of variables that hold a secret end.
 const CODE_ENDINGS: Words = Words("str string hash type field input value buffer bytes ref schema");
 
-pub(crate) fn is_secret(held: Holds, syntax: Syntax, value: &[u8]) -> bool {
+pub(crate) fn is_secret(held: Holds, notation: Notation, value: &[u8]) -> bool {
     let value = &value[..value.len().min(MAX_JUDGED_BYTES)];
     let fits = value.len() >= 3
         && match held {
-            Holds::Password => is_password(syntax, value),
-            Holds::Token | Holds::Authorization => is_token(syntax, value),
-            Holds::Key | Holds::Cookies => is_key(syntax, value),
+            Holds::Password => is_password(notation, value),
+            Holds::Token | Holds::Authorization => is_token(notation, value),
+            Holds::Key | Holds::Cookies => is_key(notation, value),
         };
     fits && !is_stand_in(value)
 }
 
-fn is_password(syntax: Syntax, value: &[u8]) -> bool {
+fn is_password(notation: Notation, value: &[u8]) -> bool {
     if !value.iter().all(|&byte| is_visible(byte)) {
-        return match syntax {
-            Syntax::Data => {
+        return match notation {
+            Notation::Data => {
                 !(value[0].is_ascii_uppercase() && is_prose(value))
                     || is_password_like(&value[..skip(value, 0, is_visible)])
             }
-            Syntax::Quoted => is_passphrase(value),
-            Syntax::Line | Syntax::Loose => false,
+            Notation::Quoted => is_passphrase(value),
+            Notation::Line | Notation::Loose => false,
         };
     }
-    match syntax {
-        Syntax::Data => !is_call(value),
-        Syntax::Quoted => is_password_like(value) || (value.len() >= 4 && !is_label(value)),
-        Syntax::Line => {
+    match notation {
+        Notation::Data => !is_call(value),
+        Notation::Quoted => is_password_like(value) || (value.len() >= 4 && !is_label(value)),
+        Notation::Line => {
             is_password_like(value) || (value.len() >= 4 && !is_code(value) && !is_label(value))
         }
-        Syntax::Loose => is_password_like(value),
+        Notation::Loose => is_password_like(value),
     }
 }
 
-fn is_token(syntax: Syntax, value: &[u8]) -> bool {
+fn is_token(notation: Notation, value: &[u8]) -> bool {
     if is_random(value, 10) {
-        return matches!(syntax, Syntax::Data | Syntax::Quoted) || !is_expression(value);
+        return matches!(notation, Notation::Data | Notation::Quoted) || !is_expression(value);
     }
-    match syntax {
-        Syntax::Data => {
+    match notation {
+        Notation::Data => {
             value.len() >= 6
                 && has_letter(value)
                 && !is_expression(value)
@@ -94,24 +94,26 @@ fn is_token(syntax: Syntax, value: &[u8]) -> bool {
                 && !NOT_PASSWORDS.has(value)
                 && !MODES.has(value)
         }
-        Syntax::Quoted | Syntax::Line => {
+        Notation::Quoted | Notation::Line => {
             value.len() >= 8 && is_password_like(value) && !is_resource_name(value)
         }
-        Syntax::Loose => false,
+        Notation::Loose => false,
     }
 }
 
-fn is_key(syntax: Syntax, value: &[u8]) -> bool {
+fn is_key(notation: Notation, value: &[u8]) -> bool {
     // WordPress draws its salts from all of ASCII, spaces too.
-    if syntax == Syntax::Data && value.len() == 64 && has_mixed_case(value) && !is_wordy(value) {
+    if notation == Notation::Data && value.len() == 64 && has_mixed_case(value) && !is_wordy(value)
+    {
         return true;
     }
     // In code, maps and caches are keyed by hashes and ids. Those are in one case, and so are keys
     // in hex, of which only the commonest length is taken for one.
     let is_hex_key = is_hex(value) && value.len() == 32;
-    let is_id = is_uuid(value) || (syntax != Syntax::Data && !has_mixed_case(value) && !is_hex_key);
+    let is_id =
+        is_uuid(value) || (notation != Notation::Data && !has_mixed_case(value) && !is_hex_key);
     // Escapes, paths and alphabets make no words either.
-    let is_escaped = syntax != Syntax::Data && value.find_byteset(b"[\\{").is_some();
+    let is_escaped = notation != Notation::Data && value.find_byteset(b"[\\{").is_some();
     let is_path = value.contains(&b'/') && value.contains(&b'.') && value.len() < 40;
     let is_alphabet = value.contains_str("abcdefghijklmnopqrstuvwxyz");
     is_random(value, 14) && !(is_id || is_escaped || is_path || is_alphabet || is_expression(value))

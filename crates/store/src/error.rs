@@ -49,7 +49,7 @@ impl StoreError {
 }
 
 /// Runs a call into redb, which trusts its file and may panic if that is damaged.
-pub(crate) fn guard<T>(call: impl FnOnce() -> StoreResult<T>) -> StoreResult<T> {
+pub(crate) fn catching<T>(call: impl FnOnce() -> StoreResult<T>) -> StoreResult<T> {
     catch_unwind(AssertUnwindSafe(call))
         .unwrap_or_else(|_| Err(StoreError::damaged("its pages are inconsistent")))
 }

@@ -16,7 +16,7 @@ const GAP: usize = 2;
 const COMFORTABLE_WIDTH: usize = 24;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Fit {
+enum Sizing {
     Whole,
     Number,
     CutEnd,
@@ -25,7 +25,7 @@ enum Fit {
 
 pub(crate) struct Column {
     header: &'static str,
-    fit: Fit,
+    sizing: Sizing,
     style: Style,
     is_optional: bool,
 }
@@ -33,19 +33,19 @@ pub(crate) struct Column {
 impl Column {
     /// A column whose cells are never cut.
     pub(crate) fn new(header: &'static str, style: Style) -> Self {
-        Self { header, fit: Fit::Whole, style, is_optional: false }
+        Self { header, sizing: Sizing::Whole, style, is_optional: false }
     }
 
     pub(crate) fn number(header: &'static str) -> Self {
-        Self { fit: Fit::Number, ..Self::new(header, PLAIN) }
+        Self { sizing: Sizing::Number, ..Self::new(header, PLAIN) }
     }
 
     pub(crate) fn text(header: &'static str) -> Self {
-        Self { fit: Fit::CutEnd, ..Self::new(header, PLAIN) }
+        Self { sizing: Sizing::CutEnd, ..Self::new(header, PLAIN) }
     }
 
     pub(crate) fn path(header: &'static str, style: Style) -> Self {
-        Self { fit: Fit::CutStart, ..Self::new(header, style) }
+        Self { sizing: Sizing::CutStart, ..Self::new(header, style) }
     }
 
     /// Lets the column be dropped if the terminal is narrow, the last such column first.
@@ -141,10 +141,10 @@ impl<const N: usize> Table<N> {
             if widest == 0 { 0 } else { widest.max(self.columns[at].header.len()) }
         });
         // A path gives way sooner than text does.
-        let capped = |widths: &[usize; N], at: usize, cap: usize| match self.columns[at].fit {
-            Fit::CutEnd => widths[at].min(cap),
-            Fit::CutStart => widths[at].min(cap * 2 / 3),
-            Fit::Whole | Fit::Number => widths[at],
+        let capped = |widths: &[usize; N], at: usize, cap: usize| match self.columns[at].sizing {
+            Sizing::CutEnd => widths[at].min(cap),
+            Sizing::CutStart => widths[at].min(cap * 2 / 3),
+            Sizing::Whole | Sizing::Number => widths[at],
         };
         let total = |widths: &[usize; N], cap: usize| {
             let shown = (0..N).filter(|&at| widths[at] > 0);
@@ -170,13 +170,14 @@ impl<const N: usize> Table<N> {
         for ((column, cell), width) in
             self.columns.iter().zip(row).zip(widths).filter(|&(_, width)| width > 0)
         {
-            let cell = if column.fit == Fit::CutStart {
+            let cell = if column.sizing == Sizing::CutStart {
                 text::cut_start(cell, width)
             } else {
                 text::cut_end(cell, width)
             };
             let slack = width.saturating_sub(text::width(&cell));
-            let (before, after) = if column.fit == Fit::Number { (slack, 0) } else { (0, slack) };
+            let (before, after) =
+                if column.sizing == Sizing::Number { (slack, 0) } else { (0, slack) };
             // Padding waits for something to follow it, so that no line ends in spaces.
             pending += before;
             if !cell.is_empty() {

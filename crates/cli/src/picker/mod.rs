@@ -43,7 +43,7 @@ pub(crate) fn run(globals: Globals) -> Result<Found> {
     let mut state = State::new(&app);
     loop {
         let action = {
-            let mut screen = Screen::enter()?;
+            let mut screen = FullScreen::enter()?;
             interact(&mut screen.0, &mut state, &mut fetcher, &messages)?
         };
         match action {
@@ -115,9 +115,9 @@ fn interact(
 }
 
 /// The terminal in raw mode and on its alternate screen, until this is dropped.
-struct Screen(DefaultTerminal);
+struct FullScreen(DefaultTerminal);
 
-impl Screen {
+impl FullScreen {
     fn enter() -> io::Result<Self> {
         let terminal =
             ratatui::Terminal::new(ratatui::backend::CrosstermBackend::new(io::stdout()))?;
@@ -130,7 +130,7 @@ impl Screen {
     }
 }
 
-impl Drop for Screen {
+impl Drop for FullScreen {
     fn drop(&mut self) {
         restore();
     }

@@ -37,10 +37,10 @@ pub(super) struct Stat {
 pub(super) struct Disk<'a> {
     catalog: &'a Catalog,
     pub(super) clock: Clock,
-    containers: Mutex<HashMap<PathBuf, Option<Arc<Contents>>>>,
+    containers: Mutex<HashMap<PathBuf, Option<Arc<Listing>>>>,
 }
 
-struct Contents {
+struct Listing {
     stamp: Stamp,
     /// `None` if the container is unchanged, so that the catalog has them all.
     members: Option<io::Result<HashMap<PathBuf, Stat>>>,
@@ -53,7 +53,7 @@ impl<'a> Disk<'a> {
 
     /// Like [`fs::metadata`], it follows links.
     pub(super) fn stat(&self, path: &Path) -> io::Result<Stat> {
-        if let Some(contents) = Container::above(path).and_then(|above| self.contents(above)) {
+        if let Some(contents) = Container::above(path).and_then(|above| self.listing(above)) {
             let stat = match contents.members()? {
                 Some(members) => members.get(path).copied(),
                 None => self.recorded(path).map(|stamp| Stat {
@@ -64,7 +64,7 @@ impl<'a> Disk<'a> {
             };
             return stat.ok_or_else(|| io::ErrorKind::NotFound.into());
         }
-        if let Some(contents) = Container::named(path).and_then(|named| self.contents(named)) {
+        if let Some(contents) = Container::named(path).and_then(|named| self.listing(named)) {
             return Ok(Stat { kind: FileKind::Container, stamp: contents.stamp, modified: 0 });
         }
         let meta = fs::metadata(path)?;
@@ -78,7 +78,7 @@ impl<'a> Disk<'a> {
 
     /// The members of the container at `path`, if it has changed.
     pub(super) fn members(&self, path: &Path) -> io::Result<Vec<PathBuf>> {
-        let Some(contents) = Container::named(path).and_then(|named| self.contents(named)) else {
+        let Some(contents) = Container::named(path).and_then(|named| self.listing(named)) else {
             return Ok(Vec::new());
         };
         Ok(contents.members()?.into_iter().flat_map(HashMap::keys).cloned().collect())
@@ -93,7 +93,7 @@ impl<'a> Disk<'a> {
     }
 
     /// `None` if no regular file is there.
-    fn contents(&self, container: Container<'_>) -> Option<Arc<Contents>> {
+    fn listing(&self, container: Container<'_>) -> Option<Arc<Listing>> {
         let mut containers = self.containers.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = containers.get(container.path()) {
             return known.clone();
@@ -103,7 +103,7 @@ impl<'a> Disk<'a> {
         contents
     }
 
-    fn inspect(&self, container: Container<'_>) -> Option<Contents> {
+    fn inspect(&self, container: Container<'_>) -> Option<Listing> {
         let meta = fs::metadata(container.path()).ok().filter(fs::Metadata::is_file)?;
         // The stamp is taken first, so that a change during the listing shows in the next survey.
         let stamp = self.clock.stamp_container(&meta, container.companions());
@@ -120,7 +120,7 @@ impl<'a> Disk<'a> {
             };
             Ok(members.into_iter().map(|(path, revision)| (path, stat(revision))).collect())
         };
-        Some(Contents { stamp, members: (!is_unchanged).then(list) })
+        Some(Listing { stamp, members: (!is_unchanged).then(list) })
     }
 
     fn recorded(&self, path: &Path) -> Option<Stamp> {
@@ -129,7 +129,7 @@ impl<'a> Disk<'a> {
     }
 }
 
-impl Contents {
+impl Listing {
     /// The error never says that something is absent: what cannot be listed may all be there.
     fn members(&self) -> io::Result<Option<&HashMap<PathBuf, Stat>>> {
         let members = self.members.as_ref().map(Result::as_ref).transpose();

@@ -24,12 +24,12 @@ pub(crate) struct Rules {
     /// Matches the slug of whatever is at or under an exclude, and of some other folders.
     slugs: GlobSet,
     /// For each absolute exclude, the steps that lead to what it names, up to any `**`.
-    routes: Vec<Vec<Step>>,
+    routes: Vec<Vec<Component>>,
     aliases: Vec<(GlobMatcher, String)>,
 }
 
 #[derive(Debug)]
-enum Step {
+enum Component {
     Name(String),
     Pattern(GlobMatcher),
 }
@@ -117,13 +117,13 @@ fn glob(pattern: &str) -> Result<Glob, globset::Error> {
     GlobBuilder::new(pattern).literal_separator(true).build()
 }
 
-fn route(pattern: &str) -> Vec<Step> {
+fn route(pattern: &str) -> Vec<Component> {
     let step = |name: &str| match name {
         "**" => None,
         _ if name.contains(['*', '?', '[', '{']) => {
-            Some(Step::Pattern(glob(name).ok()?.compile_matcher()))
+            Some(Component::Pattern(glob(name).ok()?.compile_matcher()))
         }
-        _ => Some(Step::Name(name.to_owned())),
+        _ => Some(Component::Name(name.to_owned())),
     };
     pattern.split('/').map_while(step).collect()
 }
@@ -199,11 +199,11 @@ impl Excludes {
 }
 
 /// The paths on disk that match the components in `route`.
-fn places_along(route: &[Step]) -> Vec<PathBuf> {
-    let [Step::Name(top), steps @ ..] = route else { return Vec::new() };
+fn places_along(route: &[Component]) -> Vec<PathBuf> {
+    let [Component::Name(top), steps @ ..] = route else { return Vec::new() };
     steps.iter().fold(vec![PathBuf::from(format!("{top}/"))], |places, step| match step {
-        Step::Name(name) => places.iter().map(|place| place.join(name)).collect(),
-        Step::Pattern(pattern) => {
+        Component::Name(name) => places.iter().map(|place| place.join(name)).collect(),
+        Component::Pattern(pattern) => {
             let entries = places.iter().flat_map(|place| place.read_dir()).flatten().flatten();
             entries
                 .filter(|entry| pattern.is_match(entry.file_name()))

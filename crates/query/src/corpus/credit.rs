@@ -78,32 +78,32 @@ impl Credit {
         lineage: &[SourceIx],
         counts: &dyn Fn(SessionIx) -> bool,
     ) -> Result<()> {
-        let member = |&source: &SourceIx| Member::load(table, reader, source, counts);
-        let mut members = lineage.iter().map(member).collect::<Result<Vec<_>>>()?;
+        let sharer = |&source: &SourceIx| Sharer::load(table, reader, source, counts);
+        let mut sharers = lineage.iter().map(sharer).collect::<Result<Vec<_>>>()?;
         // A named origin comes first, and then the file that was opened first. Failing that, two
         // histories are alike up to where they part, and the one that went on earlier, or not at
         // all, is taken for the original.
         let opened =
-            |member: &Member| table.sources[member.source].summary(reader.catalog).opened();
-        members.sort_by_cached_key(|member| {
-            let times: Vec<_> = member.events().map(|mark| mark.time).collect();
-            (member.generation, opened(member), times, member.source)
+            |sharer: &Sharer| table.sources[sharer.source].summary(reader.catalog).opened();
+        sharers.sort_by_cached_key(|sharer| {
+            let times: Vec<_> = sharer.events().map(|mark| mark.time).collect();
+            (sharer.generation, opened(sharer), times, sharer.source)
         });
         let mut authors: HashMap<u64, SessionIx> = HashMap::default();
         // A replay may word its copies differently, so while its origin lives, the transcript's
         // `inherited` flag alone decides what is a copy.
         for marked in [false, true] {
-            for member in members.iter().filter(|member| !marked || member.generation == 0) {
-                for mark in member.events().filter(|mark| mark.is_inherited == marked) {
-                    authors.entry(mark.event).or_insert(table.sources[member.source].session);
+            for sharer in sharers.iter().filter(|sharer| !marked || sharer.generation == 0) {
+                for mark in sharer.events().filter(|mark| mark.is_inherited == marked) {
+                    authors.entry(mark.event).or_insert(table.sources[sharer.source].session);
                 }
             }
         }
         // Within the session that has the credit for an event, each wording of the event goes to
         // the oldest source that has it.
-        members.sort_unstable_by_key(|member| member.source);
+        sharers.sort_unstable_by_key(|sharer| sharer.source);
         let mut holders = HashMap::default();
-        for Member { source, marks, .. } in members {
+        for Sharer { source, marks, .. } in sharers {
             let session = table.sources[source].session;
             let is_copy = |mark: &Mark| {
                 let is_own = mark.is_title() || authors.get(&mark.event) == Some(&session);
@@ -158,14 +158,14 @@ fn lineages(table: &Sessions, reader: CatalogReader<'_>) -> Vec<Vec<SourceIx>> {
     lineages.into_values().collect()
 }
 
-struct Member {
+struct Sharer {
     source: SourceIx,
     /// The length of the chain of live origins behind this source; 0 for an original.
     generation: usize,
     marks: Vec<Mark>,
 }
 
-impl Member {
+impl Sharer {
     fn events(&self) -> impl Iterator<Item = &Mark> {
         self.marks.iter().filter(|mark| !mark.is_title())
     }

@@ -3,21 +3,21 @@
 use super::{REACH, literals};
 use crate::{
     margin,
-    text::{Span, clip, is_blank, is_quote, lead, line_end, skip},
+    text::{ByteRange, clip, is_blank, is_quote, lead, line_end, skip},
 };
 
 /// The arguments that follow a word, without their quotes.
-pub(super) struct Arguments<'t> {
+pub(super) struct CommandLine<'t> {
     text: &'t [u8],
     at: usize,
     /// Whether the last word was the first on its line, so that a list may go on below it.
     opened_line: bool,
 }
 
-impl<'t> Arguments<'t> {
-    pub(super) fn after(text: &'t [u8], word: Span) -> Self {
+impl<'t> CommandLine<'t> {
+    pub(super) fn after(text: &'t [u8], word: ByteRange) -> Self {
         let lead = lead(text, word.start);
-        let before = &lead[margin::content(lead, 0..lead.len()).span];
+        let before = &lead[margin::content(lead, 0..lead.len()).range];
         let opened_line = before.iter().all(|&byte| is_quote(byte) || b"-[ ".contains(&byte))
             || (before.starts_with(b"/") && !before.contains(&b' '));
         // The margin keeps the last word's line within reach of every cue inside this word.
@@ -35,7 +35,7 @@ impl<'t> Arguments<'t> {
             let start = line_end(text, self.at) + 1;
             text.get(start)?;
             let line = start..line_end(text, start);
-            let content = margin::content(text, line.clone()).span;
+            let content = margin::content(text, line.clone()).range;
             // What looks like a diff's mark or a line number may be all that there is.
             let is_argument =
                 content.is_empty() || (text[start] == b'-' && content.start == start + 1);
@@ -49,10 +49,10 @@ impl<'t> Arguments<'t> {
     }
 }
 
-impl Iterator for Arguments<'_> {
-    type Item = Span;
+impl Iterator for CommandLine<'_> {
+    type Item = ByteRange;
 
-    fn next(&mut self) -> Option<Span> {
+    fn next(&mut self) -> Option<ByteRange> {
         self.advance()?;
         let text = self.text;
         if b"\n|&;)]<>#".contains(text.get(self.at)?) {

@@ -7,15 +7,15 @@ use super::{
 };
 use crate::{
     names::Holds,
-    text::{Span, Words, clip, is_blank, is_identifier_byte, is_quote, is_visible, skip},
-    verdict::{MAX_JUDGED_BYTES, Syntax},
+    text::{ByteRange, Words, clip, is_blank, is_identifier_byte, is_quote, is_visible, skip},
+    verdict::{MAX_JUDGED_BYTES, Notation},
 };
 
 /// What C# puts between a property's name and its first value.
 const PROPERTY: &[u8] = b"{ get; set; } =";
 
 /// Adds the secrets assigned to `name`, and tells whether it is assigned to at all.
-pub(super) fn find(name: &Name<'_>, found: &mut Vec<Span>) -> bool {
+pub(super) fn find(name: &Name<'_>, found: &mut Vec<ByteRange>) -> bool {
     let text = name.text;
     let Some((operator, start)) = operator(name) else { return false };
     match name.holds {
@@ -37,20 +37,20 @@ pub(super) fn find(name: &Name<'_>, found: &mut Vec<Span>) -> bool {
 
 /// The operator after `name`, and where the value starts.
 fn operator(name: &Name<'_>) -> Option<(Operator, usize)> {
-    let text = clip(name.text, name.span.end, MAX_JUDGED_BYTES);
-    let closed = skip(text, name.span.end, |byte| is_quote(byte) || b"]*".contains(&byte));
+    let text = clip(name.text, name.range.end, MAX_JUDGED_BYTES);
+    let closed = skip(text, name.range.end, |byte| is_quote(byte) || b"]*".contains(&byte));
     let at = skip(text, closed, is_blank);
     let (operator, end) = match text[at..] {
         [b':', b'-' | b'=', ..] if name.lead().ends_with(b"${") => (Operator::Default, at + 2),
         [b'=', b'=', ..]
-            if at == name.span.end && name.is_variable() && name.indent().is_some() =>
+            if at == name.range.end && name.is_variable() && name.indent().is_some() =>
         {
             (Operator::Tight, at + 1)
         }
         // A ternary's second branch, and an image's tag.
         [b':', ..] if at > closed && name.lead().ends_with(b"? ") => return None,
         [b':', next, ..]
-            if at == name.span.end && is_visible(next) && name.lead().ends_with(b"/") =>
+            if at == name.range.end && is_visible(next) && name.lead().ends_with(b"/") =>
         {
             return None;
         }
@@ -58,9 +58,9 @@ fn operator(name: &Name<'_>) -> Option<(Operator, usize)> {
         [b'{', ..] if text[at..].starts_with(PROPERTY) => (Operator::Spaced, at + PROPERTY.len()),
         [b':' | b'?', b'=', ..] => (Operator::Spaced, at + 2),
         [b'=', b'>', next, ..] if is_blank(next) || is_quote(next) => (Operator::Spaced, at + 2),
-        [b'=', next, ..] if at == name.span.end && is_visible(next) => (Operator::Tight, at + 1),
+        [b'=', next, ..] if at == name.range.end && is_visible(next) => (Operator::Tight, at + 1),
         // In `PASSWORD= make` the variable is empty.
-        [b'=', ..] if at == name.span.end && name.is_variable() && name.indent().is_none() => {
+        [b'=', ..] if at == name.range.end && name.is_variable() && name.indent().is_none() => {
             return None;
         }
         [b'=', ..] => (Operator::Spaced, at + 1),
@@ -90,24 +90,24 @@ fn after_type(text: &[u8], at: usize) -> Option<usize> {
     .then_some(end + 1)
 }
 
-fn quoted(name: &Name<'_>, operator: Operator, value: Span) -> Option<Span> {
+fn quoted(name: &Name<'_>, operator: Operator, value: ByteRange) -> Option<ByteRange> {
     let text = name.text;
     // In `print("password: " + x)` the quote closes a string.
     let reads_as_code =
-        b" +,.;)]}%".contains(text.get(value.start)?) && !is_quote(text[name.span.end]);
+        b" +,.;)]}%".contains(text.get(value.start)?) && !is_quote(text[name.range.end]);
     if reads_as_code && is_in_string(name, text[value.start - 1]) {
         return None;
     }
     let is_data = name.is_flag() || (name.is_variable() && operator == Operator::Tight);
-    let syntax = match text[value.start - 1] {
+    let notation = match text[value.start - 1] {
         // Markdown's code, in a sentence about tests.
-        b'`' if name.may_be_verb() => Syntax::Loose,
+        b'`' if name.may_be_verb() => Notation::Loose,
         // A shell's command.
         b'`' if operator == Operator::Tight && text[value.clone()].contains(&b' ') => return None,
-        _ if is_data => Syntax::Data,
-        _ => Syntax::Quoted,
+        _ if is_data => Notation::Data,
+        _ => Notation::Quoted,
     };
-    name.judge(syntax, value)
+    name.judge(notation, value)
 }
 
 fn is_in_string(name: &Name<'_>, quote: u8) -> bool {
@@ -115,12 +115,12 @@ fn is_in_string(name: &Name<'_>, quote: u8) -> bool {
 }
 
 /// A string inside a call, as in `SecretStr("value")`, or the fallback in `env.KEY || "value"`.
-fn wrapped(name: &Name<'_>, start: usize) -> Option<Span> {
+fn wrapped(name: &Name<'_>, start: usize) -> Option<ByteRange> {
     const WRAPPERS: Words =
         Words("byte( from( new( Some( Secret( SecretStr( SecretString( String(");
     let text = clip(name.text, start, MAX_JUDGED_BYTES);
     let quote = skip(text, start, |byte| !is_quote(byte) && !b"\n,;".contains(&byte));
     let before = text[start..quote].trim_ascii_end();
     let is_value = WRAPPERS.has_suffix_of(before) || Words("|| ??").has_suffix_of(before);
-    name.judge(Syntax::Quoted, literals::quoted(text, quote).filter(|_| is_value)?)
+    name.judge(Notation::Quoted, literals::quoted(text, quote).filter(|_| is_value)?)
 }

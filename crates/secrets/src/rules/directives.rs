@@ -1,16 +1,19 @@
 //! A name, a space and a value: in a Dockerfile, `.netrc`, SQL, a table or a sentence.
 
-use super::{arguments::Arguments, headers, literals, name::Name};
+use super::{arguments::CommandLine, headers, literals, name::Name};
 use crate::{
     names::Holds,
     shape::{is_hex, is_random},
-    text::{Span, Words, clip, ends_like, ends_line, is_blank, is_name_byte, is_visible, skip},
-    verdict::{MAX_JUDGED_BYTES, Syntax},
+    text::{
+        ByteRange, Words, clip, ends_like, ends_line, is_blank, is_name_byte, is_visible, skip,
+    },
+    verdict::{MAX_JUDGED_BYTES, Notation},
 };
 
-pub(super) fn find(name: &Name<'_>) -> Option<Span> {
+pub(super) fn find(name: &Name<'_>) -> Option<ByteRange> {
     let text = name.text;
-    let name_end = skip(clip(text, name.span.end, 3), name.span.end, |byte| b"`*".contains(&byte));
+    let name_end =
+        skip(clip(text, name.range.end, 3), name.range.end, |byte| b"`*".contains(&byte));
     if ends_line(text, name_end) {
         return on_next_line(name);
     }
@@ -49,16 +52,16 @@ fn after_link(text: &[u8], at: usize) -> Option<usize> {
 }
 
 /// A tool's input is flattened to one value a line, which parts a setting from its name.
-fn on_next_line(name: &Name<'_>) -> Option<Span> {
+fn on_next_line(name: &Name<'_>) -> Option<ByteRange> {
     if !name.as_bytes().contains(&b'_') || !name.lead().is_empty() {
         return None;
     }
-    let value = Arguments::after(name.text, name.span.clone()).next()?;
+    let value = CommandLine::after(name.text, name.range.clone()).next()?;
     let is_alone = ends_line(name.text, value.end) && !is_assignment(&name.text[value.clone()]);
-    name.judge(Syntax::Loose, value).filter(|_| is_alone)
+    name.judge(Notation::Loose, value).filter(|_| is_alone)
 }
 
-fn quoted(name: &Name<'_>, is_linked: bool, value: Span) -> Option<Span> {
+fn quoted(name: &Name<'_>, is_linked: bool, value: ByteRange) -> Option<ByteRange> {
     let is_sql = name.text[value.start - 1] == b'\''
         && (name.as_bytes() == b"PASSWORD"
             || (name.as_bytes() == b"password"
@@ -66,24 +69,24 @@ fn quoted(name: &Name<'_>, is_linked: bool, value: Span) -> Option<Span> {
                 && words_before(name).any(|word| Words("create alter").has(word))));
     let is_stated =
         is_linked && name.holds == Holds::Password && name.text[value.start - 1] != b'`';
-    let syntax = if is_sql || is_declared(name) {
-        Syntax::Data
+    let notation = if is_sql || is_declared(name) {
+        Notation::Data
     } else if is_stated || words_before(name).next() == Some(b"define") {
-        Syntax::Quoted
+        Notation::Quoted
     } else {
-        Syntax::Loose
+        Notation::Loose
     };
-    name.judge(syntax, value)
+    name.judge(notation, value)
 }
 
-fn unquoted(name: &Name<'_>, is_linked: bool, start: usize) -> Option<Span> {
+fn unquoted(name: &Name<'_>, is_linked: bool, start: usize) -> Option<ByteRange> {
     let text = name.text;
     let near = clip(text, start, MAX_JUDGED_BYTES);
     let value = literals::before_punctuation(near, literals::bare(near, start, b"\"'`"));
     let is_last = ends_line(text, value.end);
     let is_redis = is_last && Words("requirepass masterauth").has(name.as_bytes());
     if !is_linked && (is_declared(name) || is_redis || is_netrc(name, &value)) {
-        return name.judge(Syntax::Data, value);
+        return name.judge(Notation::Data, value);
     }
     // Running text is full of commit ids, versions and the names of algorithms.
     let word = &text[value.clone()];
@@ -92,7 +95,7 @@ fn unquoted(name: &Name<'_>, is_linked: bool, start: usize) -> Option<Span> {
         Holds::Password => is_random(word, 10),
         _ => is_random(word, 14) && (word.len() >= 32 || !is_hex(word)),
     };
-    let value = name.judge(Syntax::Loose, value).filter(|_| is_clear && !is_assignment(word))?;
+    let value = name.judge(Notation::Loose, value).filter(|_| is_clear && !is_assignment(word))?;
     Some(if value.end == near.len() { literals::bare(text, start, b"\"'`") } else { value })
 }
 
@@ -113,9 +116,9 @@ fn is_declared(name: &Name<'_>) -> bool {
 }
 
 /// Whether `name` is in an entry such as `machine host login user password value`.
-fn is_netrc(name: &Name<'_>, value: &Span) -> bool {
+fn is_netrc(name: &Name<'_>, value: &ByteRange) -> bool {
     let text = name.text;
-    let before = &text[name.span.start.saturating_sub(MAX_JUDGED_BYTES)..name.span.start];
+    let before = &text[name.range.start.saturating_sub(MAX_JUDGED_BYTES)..name.range.start];
     let words = || before.rsplit(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
     let next = &text[skip(text, value.end, is_blank)..];
     name.as_bytes() == b"password"

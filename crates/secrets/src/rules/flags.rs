@@ -1,11 +1,11 @@
 //! A flag that names a secret, and the argument after it: `--password x`.
 
-use super::{arguments::Arguments, literals, name::Name};
+use super::{arguments::CommandLine, literals, name::Name};
 use crate::{
     names::Holds,
     shape::{is_expression, is_upper_case, is_wordy},
-    text::{Span, Words, is_blank, is_quote, skip},
-    verdict::Syntax,
+    text::{ByteRange, Words, is_blank, is_quote, skip},
+    verdict::Notation,
 };
 
 /// What follows a flag in a sentence about it, or in a program's help.
@@ -13,13 +13,13 @@ const PROSE: Words = Words(
     "flag flags option options argument parameter password and or for is to with when instead",
 );
 
-pub(super) fn find(name: &Name<'_>) -> Option<Span> {
+pub(super) fn find(name: &Name<'_>) -> Option<ByteRange> {
     let text = name.text;
-    let after_name = &text[name.span.end..];
+    let after_name = &text[name.range.end..];
     if !b" \t\r\n\"'".contains(after_name.first()?) || name.as_bytes().starts_with(b"--no-") {
         return None;
     }
-    let value = Arguments::after(text, name.span.clone()).next()?;
+    let value = CommandLine::after(text, name.range.clone()).next()?;
     let is_quoted = is_quote(text[value.start - 1]);
     let value = if is_quoted { value } else { literals::before_punctuation(text, value) };
     let word = &text[value.clone()];
@@ -32,10 +32,10 @@ pub(super) fn find(name: &Name<'_>) -> Option<Span> {
     }
     let goes_on = text.get(skip(text, value.end, is_blank)).is_some_and(u8::is_ascii_alphabetic);
     let is_help = is_upper_case(word) || PROSE.has(word) || (goes_on && name.indent().is_some());
-    let syntax = match name.holds {
-        _ if is_help && !is_quoted => Syntax::Loose,
-        Holds::Password => Syntax::Data,
-        _ => Syntax::Quoted,
+    let notation = match name.holds {
+        _ if is_help && !is_quoted => Notation::Loose,
+        Holds::Password => Notation::Data,
+        _ => Notation::Quoted,
     };
-    name.judge(syntax, value)
+    name.judge(notation, value)
 }

@@ -11,8 +11,8 @@ use crate::{
     margin::{self, Content},
     stand_ins::is_stand_in,
     text::{
-        Span, clip, ends_line, is_blank, lead, line_end, lines_after, lines_before, skip, trim,
-        unquote,
+        ByteRange, clip, ends_line, is_blank, lead, line_end, lines_after, lines_before, skip,
+        trim, unquote,
     },
 };
 
@@ -24,7 +24,7 @@ const REACH: usize = 16 << 10;
 static ENDINGS: LazyLock<[Finder<'static>; 2]> =
     LazyLock::new(|| ["ata:", "ata\":"].map(Finder::new));
 
-pub(crate) fn find(text: &[u8], lines: Span, found: &mut Vec<Span>) {
+pub(crate) fn find(text: &[u8], lines: ByteRange, found: &mut Vec<ByteRange>) {
     if text.len() < "kind: Secret\ndata:\n a: b".len() {
         return;
     }
@@ -40,7 +40,7 @@ pub(crate) fn find(text: &[u8], lines: Span, found: &mut Vec<Span>) {
                 continue;
             }
             let header = margin::content(text, at - lead(text, at).len()..at + "ata".len());
-            let key = text[header.span].trim_start_with(|char| "-\" ".contains(char));
+            let key = text[header.range].trim_start_with(|char| "-\" ".contains(char));
             if matches!(key, b"data" | b"stringData") && is_in_secret(text, at, header.indent) {
                 values(text, at, header.indent, found);
             }
@@ -49,7 +49,7 @@ pub(crate) fn find(text: &[u8], lines: Span, found: &mut Vec<Span>) {
 }
 
 /// A Secret as one line of JSON, which is how `kubectl apply` keeps a copy among the annotations.
-fn compact(text: &[u8], key_end: usize, mut at: usize, found: &mut Vec<Span>) {
+fn compact(text: &[u8], key_end: usize, mut at: usize, found: &mut Vec<ByteRange>) {
     const MAX_BYTES: usize = 1024;
     let (lead, near) = (lead(text, key_end), clip(text, at, MAX_BYTES));
     let is_data = lead.ends_with(b"\"d") || lead.ends_with(b"\"stringD");
@@ -79,11 +79,11 @@ fn is_in_secret(text: &[u8], at: usize, indent: usize) -> bool {
 }
 
 /// The value of `kind` among `lines`, as far as they belong to one mapping.
-fn kind(text: &[u8], lines: impl Iterator<Item = Span>, indent: usize) -> Option<Span> {
+fn kind(text: &[u8], lines: impl Iterator<Item = ByteRange>, indent: usize) -> Option<ByteRange> {
     let mut has_data = false;
     for line in lines {
         let content = margin::content(text, line);
-        let bytes = &text[content.span.clone()];
+        let bytes = &text[content.range.clone()];
         // Of the indentation, one space may be a diff's.
         if bytes.is_empty() || content.indent > indent + 1 {
             continue;
@@ -103,14 +103,14 @@ fn kind(text: &[u8], lines: impl Iterator<Item = Span>, indent: usize) -> Option
     None
 }
 
-fn values(text: &[u8], at: usize, indent: usize, found: &mut Vec<Span>) {
+fn values(text: &[u8], at: usize, indent: usize, found: &mut Vec<ByteRange>) {
     let lines = lines_after(text, at, REACH).map(|line| margin::content(text, line));
-    let lines = lines.filter(|line| !line.span.is_empty()).take_while(|line| line.indent > indent);
-    let lines = lines.take_while(|line| !blocks::is_masked(&text[line.span.clone()]));
+    let lines = lines.filter(|line| !line.range.is_empty()).take_while(|line| line.indent > indent);
+    let lines = lines.take_while(|line| !blocks::is_masked(&text[line.range.clone()]));
     let mut key_indent = None;
-    for line in lines.filter(|line| text[line.span.start] != b'#') {
+    for line in lines.filter(|line| text[line.range.start] != b'#') {
         let is_continuation = line.indent > *key_indent.get_or_insert(line.indent) + 1;
-        let secret = if is_continuation { Some(line.span) } else { value(text, &line) };
+        let secret = if is_continuation { Some(line.range) } else { value(text, &line) };
         found.extend(secret.filter(|secret| {
             !blocks::opens(text, secret.start) && !is_stand_in(&text[secret.clone()])
         }));
@@ -118,9 +118,9 @@ fn values(text: &[u8], at: usize, indent: usize, found: &mut Vec<Span>) {
 }
 
 /// What follows the colon on `line`, without quotes, comma or comment.
-fn value(text: &[u8], line: &Content) -> Option<Span> {
-    let text = &text[..line.span.end];
-    let colon = line.span.start + text[line.span.clone()].find_byte(b':')?;
+fn value(text: &[u8], line: &Content) -> Option<ByteRange> {
+    let text = &text[..line.range.end];
+    let colon = line.range.start + text[line.range.clone()].find_byte(b':')?;
     let start = skip(text, colon + 1, is_blank);
     let end = text[start..].find(" #").map_or(line_end(text, start), |len| start + len);
     let end = end - usize::from(text[start..end].ends_with(b"\","));

@@ -1,9 +1,9 @@
 //! Where a value ends.
 
-use crate::text::{Span, clip, is_name_byte, is_quote, is_visible, skip};
+use crate::text::{ByteRange, clip, is_name_byte, is_quote, is_visible, skip};
 
 /// What is inside the string literal at `at`. One that is cut short ends with its line.
-pub(super) fn quoted(text: &[u8], at: usize) -> Option<Span> {
+pub(super) fn quoted(text: &[u8], at: usize) -> Option<ByteRange> {
     let prefix_len = match text[at..] {
         [b'r', b'#', b'"', ..] => 2,
         [b'b' | b'r' | b'u' | b'f' | b'N' | b'L' | b'@', b'"' | b'\'', ..] => 1,
@@ -27,7 +27,7 @@ pub(super) fn quoted(text: &[u8], at: usize) -> Option<Span> {
 
 /// The unquoted word at `start`. It ends at white space, at an escaped line end or quote, and at
 /// any of `stops`.
-pub(super) fn bare(text: &[u8], start: usize, stops: &[u8]) -> Span {
+pub(super) fn bare(text: &[u8], start: usize, stops: &[u8]) -> ByteRange {
     let is_end = |&at: &usize| {
         !is_visible(text[at])
             || stops.contains(&text[at])
@@ -37,7 +37,7 @@ pub(super) fn bare(text: &[u8], start: usize, stops: &[u8]) -> Span {
 }
 
 /// `value` up to the next member of a list such as `user=a;password=b;port=1`.
-pub(super) fn before_next_member(text: &[u8], value: Span) -> Span {
+pub(super) fn before_next_member(text: &[u8], value: ByteRange) -> ByteRange {
     let opens_member = |&at: &usize| {
         b";&,".contains(&text[at]) && {
             let name_end = skip(clip(text, at, 32), at + 1, |byte| {
@@ -50,7 +50,7 @@ pub(super) fn before_next_member(text: &[u8], value: Span) -> Span {
 }
 
 /// `value` without the punctuation of the sentence or the statement that it ends.
-pub(super) fn before_punctuation(text: &[u8], mut value: Span) -> Span {
+pub(super) fn before_punctuation(text: &[u8], mut value: ByteRange) -> ByteRange {
     while let [inner @ .., last] = &text[value.clone()] {
         let is_outside = match last {
             b',' | b';' | b'.' => !inner.ends_with(b".."),

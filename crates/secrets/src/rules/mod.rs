@@ -1,4 +1,4 @@
-//! Where each syntax keeps its secrets.
+//! Where each notation keeps its secrets.
 
 mod arguments;
 mod assignments;
@@ -21,11 +21,11 @@ pub(crate) mod tokens;
 mod unquoted;
 pub(crate) mod urls;
 
-use crate::text::Span;
+use crate::text::ByteRange;
 
 /// Adds the secrets that a cue leads to. They lie on the cue's line, or on later lines that start
 /// within [`REACH`] of it.
-pub(crate) type Rule = fn(text: &[u8], cue: Span, found: &mut Vec<Span>);
+pub(crate) type Rule = fn(text: &[u8], cue: ByteRange, found: &mut Vec<ByteRange>);
 
 /// How many bytes a rule looks beyond its cue: enough for a long command or a block of YAML. Every
 /// snippet pays for a scan of this many.

@@ -4,8 +4,8 @@ use crate::{
     margin,
     names::{self, Holds, MAX_NAME_BYTES},
     shape::is_upper_case,
-    text::{Span, Words, clip, is_name_byte, lead, skip, skip_back},
-    verdict::{self, Syntax},
+    text::{ByteRange, Words, clip, is_name_byte, lead, skip, skip_back},
+    verdict::{self, Notation},
 };
 
 /// What may stand before a setting on its line.
@@ -14,13 +14,13 @@ const OPENERS: Words = Words("- * # // ; $ export set setx declare -x readonly E
 /// A secret's name in a text.
 pub(super) struct Name<'t> {
     pub(super) text: &'t [u8],
-    pub(super) span: Span,
+    pub(super) range: ByteRange,
     pub(super) holds: Holds,
     lead: &'t [u8],
 }
 
 impl<'t> Name<'t> {
-    pub(super) fn around(text: &'t [u8], cue: Span) -> Option<Self> {
+    pub(super) fn around(text: &'t [u8], cue: ByteRange) -> Option<Self> {
         let floor = cue.start.saturating_sub(MAX_NAME_BYTES);
         let mut start = floor + skip_back(&text[floor..], cue.start - floor, is_name_byte);
         let end = skip(clip(text, cue.end, MAX_NAME_BYTES), cue.end, is_name_byte);
@@ -48,13 +48,13 @@ impl<'t> Name<'t> {
                 holds = Holds::Token;
             }
         }
-        let name = Self { text, span: start..end, holds, lead };
+        let name = Self { text, range: start..end, holds, lead };
         // `Aws::Iam::AccessKey` is a type.
         (!text[..start].ends_with(b"::") || name.is_variable()).then_some(name)
     }
 
     pub(super) fn as_bytes(&self) -> &'t [u8] {
-        &self.text[self.span.clone()]
+        &self.text[self.range.clone()]
     }
 
     /// What comes before the name on its line.
@@ -84,20 +84,25 @@ impl<'t> Name<'t> {
     pub(super) fn indent(&self) -> Option<usize> {
         let lead = self.lead();
         let content = margin::content(lead, 0..lead.len());
-        let mut words = lead[content.span].split(u8::is_ascii_whitespace);
+        let mut words = lead[content.range].split(u8::is_ascii_whitespace);
         words.all(|word| word.is_empty() || OPENERS.has(word)).then_some(content.indent)
     }
 
     /// `value`, if it is a secret by this name.
-    pub(super) fn judge(&self, syntax: Syntax, value: Span) -> Option<Span> {
-        self.judge_as(self.holds, syntax, value)
+    pub(super) fn judge(&self, notation: Notation, value: ByteRange) -> Option<ByteRange> {
+        self.judge_as(self.holds, notation, value)
     }
 
-    /// Like `judge`, but for where the syntax tells what is held better than the name does.
-    pub(super) fn judge_as(&self, held: Holds, syntax: Syntax, value: Span) -> Option<Span> {
+    /// Like `judge`, but for where the notation tells what is held better than the name does.
+    pub(super) fn judge_as(
+        &self,
+        held: Holds,
+        notation: Notation,
+        value: ByteRange,
+    ) -> Option<ByteRange> {
         let bytes = &self.text[value.clone()];
-        let is_secret = verdict::is_secret(held, syntax, bytes)
-            && (syntax == Syntax::Data || !names::is_echo(self.as_bytes(), bytes));
+        let is_secret = verdict::is_secret(held, notation, bytes)
+            && (notation == Notation::Data || !names::is_echo(self.as_bytes(), bytes));
         is_secret.then_some(value)
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     margin,
     shape::{has_mixed_case, is_random, is_wordy},
     text::{
-        Span, clip, is_base64_byte, is_quote, lead, lines_after, lines_before, skip, skip_back,
+        ByteRange, clip, is_base64_byte, is_quote, lead, lines_after, lines_before, skip, skip_back,
     },
 };
 
@@ -24,7 +24,7 @@ const MAX_HEADER_LINES: usize = 5;
 /// Only the last line of a body is shorter.
 const MIN_LINE_BYTES: usize = 16;
 
-type Reader = fn(text: &[u8], marker: Span, found: &mut Vec<Span>);
+type Reader = fn(text: &[u8], marker: ByteRange, found: &mut Vec<ByteRange>);
 
 static MARKERS: LazyLock<[(Finder<'static>, Reader); 3]> = LazyLock::new(|| {
     [
@@ -35,7 +35,7 @@ static MARKERS: LazyLock<[(Finder<'static>, Reader); 3]> = LazyLock::new(|| {
     ]
 });
 
-pub(crate) fn find(text: &[u8], lines: Span, found: &mut Vec<Span>) {
+pub(crate) fn find(text: &[u8], lines: ByteRange, found: &mut Vec<ByteRange>) {
     // Most texts are ids and paths, too short for a marker and a line of a body.
     if text.len() < 2 * MIN_LINE_BYTES + 8 {
         return;
@@ -49,7 +49,7 @@ pub(crate) fn find(text: &[u8], lines: Span, found: &mut Vec<Span>) {
     }
 }
 
-fn armoured(text: &[u8], marker: Span, found: &mut Vec<Span>) {
+fn armoured(text: &[u8], marker: ByteRange, found: &mut Vec<ByteRange>) {
     let lead = lead(text, marker.start);
     let label = &lead[skip_back(lead, lead.len(), |byte| {
         byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' '
@@ -63,7 +63,7 @@ fn armoured(text: &[u8], marker: Span, found: &mut Vec<Span>) {
 }
 
 /// A body whose line ends became spaces, or were lost.
-fn body_beside(text: &[u8], at: usize, found: &mut Vec<Span>) {
+fn body_beside(text: &[u8], at: usize, found: &mut Vec<ByteRange>) {
     let at = if text[at..].starts_with(b" BLOCK") { at + " BLOCK".len() } else { at };
     let start = skip(text, at, |byte| b"- ".contains(&byte));
     let mut line = start..skip(text, start, is_base64_byte);
@@ -78,7 +78,7 @@ fn body_beside(text: &[u8], at: usize, found: &mut Vec<Span>) {
     found.push(start..line.end);
 }
 
-fn body_below(text: &[u8], marker: Span, found: &mut Vec<Span>) {
+fn body_below(text: &[u8], marker: ByteRange, found: &mut Vec<ByteRange>) {
     let is_added = is_added(text, marker.start);
     let mut n_headers = 0;
     let mut has_begun = false;
@@ -97,7 +97,7 @@ fn body_below(text: &[u8], marker: Span, found: &mut Vec<Span>) {
     }
 }
 
-fn body_above(text: &[u8], marker: Span, found: &mut Vec<Span>) {
+fn body_above(text: &[u8], marker: ByteRange, found: &mut Vec<ByteRange>) {
     let is_added = is_added(text, marker.start);
     let lines =
         lines_before(text, marker.start, REACH).take_while(|line| !has_marker(&text[line.clone()]));
@@ -122,7 +122,7 @@ fn body_above(text: &[u8], marker: Span, found: &mut Vec<Span>) {
 }
 
 /// A whole PEM file in base64, as Kubernetes keeps it.
-fn encoded(text: &[u8], marker: Span, found: &mut Vec<Span>) {
+fn encoded(text: &[u8], marker: ByteRange, found: &mut Vec<ByteRange>) {
     // `PRIVATE` at each of the three offsets that it can have.
     const PRIVATE: [&str; 3] = ["UFJJVkFU", "BSSVZBVE", "QUklWQVRF"];
     let label = &clip(text, marker.start, 48)[marker.start..];
@@ -150,7 +150,7 @@ fn is_added(text: &[u8], at: usize) -> bool {
 }
 
 /// The base64 that `line` ends in, but for what closes a string in code.
-fn body_line(text: &[u8], line: Span, is_added: bool) -> Option<Span> {
+fn body_line(text: &[u8], line: ByteRange, is_added: bool) -> Option<ByteRange> {
     let mut rest = text[line.clone()].trim_ascii_end();
     if let Some(quote) = rest.iter().rposition(|&byte| is_quote(byte))
         && rest[quote + 1..].iter().all(|byte| b" +,;.)\\".contains(byte))
@@ -171,7 +171,7 @@ fn is_full_line(body: &[u8]) -> bool {
 }
 
 /// Whether a short `body` has its line to itself, and is no word.
-fn is_last_line(text: &[u8], line: Span, body: &Span) -> bool {
+fn is_last_line(text: &[u8], line: ByteRange, body: &ByteRange) -> bool {
     let before = &text[line.start..body.start];
     let is_alone = before[margin::width(before)..]
         .iter()

@@ -5,7 +5,7 @@ use std::iter;
 use super::providers;
 use crate::{
     shape::is_random,
-    text::{Span, clip, is_base64_byte, is_quote, skip, skip_back},
+    text::{ByteRange, clip, is_base64_byte, is_quote, skip, skip_back},
     verdict::MAX_JUDGED_BYTES,
 };
 
@@ -27,7 +27,7 @@ fn is_token_byte(byte: u8) -> bool {
     IS_TOKEN_BYTE[usize::from(byte)]
 }
 
-pub(crate) fn find(text: &[u8], lines: Span, found: &mut Vec<Span>) {
+pub(crate) fn find(text: &[u8], lines: ByteRange, found: &mut Vec<ByteRange>) {
     let text = &text[..lines.end];
     let mut start = lines.start;
     // Testing from the far end of the shortest token skips most of the text unread.
@@ -46,7 +46,7 @@ pub(crate) fn find(text: &[u8], lines: Span, found: &mut Vec<Span>) {
     }
 }
 
-fn token_in(text: &[u8], word: Span) -> Option<Span> {
+fn token_in(text: &[u8], word: ByteRange) -> Option<ByteRange> {
     if let Some(token) = continued_token(text, &word) {
         return Some(token);
     }
@@ -74,8 +74,8 @@ fn token_in(text: &[u8], word: Span) -> Option<Span> {
 }
 
 /// Where in `word` a token can start: first, after an escape (`\n`, `%3D`), or after a dash.
-fn starts(text: &[u8], word: &Span) -> impl Iterator<Item = usize> {
-    let Span { start, end } = *word;
+fn starts(text: &[u8], word: &ByteRange) -> impl Iterator<Item = usize> {
+    let ByteRange { start, end } = *word;
     let after_escape = match text[..start] {
         [.., b'\\'] => Some(start + 1),
         [.., b'%'] => Some(start + 2),
@@ -92,7 +92,7 @@ fn starts(text: &[u8], word: &Span) -> impl Iterator<Item = usize> {
 }
 
 /// Tokens that start before their long word: Telegram's `123456789:AA…` and Google's `1//0…`.
-fn continued_token(text: &[u8], word: &Span) -> Option<Span> {
+fn continued_token(text: &[u8], word: &ByteRange) -> Option<ByteRange> {
     let start = match (&text[..word.start], &text[word.clone()]) {
         ([.., b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b':'], [b'A', b'A', ..])
             if is_random(&text[word.clone()], 34) =>
@@ -110,7 +110,7 @@ fn continued_token(text: &[u8], word: &Span) -> Option<Span> {
 }
 
 /// The secret that follows an AWS key's id in a downloaded CSV file or a list of arguments.
-fn aws_secret_key(text: &[u8], id: &Span) -> Option<Span> {
+fn aws_secret_key(text: &[u8], id: &ByteRange) -> Option<ByteRange> {
     if !providers::is_aws_key_id(&text[id.clone()]) {
         return None;
     }

@@ -4,8 +4,8 @@ use super::{literals, name::Name};
 use crate::{
     names::{self, Holds},
     shape::{has_mixed_case, is_expression, is_identifier, is_random, is_wordy},
-    text::{Span, Words, clip, ends_line, is_blank, skip, trim},
-    verdict::{MAX_JUDGED_BYTES, Syntax, is_password_like},
+    text::{ByteRange, Words, clip, ends_line, is_blank, skip, trim},
+    verdict::{MAX_JUDGED_BYTES, Notation, is_password_like},
 };
 
 /// What stands between a name and its value.
@@ -33,11 +33,11 @@ struct Unquoted<'n> {
     /// The name's indentation, if it opens its line.
     indent: Option<usize>,
     /// All up to the next white space or closing delimiter.
-    word: Span,
+    word: ByteRange,
 }
 
 /// The secret that starts at `start`, if there is one.
-pub(super) fn find(name: &Name<'_>, operator: Operator, start: usize) -> Option<Span> {
+pub(super) fn find(name: &Name<'_>, operator: Operator, start: usize) -> Option<ByteRange> {
     let indent = name.indent();
     let stops: &[u8] = match name.lead().last() {
         _ if operator == Operator::Default => b"}",
@@ -54,7 +54,7 @@ pub(super) fn find(name: &Name<'_>, operator: Operator, start: usize) -> Option<
 }
 
 impl Unquoted<'_> {
-    fn secret(&self) -> Option<Span> {
+    fn secret(&self) -> Option<ByteRange> {
         let Self { name, word, .. } = self;
         let text = name.text;
         // Test runners print `PASS: TestName`.
@@ -66,7 +66,7 @@ impl Unquoted<'_> {
             return None;
         }
         if let Some(phrase) = self.phrase().or_else(|| self.rest_of_string()) {
-            return name.judge(Syntax::Data, phrase);
+            return name.judge(Notation::Data, phrase);
         }
         let member = if self.is_env_line() {
             word.clone()
@@ -78,10 +78,10 @@ impl Unquoted<'_> {
             && !is_listed
             && (self.is_env_line() || !text[word.clone()].ends_with(b")"));
         let value = if is_intact { member } else { literals::before_punctuation(text, member) };
-        name.judge(self.syntax(is_listed, &text[value.clone()]), value)
+        name.judge(self.notation(is_listed, &text[value.clone()]), value)
     }
 
-    fn syntax(&self, is_listed: bool, value: &[u8]) -> Syntax {
+    fn notation(&self, is_listed: bool, value: &[u8]) -> Notation {
         let name = self.name;
         let is_data = match self.operator {
             Operator::Default => true,
@@ -102,11 +102,11 @@ impl Unquoted<'_> {
             Operator::Spaced => false,
         };
         if is_data {
-            Syntax::Data
+            Notation::Data
         } else if self.is_whole_line() && !self.is_statement(value) {
-            Syntax::Line
+            Notation::Line
         } else {
-            Syntax::Loose
+            Notation::Loose
         }
     }
 
@@ -142,20 +142,20 @@ impl Unquoted<'_> {
     }
 
     /// The value in `"NAME=two words"`.
-    fn rest_of_string(&self) -> Option<Span> {
+    fn rest_of_string(&self) -> Option<ByteRange> {
         let Self { name, word, .. } = self;
         if self.operator != Operator::Tight || !name.is_variable() || name.holds != Holds::Password
         {
             return None;
         }
         let is_argument = matches!(name.lead(), [.., b'e' | b'-', b' ', b'"' | b'\'']);
-        let string = is_argument.then(|| literals::quoted(name.text, name.span.start - 1))??;
+        let string = is_argument.then(|| literals::quoted(name.text, name.range.start - 1))??;
         let value = word.start..string.end.max(word.end);
         (!name.text[word.end..value.end].contains(&b'=')).then_some(value)
     }
 
     /// The rest of the line, if it is a password with spaces rather than a password and a command.
-    fn phrase(&self) -> Option<Span> {
+    fn phrase(&self) -> Option<ByteRange> {
         if self.indent.is_none() || self.name.holds != Holds::Password {
             return None;
         }

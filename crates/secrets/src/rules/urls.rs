@@ -10,7 +10,8 @@ use crate::{
     shape::{has_letter, is_hex, is_random},
     stand_ins::{is_sample_login, is_stand_in},
     text::{
-        Span, Words, clip, ends_line, is_name_byte, is_quote, is_visible, lead, skip, skip_back,
+        ByteRange, Words, clip, ends_line, is_name_byte, is_quote, is_visible, lead, skip,
+        skip_back,
     },
     verdict::MAX_JUDGED_BYTES,
 };
@@ -42,7 +43,7 @@ fn is_url_byte(byte: u8) -> bool {
     is_visible(byte) && !is_quote(byte) && byte != b'\\'
 }
 
-fn url(text: &[u8], cue: Span, found: &mut Vec<Span>) {
+fn url(text: &[u8], cue: ByteRange, found: &mut Vec<ByteRange>) {
     let near = clip(text, cue.end, 2 * MAX_JUDGED_BYTES);
     let rest = &near[cue.end..skip(near, cue.end, is_url_byte)];
     let rest = &rest[..rest.find("://").unwrap_or(rest.len())];
@@ -51,7 +52,7 @@ fn url(text: &[u8], cue: Span, found: &mut Vec<Span>) {
 }
 
 /// The password in what follows `://`, or the token that stands in for a user.
-fn user_info(url: &[u8]) -> Option<Span> {
+fn user_info(url: &[u8]) -> Option<ByteRange> {
     let first_at = url.find_byte(b'@')?;
     // People paste passwords unescaped, so the host is what follows the last `@` before a path.
     let host_end = skip(url, first_at, |byte| !b"/?,".contains(&byte));
@@ -78,7 +79,7 @@ fn user_info(url: &[u8]) -> Option<Span> {
     (!is_port && !is_variable_port && !is_stand_in(password)).then_some(user_end + 1..end)
 }
 
-fn webhook(url: &[u8]) -> Option<Span> {
+fn webhook(url: &[u8]) -> Option<ByteRange> {
     let host_end = url.find_byte(b'/')?;
     let start = WEBHOOKS.iter().find_map(|hook| {
         let (host, path) = hook.split_at(hook.find_byte(b'/')?);
@@ -90,7 +91,7 @@ fn webhook(url: &[u8]) -> Option<Span> {
 }
 
 /// The password in `user:password@tcp(host)/database`.
-fn data_source(text: &[u8], cue: Span, found: &mut Vec<Span>) {
+fn data_source(text: &[u8], cue: ByteRange, found: &mut Vec<ByteRange>) {
     let lead = lead(text, cue.start);
     let word = &lead[skip_back(lead, lead.len(), is_url_byte)..];
     let word = &word[margin::width(word)..];
@@ -103,7 +104,7 @@ fn data_source(text: &[u8], cue: Span, found: &mut Vec<Span>) {
 }
 
 /// The password in `jdbc:oracle:thin:user/password@host`.
-fn oracle(text: &[u8], cue: Span, found: &mut Vec<Span>) {
+fn oracle(text: &[u8], cue: ByteRange, found: &mut Vec<ByteRange>) {
     let near = clip(text, cue.end, MAX_JUDGED_BYTES);
     let slash = skip(near, cue.end, |byte| is_name_byte(byte) || byte == b':');
     if near.get(slash) == Some(&b'/') {
@@ -115,7 +116,7 @@ fn oracle(text: &[u8], cue: Span, found: &mut Vec<Span>) {
 }
 
 /// The last field of `host:port:database:user:password`.
-fn pgpass(text: &[u8], cue: Span, found: &mut Vec<Span>) {
+fn pgpass(text: &[u8], cue: ByteRange, found: &mut Vec<ByteRange>) {
     let entry = literals::bare(clip(text, cue.start, MAX_JUDGED_BYTES), cue.start + 1, b"\"'");
     let mut fields = text[entry.clone()].splitn_str(4, ":");
     let [Some(port), Some(database), Some(user), Some(password)] =
@@ -143,7 +144,7 @@ fn pgpass(text: &[u8], cue: Span, found: &mut Vec<Span>) {
 }
 
 /// A parameter that grants access, though its name means other things outside a URL.
-fn parameter(text: &[u8], cue: Span, found: &mut Vec<Span>) {
+fn parameter(text: &[u8], cue: ByteRange, found: &mut Vec<ByteRange>) {
     let lead = lead(text, cue.start + 1);
     if matches!(lead[..skip_back(lead, lead.len(), is_name_byte)], [.., b'?' | b'&' | b';']) {
         let value = literals::bare(text, cue.end, b"&?;#\"'`<>)");

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     catalog::Catalog,
-    error::{StoreError, StoreResult, guard},
+    error::{StoreError, StoreResult, catching},
     part::Part,
     segment::{Backing, Segment, reader::Pages},
 };
@@ -30,7 +30,7 @@ pub struct StoreSnapshot {
 
 impl StoreSnapshot {
     pub(super) fn open(path: &Path) -> StoreResult<Option<Self>> {
-        guard(|| {
+        catching(|| {
             let database =
                 match redb_builder(CACHE_BYTES).open_read_only(path).map_err(StoreError::from_redb)
                 {
@@ -91,7 +91,7 @@ impl Pages for StoreSnapshot {
     fn read(&self, segment: u32, part: Part, bytes: &mut AlignedVec) -> StoreResult<()> {
         let (pages, _) = self.handles.as_ref().ok_or(StoreError::Busy)?;
         let (mut at, end) = (part.offset as usize, part.end() as usize);
-        guard(|| {
+        catching(|| {
             while at < end {
                 let page =
                     pages.get(page_key(segment, at / PAGE_BYTES)).map_err(StoreError::from_redb)?;
@@ -119,13 +119,13 @@ pub(super) fn has_our_tables(path: &Path) -> bool {
             .map_err(StoreError::from_redb)?
             .any(|table| table.name().starts_with("sidx-")))
     };
-    guard(check).unwrap_or(false)
+    catching(check).unwrap_or(false)
 }
 
 impl Drop for StoreSnapshot {
     fn drop(&mut self) {
         // Nothing was written, so there is nothing to report.
-        let _ = guard(|| Ok(self.handles.take().map(drop)));
+        let _ = catching(|| Ok(self.handles.take().map(drop)));
     }
 }
 

@@ -11,7 +11,7 @@ use super::{
     tables::{MANIFEST, PAGE_BYTES, PAGES, page_key, redb_builder},
 };
 use crate::{
-    error::{StoreError, StoreResult, guard},
+    error::{StoreError, StoreResult, catching},
     private,
     segment::{Backing, Segment, reader::SegmentReader},
 };
@@ -40,7 +40,7 @@ impl<'l> Writer<'l> {
             transaction: None,
             database: None,
         };
-        guard(|| {
+        catching(|| {
             let database = writer
                 .database
                 .insert(redb_builder(CACHE_BYTES).open(path).map_err(StoreError::from_redb)?);
@@ -62,7 +62,7 @@ impl<'l> Writer<'l> {
             transaction: None,
             database: None,
         };
-        guard(|| {
+        catching(|| {
             writer.database =
                 Some(redb_builder(CACHE_BYTES).create(draft).map_err(StoreError::from_redb)?);
             writer.transaction()?.open_table(PAGES).map_err(StoreError::from_redb)?;
@@ -100,7 +100,7 @@ impl<'l> Writer<'l> {
             }
         };
         let id = self.manifest.next_id;
-        guard(|| {
+        catching(|| {
             let mut pages = self.transaction()?.open_table(PAGES).map_err(StoreError::from_redb)?;
             let mut cursor =
                 pages.upper_bound_mut(Bound::<u64>::Unbounded).map_err(StoreError::from_redb)?;
@@ -120,7 +120,7 @@ impl<'l> Writer<'l> {
         let added = self.manifest.segments.pop();
         for (id, head) in self.manifest.segments.splice(run, added).collect::<Vec<_>>() {
             self.manifest.freed += head.end();
-            guard(|| {
+            catching(|| {
                 let mut pages =
                     self.transaction()?.open_table(PAGES).map_err(StoreError::from_redb)?;
                 pages
@@ -137,7 +137,7 @@ impl<'l> Writer<'l> {
             return Ok(());
         };
         let manifest = self.manifest.encode();
-        guard(move || {
+        catching(move || {
             let mut table = transaction.open_table(MANIFEST).map_err(StoreError::from_redb)?;
             table.insert((), &*manifest).map_err(StoreError::from_redb)?;
             drop(table);
@@ -160,7 +160,7 @@ impl<'l> Writer<'l> {
     /// Commits, and closes the file.
     pub fn close(mut self) -> StoreResult<()> {
         self.publish()?;
-        guard(|| {
+        catching(|| {
             self.database.take().map_or(Ok(()), Database::close).map_err(StoreError::from_redb)
         })
     }
@@ -170,8 +170,8 @@ impl Drop for Writer<'_> {
     fn drop(&mut self) {
         // A writer is dropped unclosed only after an error, and that error is the one worth
         // reporting.
-        let _ = guard(|| Ok(self.transaction.take().map(drop)));
-        let _ = guard(|| Ok(self.database.take().map(drop)));
+        let _ = catching(|| Ok(self.transaction.take().map(drop)));
+        let _ = catching(|| Ok(self.database.take().map(drop)));
         let _ = self.draft.take().map(fs::remove_file);
     }
 }

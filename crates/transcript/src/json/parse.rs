@@ -29,7 +29,7 @@ fn is_bulky(key: &str) -> bool {
 /// The value at the start of `text`, and how many bytes it took.
 pub(super) fn first_value<const LAZY: u8>(text: &str) -> serde_json::Result<(Json<'_>, usize)> {
     fn strict<const LAZY: u8>(text: &str) -> serde_json::Result<(Json<'_>, usize)> {
-        let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Root<'_, LAZY>>();
+        let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Document<'_, LAZY>>();
         let root = stream.next().unwrap_or_else(|| serde_json::from_str(""))?;
         Ok((root.0, stream.byte_offset()))
     }
@@ -64,9 +64,9 @@ fn without_lone_surrogates(text: &str) -> String {
 }
 
 /// A document whose bulky fields stay raw in its top `LAZY` levels.
-struct Root<'a, const LAZY: u8>(Json<'a>);
+struct Document<'a, const LAZY: u8>(Json<'a>);
 
-impl<'de, const LAZY: u8> Deserialize<'de> for Root<'de, LAZY> {
+impl<'de, const LAZY: u8> Deserialize<'de> for Document<'de, LAZY> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Tree { lazy_levels: LAZY }.deserialize(deserializer).map(Self)
     }

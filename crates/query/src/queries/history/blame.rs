@@ -87,7 +87,7 @@ pub struct BlameRun {
 }
 
 /// A line of the file as it is now.
-struct Line<'a> {
+struct LineNow<'a> {
     number: usize,
     text: &'a str,
     /// The index, among the edits, of the one that wrote the line.
@@ -125,12 +125,12 @@ impl Query for BlameQuery {
             let shown = view.shown(&text);
             let lines = (1..)
                 .zip(shown.lines().zip(rewind.finish()))
-                .map(|(number, (text, edit))| Line { number, text, edit });
+                .map(|(number, (text, edit))| LineNow { number, text, edit });
             let lines: Vec<_> = lines.filter(|line| wanted.contains(&line.number)).collect();
             let (runs, next) =
                 self.paging.cut_list('a', lines.chunk_by(|a, b| a.edit == b.edit))?;
             let mut reasons = Reasons::default();
-            let describe = |lines: &[Line<'_>]| {
+            let describe = |lines: &[LineNow<'_>]| {
                 let run = BlameRun {
                     start_line: lines[0].number,
                     end_line: lines[lines.len() - 1].number,

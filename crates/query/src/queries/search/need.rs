@@ -34,7 +34,7 @@ impl Need {
     }
 
     pub(super) fn of_regex(hir: &Hir) -> Self {
-        let mut walk = Walk::default();
+        let mut walk = HirWalk::default();
         walk.visit(hir);
         walk.cut();
         Self::all(walk.needs)
@@ -65,13 +65,13 @@ impl Need {
 
 /// Goes through a regex from left to right, gathering the text that every match must have.
 #[derive(Default)]
-struct Walk {
+struct HirWalk {
     needs: Vec<Need>,
     /// The text since the last place where matches can differ. A space stands for any separator.
     run: String,
 }
 
-impl Walk {
+impl HirWalk {
     fn cut(&mut self) {
         self.needs.push(Need::of_literal(&std::mem::take(&mut self.run), false));
     }
