@@ -55,3 +55,11 @@ pub(crate) fn maybe_lossy<S: Serializer>(
 ) -> Result<S::Ok, S::Error> {
     serde::Serialize::serialize(&path.as_deref().map(Path::to_string_lossy), serializer)
 }
+
+/// Like [`lossy`], for a list of paths.
+pub(crate) fn all_lossy<S: Serializer>(
+    paths: &[PathBuf],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
+}

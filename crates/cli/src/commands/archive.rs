@@ -12,7 +12,7 @@ use crate::{
 pub(super) const NOT_ARCHIVED: &str = "not safe in the archive";
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum Verb {
     /// List the archived sessions, and which of them exist nowhere else
     List,
     /// Put an archived session back so that it can be resumed, losing nothing that is there
@@ -29,7 +29,7 @@ enum Action {
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<Verb>,
 }
 
 impl Run for Args {
@@ -41,8 +41,8 @@ impl Run for Args {
         let Self { action } = self;
         match action {
             None => update(app),
-            Some(Action::List) => list(app),
-            Some(Action::Restore { id, .. }) => restore(app, id.as_deref()),
+            Some(Verb::List) => list(app),
+            Some(Verb::Restore { id, .. }) => restore(app, id.as_deref()),
         }
     }
 }
@@ -119,7 +119,9 @@ fn restore(app: &App, id: Option<&str>) -> Result<Found> {
         ];
         groups
             .into_iter()
-            .flat_map(|(lead, paths)| paths.iter().map(move |path| format!("{lead} {path}")))
+            .flat_map(|(lead, paths)| {
+                paths.iter().map(move |path| format!("{lead} {}", path.display()))
+            })
             .collect::<Vec<_>>()
     };
     let sessions = match id {

@@ -37,7 +37,7 @@ impl Run for Args {
         let left = forgotten
             .transcripts_left
             .iter()
-            .map(|path| format!("The agent's own file is untouched: {path}"));
+            .map(|path| format!("The agent's own file is untouched: {}", path.display()));
         app.report(&forgotten, [summary].into_iter().chain(left))?;
         Ok(Found::Something)
     }

@@ -72,7 +72,8 @@ pub struct ArchivedSession {
     pub only_copy: bool,
     /// The paths of the archived transcripts: more than one if the session was rewritten, or has
     /// folded sub-agents.
-    pub copies: Vec<String>,
+    #[serde(serialize_with = "crate::local::all_lossy")]
+    pub copies: Vec<PathBuf>,
     /// The compressed size of the copies, in bytes.
     pub bytes: u64,
 }
@@ -167,7 +168,7 @@ impl Index {
                         .flat_map(|copy| copy.metadata())
                         .map(|meta| meta.len())
                         .sum(),
-                    copies: copies.iter().map(|copy| copy.display().to_string()).collect(),
+                    copies,
                 }
             };
             Ok(view.page(page.into_iter().map(describe).collect(), next))

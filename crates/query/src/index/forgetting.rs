@@ -62,7 +62,8 @@ pub struct Forgotten {
     /// The number of files deleted from the archive.
     pub copies_deleted: usize,
     /// The paths of the agent's own files, which are not deleted.
-    pub transcripts_left: Vec<String>,
+    #[serde(serialize_with = "crate::local::all_lossy")]
+    pub transcripts_left: Vec<PathBuf>,
 }
 
 /// All that the index and the archive have of one session.
@@ -127,7 +128,7 @@ impl Index {
                 session_ids: keys.iter().map(|key| key.id().to_owned()).collect(),
                 session_keys: keys,
                 copies_deleted,
-                transcripts_left: live.map(|path| path.display().to_string()).collect(),
+                transcripts_left: live.cloned().collect(),
             })
         })
     }

@@ -35,12 +35,15 @@ pub struct Restored {
     /// The session's key, which names it in later queries even if another has the same id.
     pub session_key: SessionKey,
     /// The paths of the files that were restored.
-    pub restored: Vec<String>,
+    #[serde(serialize_with = "crate::local::all_lossy")]
+    pub restored: Vec<PathBuf>,
     /// The paths of the files that were there already, and were left as they are.
-    pub present: Vec<String>,
+    #[serde(serialize_with = "crate::local::all_lossy")]
+    pub present: Vec<PathBuf>,
     /// The paths of other versions, which were written beside the file that the agent reads. To
     /// resume one, give it that file's name.
-    pub beside: Vec<String>,
+    #[serde(serialize_with = "crate::local::all_lossy")]
+    pub beside: Vec<PathBuf>,
     /// The files that are missing or damaged, and may keep the session from resuming.
     pub problems: Vec<Problem>,
 }
@@ -226,6 +229,6 @@ impl Restored {
             Placed::Present => (&mut self.present, &to),
             Placed::Beside(path) => (&mut self.beside, path),
         };
-        list.push(path.display().to_string());
+        list.push(path.clone());
     }
 }
