@@ -164,6 +164,8 @@ fn noun(previous: &[u8], word: &[u8]) -> Option<Holds> {
             "pass" if OTHER_PASSES.has(owner) => None,
             "pass" | "pw" | "pwd" if PASS_OWNERS.has_suffix_of(glued) => Some(held),
             "auth" if glued.eq_ignore_ascii_case(b"master") => Some(Holds::Password),
+            // make and cargo pass file descriptors by this name.
+            "auth" if owner.eq_ignore_ascii_case(b"jobserver") => None,
             "pat" if owner.is_empty() => None,
             _ => (glued.is_empty() || noun.len() >= 5).then_some(held),
         }

@@ -25,6 +25,7 @@ pub(crate) const ORDINARY: &[&str] = &[
     "CLIENT_SECRET = \"client_secret\"", "password: base64Encoded", "x = ok ? password : fallback1;",
     "PASSWORD=`cat /run/secret`", "\"registry-auth-token\": \"^5.0.2-beta1\",",
     "token = r'(?:[^ ]+|[0-9]x7Qz)'",
+    "MAKEFLAGS=-j --jobserver-auth=fifo:/tmp/GMfifo4172",
     // Labels and prose.
     "{ password: \"required\" }", "\"confirmPassword\": \"Confirm\"", "password: \"Must be at least 8 characters\"",
     "    password: The user's password.", "The password is hashed with bcrypt.", "Use the --password flag to log in.",
