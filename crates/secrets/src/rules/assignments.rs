@@ -26,7 +26,7 @@ pub(super) fn find(name: &Name<'_>, found: &mut Vec<ByteRange>) -> bool {
     if blocks::opens(text, start) {
         blocks::find(name, start, found);
     } else if let Some(value) = literals::quoted(text, start) {
-        found.extend(quoted(name, operator, value));
+        found.extend(quoted(name, operator, in_parallel(name, start).unwrap_or(value)));
     } else if matches!(text[start..], [b'(' | b'[', b'"' | b'\'', ..]) {
         calls::items(name, start, found);
     } else {
@@ -108,6 +108,14 @@ fn quoted(name: &Name<'_>, operator: Operator, value: ByteRange) -> Option<ByteR
         _ => Notation::Quoted,
     };
     name.judge(notation, value)
+}
+
+/// The string that `name` gets in `user, password = "a", "b"`, whose first string is at `start`.
+fn in_parallel(name: &Name<'_>, start: usize) -> Option<ByteRange> {
+    let lead = name.lead().trim_ascii_end().strip_suffix(b",")?;
+    let is_name = |item: &&[u8]| item.last().copied().is_some_and(is_identifier_byte);
+    let n_before = lead.rsplit(|&byte| byte == b',').take_while(is_name).count();
+    calls::strings(name.text, start - 1).nth(n_before)
 }
 
 fn is_in_string(name: &Name<'_>, quote: u8) -> bool {

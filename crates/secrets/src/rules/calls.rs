@@ -56,8 +56,8 @@ pub(super) fn next_argument(name: &Name<'_>) -> Option<ByteRange> {
     name.judge(Notation::Loose, value).filter(|_| is_pair)
 }
 
-/// The string literals that open the brackets at `open`, as far as they are on its line.
-fn strings(text: &[u8], open: usize) -> impl Iterator<Item = ByteRange> {
+/// The string literals that are listed after the byte at `open`, as far as they are on its line.
+pub(super) fn strings(text: &[u8], open: usize) -> impl Iterator<Item = ByteRange> {
     let text = clip(text, open, REACH);
     let mut separator = Some(open);
     iter::from_fn(move || {

@@ -25,6 +25,8 @@ pub(crate) const SETTINGS: &[&str] = &[
     "AWS_SECRET_ACCESS_KEY=\"«¶/+»\"", "export DB_PASSWORD=«correct-horse» && make",
     "APP_KEY=«base64:¶=»", "SESSION_SECRET=«keyboardcat»", "DB_PASSWORD=«hunter2» # rotate soon",
     "# OLD_PASSWORD=«hunter2»", "$env:API_TOKEN = \"«§»\"", "DB_PASSWORD=${DB_PASSWORD:-«hunter2»}",
+    // Several names at once.
+    "user, password = \"admin1\", \"«§»\"", "host, user, pwd := 'db1', 'admin1', '«§»'",
     // Ini, TOML, properties and the files of package managers.
     "password = «letmein»", "password = \"«correct horse battery staple»\"", "_auth=«§§==»",
     "spring.datasource.password=«letmein»", "//registry.example.org/:_authToken=«§»",
