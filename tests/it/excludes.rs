@@ -42,7 +42,7 @@ fn a_copy_from_before_a_move_stays_hidden_once_the_transcript_expires() {
     home.json(&["archive"]);
     fs::remove_file(path).unwrap();
     // What a kill leaves of a line costs nothing.
-    append(&home.path("state/excluded"), "\n[\"claude/t\",\"/opt/cl");
+    append(&home.path("state/data/excluded"), "\n[\"claude/t\",\"/opt/cl");
     for freshness in [&[][..], &["--no-index"]] {
         assert_eq!(home.ids(&[&["search", "zebra"], freshness].concat()), [""; 0]);
     }
