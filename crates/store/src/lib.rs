@@ -2,8 +2,8 @@
 //! facts about sessions, but knows no agent and no transcript format.
 //!
 //! An index is a list of immutable [`Segment`]s. Each holds some text, the postings that lead to
-//! it, and a [`Record`] for each file or folder that it says something about. A [`Catalog`] folds
-//! those records, later over earlier, into what is true now. Segments in the [`Store`] and in
+//! it, and a [`Record`] for each file or folder that it says something about. A [`Catalog`] reduces
+//! those records, later over earlier, to what is true now. Segments in the [`Store`] and in
 //! memory are the same bytes, read by the same code.
 //!
 //! This crate is a part of `sidx-query`, and has no stable interface of its own.
@@ -40,6 +40,6 @@ pub use segment::{
     paths::{PathPosting, fold_path},
     reader::SegmentReader,
     spill::Spill,
-    terms::{Posting, TermPattern},
+    terms::{Posting, Term, TermPattern},
     texts::{TextBlock, TextCache},
 };

@@ -92,6 +92,15 @@ impl ArchivedLexicon {
         segment: SegmentReader<'_>,
         needle: &[u8],
     ) -> StoreResult<Vec<Part>> {
+        Ok(self.admitting(segment, needle)?.map(|nth| self.block(nth)).collect())
+    }
+
+    /// The numbers of the blocks that may have a key containing `needle`, in order.
+    pub(super) fn admitting(
+        &self,
+        segment: SegmentReader<'_>,
+        needle: &[u8],
+    ) -> StoreResult<impl Iterator<Item = usize> + use<>> {
         let width = self.blocks.len().div_ceil(8);
         let mut admitted = vec![u8::MAX; width];
         // A few trigrams, spread over the needle, narrow as well as all of them.
@@ -104,12 +113,11 @@ impl ArchivedLexicon {
                 break;
             }
         }
-        let blocks = self
-            .blocks
-            .iter()
-            .enumerate()
-            .filter(|(nth, _)| admitted[nth / 8] >> (nth % 8) & 1 == 1);
-        Ok(blocks.map(|(_, part)| part.get()).collect())
+        Ok((0..self.blocks.len()).filter(move |nth| admitted[nth / 8] >> (nth % 8) & 1 == 1))
+    }
+
+    pub(super) fn block(&self, nth: usize) -> Part {
+        self.blocks[nth].get()
     }
 
     pub(super) fn parts(&self) -> impl Iterator<Item = Part> {

@@ -69,6 +69,15 @@ pub struct Traits {
     pub log_length: u8,
 }
 
+impl Traits {
+    /// About how many terms the entry has.
+    pub fn length(self) -> f32 {
+        /// 2 to the power of 0/8, 1/8 and so on.
+        const EIGHTHS: [f32; 8] = [1.0, 1.091, 1.189, 1.297, 1.414, 1.542, 1.682, 1.834];
+        EIGHTHS[usize::from(self.log_length % 8)] * (1_u32 << (self.log_length / 8)) as f32
+    }
+}
+
 /// What is kept of an entry besides its traits, postings and text.
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {

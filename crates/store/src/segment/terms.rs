@@ -4,7 +4,7 @@
 //! bits that give the frequency: 1, 2, 3 to 5, or more. Entries 3 (once) and 5 (twice) are `[3 << 2
 //! | 0, 2 << 2 | 1]`. Short lists sit in the term's block; long ones are parts of their own.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use hashbrown::HashTable;
 use memchr::memmem::Finder;
@@ -16,7 +16,7 @@ use super::{
     reader::SegmentReader,
 };
 use crate::{
-    error::StoreResult,
+    error::{StoreError, StoreResult},
     part::{Part, PartWriter},
     text::{self, Case},
 };
@@ -216,45 +216,95 @@ fn decode(list: &[u8], mut each: impl FnMut(Posting)) {
     }
 }
 
-impl SegmentReader<'_> {
-    /// Calls `each` with the postings of every term that matches, and whether that term is the
-    /// pattern's whole text. Gives up, returning `false`, once the lists pass `max_bytes`.
-    pub fn postings(
-        self,
-        pattern: &TermPattern,
-        max_bytes: usize,
-        mut each: impl FnMut(Posting, bool),
-    ) -> StoreResult<bool> {
+impl TermPattern {
+    /// The pattern of the term that is exactly `text`.
+    pub fn whole(text: &str) -> Self {
+        Self { text: text.to_owned(), at_start: true, at_end: true }
+    }
+
+    /// What a block's keys hold wherever one of them matches.
+    fn needle(&self) -> String {
         let edge = |is_anchored| if is_anchored { "\0" } else { "" };
-        let needle = [edge(pattern.at_start), &pattern.text, edge(pattern.at_end)].concat();
-        let finder = Finder::new(&needle);
-        let mut n_bytes = 0;
-        for part in self.head().terms.candidates(self, needle.as_bytes())? {
-            let block = self.read::<Block<Lists>>(part)?;
+        [edge(self.at_start), &self.text, edge(self.at_end)].concat()
+    }
+}
+
+/// A term of one segment. Its postings are read only if they are asked for.
+pub struct Term<'a> {
+    /// The term, folded.
+    pub text: &'a str,
+    segment: SegmentReader<'a>,
+    list: List<'a>,
+}
+
+enum List<'a> {
+    Inline(&'a [u8]),
+    Long(Part),
+}
+
+impl Term<'_> {
+    /// How many bytes reading the postings takes, beyond those that finding the term took.
+    pub fn cost(&self) -> usize {
+        match self.list {
+            List::Inline(_) => 0,
+            List::Long(part) => part.len as usize,
+        }
+    }
+
+    /// Calls `each` with the term's postings, in the order of their entries.
+    pub fn postings(&self, each: impl FnMut(Posting)) -> StoreResult<()> {
+        match self.list {
+            List::Inline(list) => decode(list, each),
+            List::Long(part) => decode(&self.segment.bytes(part)?, each),
+        }
+        Ok(())
+    }
+}
+
+impl SegmentReader<'_> {
+    /// Calls `each` once with every term that matches any of the patterns, until it breaks. No block
+    /// of the dictionary is read twice.
+    pub fn terms(
+        self,
+        patterns: &[TermPattern],
+        mut each: impl FnMut(Term<'_>) -> StoreResult<ControlFlow<()>>,
+    ) -> StoreResult<ControlFlow<()>> {
+        let lexicon = &self.head().terms;
+        let needles: Vec<_> = patterns.iter().map(TermPattern::needle).collect();
+        let finders: Vec<_> = needles.iter().map(Finder::new).collect();
+        let mut visits = Vec::new();
+        for finder in &finders {
+            visits.extend(lexicon.admitting(self, finder.needle())?.map(|block| (block, finder)));
+        }
+        visits.sort_by_key(|&(block, _)| block);
+        for visits in visits.chunk_by(|a, b| a.0 == b.0) {
+            let block = self.read::<Block<Lists>>(lexicon.block(visits[0].0))?;
+            let found = visits.iter().flat_map(|(_, finder)| lexicon::matches(&block.keys, finder));
+            let mut found: Vec<_> = found.collect();
+            found.sort_unstable_by_key(|&(nth, _)| nth);
+            found.dedup_by_key(|&mut (nth, _)| nth);
+
             let lists = &block.values;
             let inline = |nth: usize| {
-                nth.checked_sub(1).map_or(0, |n| lists.ends[n].to_native()).into()
-                    ..lists.ends[nth].to_native().into()
+                let end = |nth: usize| usize::from(lists.ends[nth].to_native());
+                &lists.inline[nth.checked_sub(1).map_or(0, end)..end(nth)]
             };
-            let is_long = |nth: usize| Range::<usize>::is_empty(&inline(nth));
             let (mut counted, mut n_long) = (0, 0);
-            for (nth, term) in lexicon::matches(&block.keys, &finder) {
-                let is_whole = term.len() == pattern.text.len();
-                if is_long(nth) {
-                    n_long += (counted..nth).filter(|&before| is_long(before)).count();
+            for (nth, text) in found {
+                let list = if inline(nth).is_empty() {
+                    n_long += (counted..nth).filter(|&before| inline(before).is_empty()).count();
                     counted = nth;
-                    let part = lists.long[n_long].get();
-                    n_bytes += part.len as usize;
-                    if n_bytes > max_bytes {
-                        return Ok(false);
-                    }
-                    decode(&self.bytes(part)?, |posting| each(posting, is_whole));
+                    List::Long(lists.long[n_long].get())
                 } else {
-                    decode(&lists.inline[inline(nth)], |posting| each(posting, is_whole));
+                    List::Inline(inline(nth))
+                };
+                let text = str::from_utf8(text).map_err(StoreError::damaged)?;
+                if each(Term { text, segment: self, list })?.is_break() {
+                    return Ok(ControlFlow::Break(()));
                 }
             }
         }
-        Ok(true)
+        Ok(ControlFlow::Continue(()))
     }
 
     pub(super) fn long_lists(self) -> StoreResult<Vec<Part>> {

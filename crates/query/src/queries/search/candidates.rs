@@ -3,7 +3,10 @@
 //! Nothing here may depend on how entries are divided among segments, or an index that grew by
 //! appends would rank differently from a fresh one, and both from a scan.
 
-use std::ops::Range;
+use std::{
+    ops::{ControlFlow, Range},
+    slice,
+};
 
 use sidx_projector::Class;
 use sidx_store::{SegmentReader, Span, TermPattern, Traits, limits};
@@ -251,10 +254,7 @@ impl Lookup<'_> {
         match need {
             _ if self.spans.is_empty() => Ok(Set::default()),
             Need::Term(term) if is_short(need) && !(term.at_start && term.at_end) => {
-                let whole = self.term(
-                    &TermPattern { at_start: true, at_end: true, ..term.clone() },
-                    usize::MAX,
-                )?;
+                let whole = self.term(&TermPattern::whole(&term.text), usize::MAX)?;
                 let fragments = if must_narrow {
                     self.term(term, limits().short_posting_bytes)?
                 } else {
@@ -278,14 +278,24 @@ impl Lookup<'_> {
         let mut counts: Vec<[u8; 2]> = Vec::new();
         let mut touched: Vec<u64> = Vec::new();
         let n_entries = self.segment.n_entries();
-        let is_complete = self.segment.postings(pattern, max_bytes, |posting, is_whole| {
+        let mut n_bytes = 0;
+        let flow = self.segment.terms(slice::from_ref(pattern), |term| {
+            n_bytes += term.cost();
+            if n_bytes > max_bytes {
+                return Ok(ControlFlow::Break(()));
+            }
             if counts.is_empty() {
                 (counts, touched) = (vec![[0; 2]; n_entries], vec![0; n_entries.div_ceil(64)]);
             }
-            let count = &mut counts[posting.entry as usize][usize::from(!is_whole)];
-            *count = count.saturating_add(posting.frequency);
-            touched[posting.entry as usize / 64] |= 1 << (posting.entry % 64);
+            let is_fragment = term.text.len() != pattern.text.len();
+            term.postings(|posting| {
+                let count = &mut counts[posting.entry as usize][usize::from(is_fragment)];
+                *count = count.saturating_add(posting.frequency);
+                touched[posting.entry as usize / 64] |= 1 << (posting.entry % 64);
+            })
+            .map(ControlFlow::Continue)
         })?;
+        let is_complete = flow.is_continue();
         if !is_complete || touched.is_empty() {
             return Ok(Set { listed: Vec::new(), is_open: !is_complete });
         }
@@ -312,12 +322,8 @@ impl Lookup<'_> {
 }
 
 fn score([whole, fragments]: [u8; 2], traits: Traits) -> f32 {
-    /// 2 to the power of 0/8, 1/8 and so on.
-    const EIGHTHS: [f32; 8] = [1.0, 1.091, 1.189, 1.297, 1.414, 1.542, 1.682, 1.834];
     let (frequency, weight) = if whole > 0 { (whole, 1.0) } else { (fragments, FRAGMENT_WEIGHT) };
-    let length =
-        EIGHTHS[usize::from(traits.log_length % 8)] * (1_u32 << (traits.log_length / 8)) as f32;
     let saturated = f32::from(frequency) * (K1 + 1.0)
-        / (f32::from(frequency) + K1 * (1.0 - B + B * length / TYPICAL_LENGTH));
+        / (f32::from(frequency) + K1 * (1.0 - B + B * traits.length() / TYPICAL_LENGTH));
     weight * kind_weight(Class(traits.class).kind()) * saturated
 }
