@@ -16,7 +16,7 @@ use sidx_transcript::Transcript;
 /// Real code and prose, which is what transcripts mostly hold.
 const TEXTS: [&str; 4] = [
     include_str!("../crates/transcript/src/read/parser.rs"),
-    include_str!("../crates/query/src/queries/search/rank.rs"),
+    include_str!("../crates/query/src/queries/search/exact/rank.rs"),
     include_str!("../crates/store/src/text.rs"),
     include_str!("../README.md"),
 ];

@@ -111,3 +111,39 @@ fn a_query_past_a_limit_is_refused_with_the_reason() {
         assert!(ran.status == 2 && ran.stderr.contains(reason), "{ran:?}");
     }
 }
+
+#[test]
+fn a_hit_has_its_turn_and_how_that_ended() {
+    let home = Home::new();
+    let session = Claude::new("s").prompt("hello").reply("Hello.").prompt("why does it stall?");
+    let session = session.reply("Looking.").bash("make", "quokka").reply("It waits\nfor a lock.");
+    home.save(&session.prompt("and the wombat?"));
+    let hit = |word: &str| home.index().search(word).unwrap().results.remove(0);
+    let (answered, open) = (hit("quokka"), hit("wombat"));
+    let answer = answered.answer.unwrap();
+    assert_eq!((answered.turn, &*answer.text), (1, "It waits for a lock."));
+    let shown = home.rows(&["show", &answer.r#ref.to_string(), "-C0"], "turn text");
+    assert_eq!(shown, ["1 It waits\nfor a lock."]);
+    assert_eq!((open.turn, open.answer), (2, None));
+    let any = home.rows(&["search", "--any", "Quokka Zebra"], "exact missing");
+    assert_eq!(any, [r#"false ["Zebra"]"#]);
+}
+
+#[test]
+fn a_snippet_is_of_the_discussion_rather_than_a_pasted_log() {
+    let home = Home::new();
+    let log = "12:00:01 [warn] pool=3 starvation (db/pool.go:41)\n".repeat(9);
+    home.save(&Claude::new("asked").prompt(&format!("{log}Is this starvation harmful?")));
+    home.save(&Claude::new("told").prompt(&log).reply("The starvation comes from a leak."));
+    let mut snippets = home.rows(&["search", "starvation"], "session_id kind snippet");
+    snippets.sort();
+    assert_eq!(
+        snippets,
+        [
+            "asked prompt …Is this starvation harmful?",
+            "told reply The starvation comes from a leak."
+        ]
+    );
+    let typed = home.rows(&["search", "starvation", "--in", "prompt"], "kind");
+    assert_eq!(typed, ["prompt"; 2]);
+}

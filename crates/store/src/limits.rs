@@ -31,7 +31,7 @@ pub struct Limits {
     pub worth_committing: u64,
     /// Segments in memory of less work than this are not compressed.
     pub worth_compressing: u64,
-    /// How many blocks of text a search keeps once read. The first are the likeliest to give snippets.
+    /// How many blocks of text a search keeps once read. Further ones are matched whole and dropped.
     pub kept_blocks: usize,
     /// Past this many bytes of postings, a very short word is cheaper to look for in the text.
     pub short_posting_bytes: usize,

@@ -140,6 +140,17 @@ impl<'a> View<'a> {
         self.masker().map_or(Cow::Borrowed(text), |masker| masker.mask(text))
     }
 
+    /// The first `max_chars` characters of `text` on one line, masked.
+    pub(crate) fn excerpt(&self, text: &str, max_chars: usize) -> String {
+        // Masking comes first, since a cut could leave half a secret.
+        let shown = self.shown(text);
+        let mut chars =
+            shown.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
+        let mut excerpt: String = chars.by_ref().take(max_chars).collect();
+        excerpt.extend(chars.next().map(|_| '…'));
+        excerpt
+    }
+
     pub(crate) fn source_summary(&self, source: SourceIx) -> SummaryRef<'a> {
         self.sessions.sources[source].summary(self.reader.catalog)
     }

@@ -28,7 +28,7 @@ pub use self::{
     outline::{OutlineQuery, TurnOutline},
     related::{RelatedQuery, RelatedSession},
     search::{
-        Hit,
+        hit::{Hit, LastReply},
         request::{Search, Sort, Syntax},
     },
     show::{ShowQuery, ShownEvent, Target},

@@ -126,11 +126,5 @@ impl TurnOutline {
 
 /// The start of `text` on one line, unless it is blank.
 fn excerpt(view: &View<'_>, text: &str) -> Option<String> {
-    // Masking comes first, since a cut could leave half a secret.
-    let shown = view.shown(text);
-    let mut chars =
-        shown.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
-    let mut excerpt: String = chars.by_ref().take(MAX_EXCERPT_CHARS).collect();
-    excerpt.extend(chars.next().map(|_| '…'));
-    (!excerpt.is_empty()).then_some(excerpt)
+    Some(view.excerpt(text, MAX_EXCERPT_CHARS)).filter(|excerpt| !excerpt.is_empty())
 }

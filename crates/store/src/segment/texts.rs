@@ -116,6 +116,17 @@ impl TextCache {
         self.blocks.push_back((key, block.clone()));
         Ok(block)
     }
+
+    /// Calls `take` with the text of an entry.
+    pub fn with_text<T>(
+        &mut self,
+        segment: SegmentReader<'_>,
+        entry: u32,
+        take: impl FnOnce(&str) -> T,
+    ) -> StoreResult<T> {
+        let place = segment.row(entry)?.place;
+        self.block(segment, place)?.get(place.slot()).map(take)
+    }
 }
 
 impl SegmentReader<'_> {

@@ -3,12 +3,10 @@
 use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
-use sidx_projector::Class;
-use sidx_store::{SegmentReader, TextCache};
-use sidx_transcript::Kind;
+use sidx_store::TextCache;
 
 use crate::{
-    corpus::{ix::SourceIx, view::View},
+    corpus::{conversation::Conversation, ix::SourceIx, view::View},
     error::Result,
 };
 
@@ -32,41 +30,6 @@ pub(super) struct Reasons<'a> {
     texts: TextCache,
 }
 
-/// Where a source's prompts and replies are, each in order.
-#[derive(Default)]
-struct Conversation<'a> {
-    substantial: Vec<Said<'a>>,
-    prompts: Vec<Said<'a>>,
-    replies: Vec<Said<'a>>,
-}
-
-#[derive(Clone, Copy)]
-struct Said<'a> {
-    ordinal: u32,
-    segment: SegmentReader<'a>,
-    entry: u32,
-}
-
-impl<'a> Conversation<'a> {
-    fn of(view: &View<'a>, source: SourceIx) -> Result<Self> {
-        let mut conversation = Self::default();
-        for span in view.spans(source) {
-            let traits = span.segment.traits()?;
-            for entry in span.entries() {
-                let class = Class(traits(entry).class);
-                let list = match class.kind() {
-                    _ if class.is_substantial() => &mut conversation.substantial,
-                    Kind::Prompt => &mut conversation.prompts,
-                    Kind::Reply => &mut conversation.replies,
-                    _ => continue,
-                };
-                list.push(Said { ordinal: span.ordinal(entry), segment: span.segment, entry });
-            }
-        }
-        Ok(conversation)
-    }
-}
-
 impl<'a> Reasons<'a> {
     /// The reason for an edit, found by looking back from the entry numbered `ordinal`.
     pub(super) fn before(
@@ -79,26 +42,26 @@ impl<'a> Reasons<'a> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(Conversation::of(view, source)?),
         };
-        let last = |list: &[Said<'a>]| {
-            list[..list.partition_point(|said| said.ordinal < ordinal)].last().copied()
-        };
+        let last =
+            |list: &[u32]| list[..list.partition_point(|&said| said < ordinal)].last().copied();
         let substantial = last(&conversation.substantial);
         let prompt = substantial.or(last(&conversation.prompts));
         let reply = last(&conversation.replies)
-            .filter(|reply| substantial.is_none_or(|prompt| prompt.ordinal < reply.ordinal));
-        let mut excerpt = |said: Said<'_>, pick: fn(&str) -> &str, max_chars| -> Result<String> {
-            if let Some(known) = self.excerpts.get(&(source, said.ordinal)) {
+            .filter(|&reply| substantial.is_none_or(|prompt| prompt < reply));
+        let mut excerpt = |said: u32, pick: fn(&str) -> &str, max_chars| -> Result<String> {
+            if let Some(known) = self.excerpts.get(&(source, said)) {
                 return Ok(known.clone());
             }
-            let place = said.segment.row(said.entry)?.place;
-            let block = self.texts.block(said.segment, place)?;
+            let (span, entry) = conversation.locate(said);
+            let place = span.segment.row(entry)?.place;
+            let block = self.texts.block(span.segment, place)?;
             // Masking comes first, since a cut could leave half a secret.
             let text = view.shown(block.get(place.slot())?);
             let text = pick(&text);
             let cut =
                 text.char_indices().nth(max_chars).map(|(end, _)| format!("{}…", &text[..end]));
             let excerpt = cut.unwrap_or_else(|| text.to_owned());
-            Ok(self.excerpts.entry((source, said.ordinal)).or_insert(excerpt).clone())
+            Ok(self.excerpts.entry((source, said)).or_insert(excerpt).clone())
         };
         Ok(Reason {
             prompt: prompt.map(|said| excerpt(said, str::trim, MAX_PROMPT_CHARS)).transpose()?,

@@ -1,11 +1,11 @@
 //! Cuts the text around the best match. Secrets are found on whole lines first, so that a cut
 //! cannot leave half of one unrecognised.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, cmp::Reverse, ops::Range};
 
 use sidx_secrets::MASK;
 
-use super::word::{Haystack, Word, splits_term};
+use super::word::{Haystack, Word, WordSet, splits_term};
 use crate::corpus::view::View;
 
 /// In bytes: the most text before the match, the usual length, and the most for a long match.
@@ -18,28 +18,89 @@ const MAX_MATCHES: usize = 32;
 
 const ELLIPSIS: &str = "…";
 
-/// The snippet, and where the matches are in it.
-pub(super) fn cut(text: &str, words: &[Word], view: &View<'_>) -> (String, Vec<Range<usize>>) {
-    let haystack = Haystack::new(text, view.guard());
-    let found = words.iter().enumerate().flat_map(|(nth, word)| {
-        word.find(&haystack, MAX_MATCHES).into_iter().map(move |at| (at, nth))
-    });
-    let mut matches: Vec<_> = found.collect();
-    matches.sort_by_key(|(place, _)| place.start);
-    let merit = |&first: &usize| {
-        let (place, _) = &matches[first];
-        let near = matches[first..]
-            .iter()
-            .take_while(|(other, _)| other.start < place.start + LENGTH - LEAD);
-        let n_words = near.fold(0_u64, |set, (_, word)| set | 1 << word).count_ones();
-        (
-            n_words,
-            !splits_term(text, place.start) && !splits_term(text, place.end),
-            std::cmp::Reverse(first),
-        )
-    };
-    let anchor = (0..matches.len()).max_by_key(merit).map_or(0..0, |best| matches[best].0.clone());
-    let window = window(text, anchor);
+/// Where one of a query's words is in a text.
+pub(super) struct Mark {
+    pub(super) place: Range<usize>,
+    /// Tells the word from the query's others.
+    pub(super) word: usize,
+}
+
+/// Finds a query's words in a text.
+#[derive(Clone, Copy)]
+pub(super) enum Marker<'q> {
+    Words(&'q [Word]),
+}
+
+impl Marker<'_> {
+    /// The marks, in order.
+    fn marks(self, text: &str, view: &View<'_>) -> Vec<Mark> {
+        match self {
+            Self::Words(words) => {
+                let haystack = Haystack::new(text, view.guard());
+                let places = words.iter().map(|word| word.find(&haystack, MAX_MATCHES));
+                let mut marks: Vec<_> = (0..)
+                    .zip(places)
+                    .flat_map(|(word, places)| {
+                        places.into_iter().map(move |place| Mark { place, word })
+                    })
+                    .collect();
+                marks.sort_by_key(|mark| mark.place.start);
+                marks
+            }
+        }
+    }
+}
+
+pub(super) struct Snippet {
+    pub(super) text: String,
+    /// Where the matches are in `text`.
+    pub(super) matches: Vec<Range<usize>>,
+    /// How many of the query's words it shows.
+    pub(super) n_words: usize,
+    /// Whether it reads as a sentence, rather than as a log or as code.
+    pub(super) is_prose: bool,
+}
+
+impl Snippet {
+    pub(super) fn cut(text: &str, marker: &Marker<'_>, view: &View<'_>) -> Self {
+        let marks = marker.marks(text, view);
+        let merit = |first: usize| {
+            let place = &marks[first].place;
+            let near = marks[first..]
+                .iter()
+                .take_while(|other| other.place.start < place.start + LENGTH - LEAD);
+            let words: WordSet = near.map(|mark| mark.word % WordSet::CAPACITY).collect();
+            let is_whole = !splits_term(text, place.start) && !splits_term(text, place.end);
+            (words.len(), is_prose(text, place), is_whole, Reverse(first))
+        };
+        let best = (0..marks.len()).map(merit).max();
+        let (n_words, is_prose, anchor) =
+            best.map_or((0, false, 0..0), |(n_words, is_prose, _, Reverse(first))| {
+                (n_words, is_prose, marks[first].place.clone())
+            });
+        let (text, matches) = masked(text, window(text, anchor), &marks, view);
+        Self { text, matches, n_words, is_prose }
+    }
+}
+
+/// Whether the line around `place` is nearly all words and spaces. Logs and code are not: they have
+/// times, paths and brackets, or are indented.
+fn is_prose(text: &str, place: &Range<usize>) -> bool {
+    let before = &text[text.ceil_char_boundary(place.start.saturating_sub(LEAD))..place.start];
+    let after = &text[place.end..text.floor_char_boundary(place.end + LEAD)];
+    let before = before.rsplit('\n').next().unwrap_or_default();
+    let chars = || before.chars().chain(after.chars().take_while(|&c| c != '\n'));
+    let n_odd = chars().filter(|&c| !c.is_alphabetic() && !" ,.'’?!`*-".contains(c)).count();
+    n_odd * 12 <= chars().count() && !before.starts_with("    ")
+}
+
+/// The text in `window` with its secrets masked, and where the marks are in that.
+fn masked(
+    text: &str,
+    window: Range<usize>,
+    marks: &[Mark],
+    view: &View<'_>,
+) -> (String, Vec<Range<usize>>) {
     let hidden = view
         .masker()
         .map(|masker| masker.nearby(text).overlapping(&window).to_vec())
@@ -68,9 +129,8 @@ pub(super) fn cut(text: &str, words: &[Word], view: &View<'_>) -> (String, Vec<R
         }
     };
     let mut ranges: Vec<Range<usize>> = Vec::new();
-    for (place, _) in
-        matches.iter().filter(|(place, _)| place.start < window.end && place.end > window.start)
-    {
+    let places = marks.iter().map(|mark| &mark.place);
+    for place in places.filter(|place| place.start < window.end && place.end > window.start) {
         let range = locate(place.start, false)..locate(place.end, true);
         match ranges.last_mut() {
             Some(last) if range.start < last.end => last.end = last.end.max(range.end),

@@ -2,6 +2,7 @@
 
 use std::{cell::OnceCell, ops::Range};
 
+use foldhash::HashSet;
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Class, Hir, HirKind};
@@ -16,10 +17,35 @@ use crate::error::{Error, Result};
 
 const MAX_QUERY_CHARS: usize = 4096;
 
-/// The most words in a query, since a set of words is a `u64`.
-const MAX_WORDS: usize = 64;
+/// Some of a query's words, by their numbers.
+#[derive(Clone, Copy, Default)]
+pub(super) struct WordSet(u64);
+
+impl WordSet {
+    pub(super) const CAPACITY: usize = u64::BITS as usize;
+
+    pub(super) fn with(self, word: usize) -> Self {
+        Self(self.0 | 1 << word)
+    }
+
+    pub(super) fn contains(self, word: usize) -> bool {
+        self.0 >> word & 1 == 1
+    }
+
+    pub(super) fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+}
+
+impl FromIterator<usize> for WordSet {
+    fn from_iter<I: IntoIterator<Item = usize>>(words: I) -> Self {
+        words.into_iter().fold(Self::default(), Self::with)
+    }
+}
 
 pub(super) struct Word {
+    /// The word as it was typed, without the quotes around it.
+    pub(super) text: String,
     /// The terms that an entry must have to be a candidate.
     pub(super) need: Need,
     /// Whether an entry that has those terms surely has the word, so that its text need not be
@@ -71,47 +97,39 @@ pub(super) fn parse(search: &Search) -> Result<Vec<Word>> {
         )));
     }
     let case = if search.case_sensitive { Case::Respect } else { Case::Ignore };
-
-    let folded = text::fold(&search.query, case);
-    let literals = match search.syntax {
-        _ if folded.is_empty() => Vec::new(),
-        Syntax::Regex => return Ok(vec![regex(search)?]),
-        Syntax::Literal => vec![&*folded],
-        Syntax::Words => split(&folded),
+    let query = text::fold(&search.query, Case::Respect);
+    let mut words: Vec<_> = match search.syntax {
+        _ if query.is_empty() => Vec::new(),
+        Syntax::Regex => vec![regex(search)?],
+        Syntax::Literal => vec![Word::literal(&query, case, search.whole_words)],
+        Syntax::Words => {
+            split(&query).map(|text| Word::literal(text, case, search.whole_words)).collect()
+        }
     };
-    if !(1..=MAX_WORDS).contains(&literals.len()) {
-        let reason = if literals.is_empty() { "is empty" } else { "has more than 64 words" };
+    let mut seen = HashSet::default();
+    words.retain(|word| seen.insert(text::fold(&word.text, case)));
+    if !(1..=WordSet::CAPACITY).contains(&words.len()) {
+        let reason = if words.is_empty() { "is empty" } else { "has more than 64 words" };
         return Err(Error::invalid(format!("the query {reason}")));
     }
-    let word = |literal: &str| {
-        let need = Need::of_literal(&text::fold(literal, Case::Ignore), search.whole_words);
-        let is_one_term = matches!(&need, Need::Term(term) if term.text == literal);
-        let folded = Box::new(Finder::new(literal).into_owned());
-        let matcher = Matcher::Literal { folded, case, is_whole: search.whole_words };
-        Word { need, is_proved_by_terms: is_one_term && case == Case::Ignore, matcher }
-    };
-    Ok(literals.into_iter().map(word).collect())
+    Ok(words)
 }
 
 /// Splits at white space. A quote is syntax only if it opens a word and another closes one.
-fn split(query: &str) -> Vec<&str> {
-    let mut words = Vec::new();
+pub(super) fn split(query: &str) -> impl Iterator<Item = &str> {
     let mut rest = query.trim_start();
-    while !rest.is_empty() {
+    std::iter::from_fn(move || {
         let quoted = rest.strip_prefix('"').and_then(|inside| {
             let closes = |&(at, _): &(usize, &str)| {
                 at > 0 && inside[at + 1..].chars().next().is_none_or(char::is_whitespace)
             };
             inside.match_indices('"').find(closes).map(|(at, _)| (&inside[..at], &inside[at + 1..]))
         });
-        let (word, tail) =
+        let (text, tail) =
             quoted.or_else(|| rest.split_once(char::is_whitespace)).unwrap_or((rest, ""));
-        if !words.contains(&word) {
-            words.push(word);
-        }
         rest = tail.trim_start();
-    }
-    words
+        (!text.is_empty()).then_some(text)
+    })
 }
 
 fn regex(search: &Search) -> Result<Word> {
@@ -133,6 +151,7 @@ fn regex(search: &Search) -> Result<Word> {
         .multi_line(true)
         .build();
     Ok(Word {
+        text: search.query.clone(),
         need,
         is_proved_by_terms: false,
         matcher: Matcher::Regex { regex: regex.map_err(Error::invalid)?, sees_blanks },
@@ -151,6 +170,20 @@ fn sees_blanks(hir: &Hir) -> bool {
 }
 
 impl Word {
+    pub(super) fn literal(typed: &str, case: Case, is_whole: bool) -> Self {
+        let literal = text::fold(typed, case);
+        let need = Need::of_literal(&text::fold(typed, Case::Ignore), is_whole);
+        let is_one_term = matches!(&need, Need::Term(term) if term.text == literal);
+        let folded = Box::new(Finder::new(&literal).into_owned());
+        Self {
+            text: typed.to_owned(),
+
+            need,
+            is_proved_by_terms: is_one_term && case == Case::Ignore,
+            matcher: Matcher::Literal { folded, case, is_whole },
+        }
+    }
+
     pub(super) fn is_in(&self, haystack: &Haystack<'_>) -> bool {
         match &self.matcher {
             Matcher::Regex { regex, .. } if haystack.guard.is_none() => {

@@ -9,19 +9,17 @@ use std::{
 };
 
 use sidx_projector::Class;
-use sidx_store::{SegmentReader, Span, TermPattern, Traits, limits};
+use sidx_store::{SegmentReader, TermPattern, Traits, limits};
 use sidx_transcript::Kind;
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::{need::Need, parallel::map_all, request::Search, word::Word};
 use crate::{
-    corpus::{
-        ix::{Owner, SourceIx},
-        owners::Owners,
-        page::invalid_cursor,
-        view::View,
-    },
+    corpus::page::invalid_cursor,
     error::Result,
+    queries::search::{
+        need::Need,
+        searched::{LiveSpan, Rarity, Searched, SpanCursor, Spans},
+        word::Word,
+    },
 };
 
 /// BM25's constants, with a typical entry's number of terms in place of an average.
@@ -39,10 +37,6 @@ const FRAGMENT_WEIGHT: f32 = 0.4;
 /// Text this short is part of a great many terms. Those do not add to a score, so they can be left
 /// unread when reading them would cost more than confirming entries in their order.
 const SHORT_BYTES: usize = 2;
-
-/// A term in fewer entries than this gains no more weight. Weights are coarse so that a cursor can
-/// carry them, and so that a score says nothing of whether a guess is part of some masked secret.
-const MIN_FREQUENCY: usize = 8;
 
 pub(super) fn kind_weight(kind: Kind) -> f32 {
     KIND_WEIGHTS[kind as usize]
@@ -96,124 +90,62 @@ impl Set {
     }
 }
 
-sidx_store::index_type! {
-    /// An index into [`Candidates::spans`].
-    pub(super) struct LiveSpanIx;
-}
-
-/// A span whose session passes the filter.
-pub(super) struct LiveSpan<'a> {
-    pub(super) span: Span<'a>,
-    pub(super) entries: Range<u32>,
-    pub(super) source: SourceIx,
-    pub(super) owner: Owner,
-    /// Tells the source from the others of its owner, whichever others there are.
-    pub(super) label: u32,
-    copied: &'a [bool],
-}
-
-impl LiveSpan<'_> {
-    pub(super) fn is_copy(&self, entry: u32) -> bool {
-        !self.copied.is_empty() && self.copied.get(self.span.ordinal(entry) as usize) == Some(&true)
-    }
+/// What the entries count for that a fork copied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::queries::search) enum Copies {
+    Nothing,
+    /// They supply some of the words, if the fork's own entries have another.
+    SomeWords,
+    /// As much as its own.
+    Everything,
 }
 
 pub(super) struct Candidates<'a> {
-    /// The live spans, in the order of their segments and entries.
-    pub(super) spans: Vec<LiveSpan<'a>>,
+    pub(super) searched: &'a Searched<'a>,
+    pub(super) copies: Copies,
     /// The candidate entries, by segment and then by word.
     pub(super) sets: Vec<Vec<Set>>,
-    /// How rare each scored term is: twice the base-2 logarithm of its share of the entries.
-    pub(super) weights: Vec<u8>,
-    /// By class, whether an entry is searched.
-    classes: [bool; 256],
-    tool: Option<&'a str>,
-    /// A fork's copies can supply some of several words, if its own entries have another.
-    admits_copies: bool,
+    /// The rarity of each scored term.
+    pub(super) rarities: Vec<Rarity>,
 }
 
 impl<'a> Candidates<'a> {
+    /// `rarities` are those of an earlier page, or empty to have them counted.
     pub(super) fn find(
-        view: &'a View<'a>,
-        owners: &Owners,
-        search: &'a Search,
+        searched: &'a Searched<'a>,
+        spans: &Spans<'a>,
         words: &[Word],
-        weights: Option<Vec<u8>>,
+        copies: Copies,
+        rarities: &[Rarity],
     ) -> Result<Self> {
-        let mut spans = Vec::with_capacity(view.sessions.sources.len());
-        for (source, known) in view.sessions.all_sources().zip(&view.sessions.sources) {
-            if let Some(owner) = owners.of_session(known.session) {
-                let child = if known.session == owner.0 {
-                    0
-                } else {
-                    xxh3_64(view.id(known.session).as_bytes()) as u32 | 1 << 31
-                };
-                let label = child
-                    ^ (source.get() - view.sessions[known.session].first_source().get()) as u32;
-                spans.extend(view.spans(source).map(|span| LiveSpan {
-                    span,
-                    entries: span.entries(),
-                    source,
-                    owner,
-                    label,
-                    copied: view.credit.copies(source),
-                }));
-            }
-        }
-        spans.sort_unstable_by_key(|live| live.span.id);
-        let is_searched = |class: Class| {
-            let is_asked = |kind| search.kinds.is_empty() || search.kinds.contains(&kind);
-            // A title taken from a prompt is found as that prompt, if prompts are searched.
-            let allows_echo = if class.kind() == Kind::Title {
-                !is_asked(Kind::Prompt)
-            } else {
-                search.own_output
-            };
-            is_asked(class.kind()) && (allows_echo || !class.is_echo())
-        };
-        let classes = std::array::from_fn(|class| is_searched(Class(class as u8)));
-        let mut found = Self {
-            spans,
-            sets: Vec::new(),
-            weights: Vec::new(),
-            classes,
-            tool: search.tool.as_deref(),
-            admits_copies: words.len() > 1 && !search.hits,
-        };
-
+        let mut found = Self { searched, copies, sets: Vec::new(), rarities: rarities.to_vec() };
         let parts: Vec<_> = words
             .iter()
             .flat_map(|word| word.need.parts().iter().map(|part| (part, word.need.parts())))
             .collect();
-        let segments: Vec<_> = view.reader.segments().zip(0..).collect();
-        let by_segment = map_all(&segments, |&(segment, number)| {
-            view.check_cancel()?;
-            let first = found.spans.partition_point(|live| live.span.id.segment < number);
-            let len = found.spans[first..].partition_point(|live| live.span.id.segment == number);
-            let lookup =
-                Lookup { candidates: &found, segment, spans: &found.spans[first..first + len] };
+        let by_segment = spans.by_segment(searched.view, |segment, spans| {
+            let lookup = Lookup { candidates: &found, segment, spans };
             parts
                 .iter()
                 .map(|(part, siblings)| lookup.need(part, siblings.iter().all(is_short)))
                 .collect::<Result<Vec<_>>>()
         })?;
 
-        let n_entries = found.spans.iter().map(|live| live.entries.len()).sum::<usize>();
         let rarity = |part: usize| {
-            let n_scored = |sets: &Vec<Set>| {
-                sets[part].listed.iter().filter(|&&(_, score)| score > 0.0).count()
-            };
-            let frequency = by_segment.iter().map(n_scored).sum::<usize>().max(MIN_FREQUENCY);
-            ((n_entries as f32 / frequency as f32).log2() * 2.0) as u8
+            let listed =
+                by_segment.iter().flat_map(|sets| sets.get(part)).flat_map(|set| &set.listed);
+            searched.rarity(listed.filter(|&&(_, score)| score > 0.0).count())
         };
-        found.weights = weights.unwrap_or_else(|| (0..parts.len()).map(rarity).collect());
-        if found.weights.len() != parts.len() {
+        if rarities.is_empty() {
+            found.rarities = (0..parts.len()).map(rarity).collect();
+        } else if rarities.len() != parts.len() {
             return Err(invalid_cursor());
         }
         for sets in by_segment {
-            let idf = |&weight: &u8| (f32::from(weight) / 2.0).exp2().ln_1p();
-            let mut weighted =
-                sets.into_iter().zip(&found.weights).map(|(set, weight)| set.scaled(idf(weight)));
+            let mut weighted = sets
+                .into_iter()
+                .zip(&found.rarities)
+                .map(|(set, rarity)| set.scaled(rarity.weight()));
             let word_set = |word: &Word| {
                 weighted.by_ref().take(word.need.parts().len()).reduce(|a, b| a.and(&b))
             };
@@ -226,13 +158,8 @@ impl<'a> Candidates<'a> {
 
     /// Whether an entry of a span is searched at all.
     pub(super) fn admits(&self, live: &LiveSpan<'_>, entry: u32, class: u8) -> Result<bool> {
-        if !self.classes[usize::from(class)] || (!self.admits_copies && live.is_copy(entry)) {
-            return Ok(false);
-        }
-        Ok(match self.tool {
-            Some(tool) => live.span.segment.row(entry)?.tool.eq_ignore_ascii_case(tool),
-            None => true,
-        })
+        Ok(!(self.copies == Copies::Nothing && live.is_copy(entry))
+            && self.searched.admits(&live.span, entry, class)?)
     }
 }
 
@@ -241,18 +168,17 @@ fn is_short(need: &Need) -> bool {
 }
 
 /// Reads one segment's postings.
-struct Lookup<'a> {
-    candidates: &'a Candidates<'a>,
+struct Lookup<'l, 'a> {
+    candidates: &'l Candidates<'a>,
     segment: SegmentReader<'a>,
-    spans: &'a [LiveSpan<'a>],
+    spans: SpanCursor<'l, 'a>,
 }
 
-impl Lookup<'_> {
+impl Lookup<'_, '_> {
     /// The entries that meet `need`. `must_narrow` says that no longer term goes with this one, so
     /// even a short one must be looked up.
     fn need(&self, need: &Need, must_narrow: bool) -> Result<Set> {
         match need {
-            _ if self.spans.is_empty() => Ok(Set::default()),
             Need::Term(term) if is_short(need) && !(term.at_start && term.at_end) => {
                 let whole = self.term(&TermPattern::whole(&term.text), usize::MAX)?;
                 let fragments = if must_narrow {
@@ -307,10 +233,7 @@ impl Lookup<'_> {
             while bits != 0 {
                 let entry = base + bits.trailing_zeros();
                 bits &= bits - 1;
-                while spans.first().is_some_and(|live| live.entries.end <= entry) {
-                    spans = &spans[1..];
-                }
-                if let Some(live) = spans.first().filter(|live| live.entries.start <= entry)
+                if let Some(live) = spans.seek(entry)
                     && self.candidates.admits(live, entry, traits(entry).class)?
                 {
                     listed.push((entry, score(counts[entry as usize], traits(entry))));

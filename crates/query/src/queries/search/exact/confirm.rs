@@ -1,14 +1,17 @@
 //! Reads text to see which words an entry really has.
 
 use std::sync::{
-    Arc, OnceLock,
+    OnceLock,
     atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed},
 };
 
 use sidx_store::{TextBlock, TextSlot, limits};
 
-use super::word::{Haystack, Word};
-use crate::{corpus::view::View, error::Result};
+use crate::{
+    corpus::view::View,
+    error::Result,
+    queries::search::word::{Haystack, Word, WordSet},
+};
 
 /// The text blocks of one query. None is decompressed twice to confirm an entry.
 pub(super) struct Texts<'a> {
@@ -21,9 +24,9 @@ pub(super) struct Texts<'a> {
 
 enum BlockState {
     /// The block, and for each text and word, [`UNTRIED`] or whether it matches.
-    Kept(Arc<TextBlock>, Vec<AtomicU8>),
+    Kept(TextBlock, Vec<AtomicU8>),
     /// For each text, the set of words in it.
-    Judged(Vec<u64>),
+    Judged(Vec<WordSet>),
 }
 
 const UNTRIED: u8 = 2;
@@ -38,23 +41,16 @@ impl<'a> Texts<'a> {
         }
     }
 
-    fn read(&self, segment: u32, place: TextSlot) -> Result<TextBlock> {
+    fn read(&self, segment: usize, place: TextSlot) -> Result<TextBlock> {
         self.view.check_cancel()?;
-        Ok(self.view.reader.segment(segment as usize).text_block(place.block())?)
-    }
-
-    pub(super) fn block(&self, segment: u32, place: TextSlot) -> Result<Arc<TextBlock>> {
-        match self.blocks[segment as usize].get().and_then(|blocks| blocks[place.block()].get()) {
-            Some(BlockState::Kept(block, _)) => Ok(block.clone()),
-            _ => self.read(segment, place).map(Arc::new),
-        }
+        Ok(self.view.reader.segment(segment).text_block(place.block())?)
     }
 
     /// Whether the text at `place` has word number `word`.
-    pub(super) fn has(&self, segment: u32, place: TextSlot, word: usize) -> Result<bool> {
-        let n_blocks = self.view.reader.segment(segment as usize).n_text_blocks();
-        let blocks = self.blocks[segment as usize]
-            .get_or_init(|| (0..n_blocks).map(|_| OnceLock::new()).collect());
+    pub(super) fn has(&self, segment: usize, place: TextSlot, word: usize) -> Result<bool> {
+        let n_blocks = self.view.reader.segment(segment).n_text_blocks();
+        let blocks =
+            self.blocks[segment].get_or_init(|| (0..n_blocks).map(|_| OnceLock::new()).collect());
         let cell = &blocks[place.block()];
         let known = match cell.get() {
             Some(known) => known,
@@ -64,7 +60,7 @@ impl<'a> Texts<'a> {
             }
         };
         match known {
-            BlockState::Judged(sets) => Ok(sets[place.slot()] >> word & 1 == 1),
+            BlockState::Judged(sets) => Ok(sets[place.slot()].contains(word)),
             BlockState::Kept(block, verdicts) => {
                 let verdict = &verdicts[place.slot() * self.words.len() + word];
                 if verdict.load(Relaxed) == UNTRIED {
@@ -86,15 +82,11 @@ impl<'a> Texts<'a> {
         if self.n_kept.fetch_add(1, Relaxed) < limits().kept_blocks {
             let verdicts =
                 (0..block.n_slots() * self.words.len()).map(|_| AtomicU8::new(UNTRIED)).collect();
-            return Ok(BlockState::Kept(Arc::new(block), verdicts));
+            return Ok(BlockState::Kept(block, verdicts));
         }
         let judge = |slot| {
             let haystack = Haystack::new(block.get(slot)?, self.view.guard());
-            Ok(self
-                .words
-                .iter()
-                .enumerate()
-                .fold(0, |set, (nth, word)| set | u64::from(word.is_in(&haystack)) << nth))
+            Ok((0..self.words.len()).filter(|&nth| self.words[nth].is_in(&haystack)).collect())
         };
         Ok(BlockState::Judged((0..block.n_slots()).map(judge).collect::<Result<_>>()?))
     }
