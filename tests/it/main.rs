@@ -27,6 +27,7 @@ mod options;
 mod oracle;
 mod outline;
 mod projection;
+mod prompts;
 mod readme;
 mod released;
 mod restore;

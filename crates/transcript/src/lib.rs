@@ -41,8 +41,8 @@ pub use activity::{
 };
 pub use agent::{Agent, UnknownAgent};
 pub use agents::{
-    claude::harness::UserParts,
     codex::titles,
+    harness::UserParts,
     output_folder,
     place::Placement,
     profile::{FolderHint, Storage, Worktrees},

@@ -75,10 +75,7 @@ impl Run for Args {
                         &format!("  {}, turn {}{via}  ", ago(first.timestamp), first.turn),
                     );
                     counts(out, turn).end();
-                    first
-                        .prompt
-                        .iter()
-                        .for_each(|prompt| out.brief("  > ", BOLD, sidx_query::request_in(prompt)));
+                    first.prompt.iter().for_each(|prompt| out.brief("  > ", BOLD, prompt));
                     if has_other_paths {
                         out.brief("  in ", DIM, &out.places.shorten(&first.resolved_path));
                     }

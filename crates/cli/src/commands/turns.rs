@@ -1,5 +1,5 @@
 use anyhow::Result;
-use sidx_query::{TurnInfo, TurnsQuery, activity::UserMessage};
+use sidx_query::{TurnInfo, TurnsQuery};
 
 use super::Run;
 use crate::{
@@ -31,16 +31,7 @@ impl Run for Args {
                 Column::new("REF", DIM).optional(),
                 Column::text("PROMPT"),
             ];
-            let is_table = out.is_table();
             let row = |turn: &TurnInfo| {
-                let parts = UserMessage::new(turn.prompt.as_str()).parts();
-                let prompt = if !is_table {
-                    &turn.prompt
-                } else if parts.typed.is_empty() {
-                    &parts.output
-                } else {
-                    &parts.typed
-                };
                 let event = Cell::maybe(&turn.r#ref.map(|event| event.to_string()));
                 [
                     Cell::of(turn.index),
@@ -48,16 +39,10 @@ impl Run for Args {
                     Cell::of(turn.tool_uses.len()),
                     Cell::of(turn.edits.len()),
                     event,
-                    Cell::of(prompt),
+                    Cell::of(&turn.prompt),
                 ]
             };
-            let has_content = |turn: &&TurnInfo| {
-                !is_table
-                    || !turn.prompt.is_empty()
-                    || !turn.tool_uses.is_empty()
-                    || page.results.len() == 1
-            };
-            Table::new(columns, page.results.iter().filter(has_content).map(row)).print(out);
+            Table::new(columns, page.results.iter().map(row)).print(out);
             Ok(())
         })
     }

@@ -225,8 +225,7 @@ impl Digest {
         sink: &mut impl Sink,
     ) {
         for Passage { kind, text } in event.passages("") {
-            // A turn needs an entry to mark its start, even if nothing was typed.
-            if text.is_empty() && !(entry.opens_turn && kind == Kind::ToolResult) {
+            if text.is_empty() {
                 continue;
             }
             let substantial =
@@ -249,7 +248,7 @@ impl Digest {
         {
             self.title = Some((rank, prompt::title(typed)));
         }
-        (is_task || !(user.sidechain || user.is_relayed())) && substance == Substance::Full
+        (is_task || !user.sidechain) && substance == Substance::Full
     }
 
     /// The call whose entry is emitted next.

@@ -1,7 +1,5 @@
 //! How much a prompt says, and the title that it gives a session.
 
-use sidx_transcript::request_in;
-
 /// A title is cut at the first gap after this many bytes.
 const TITLE_BYTES: usize = 120;
 
@@ -63,9 +61,8 @@ impl Substance {
 
 /// The title that a prompt gives: its first line, or the heading of the plan that it holds.
 pub(crate) fn title(prompt: &str) -> String {
-    let text = request_in(prompt);
     let is_tag = |line: &str| line.starts_with('<') && line.ends_with('>') && !line.contains(' ');
-    let line = text.lines().map(str::trim).find(|line| !line.is_empty() && !is_tag(line));
+    let line = prompt.lines().map(str::trim).find(|line| !line.is_empty() && !is_tag(line));
     let line = line.unwrap_or(prompt);
     let line = line.trim_start_matches('#').strip_prefix(' ').unwrap_or(line);
     // A cut inside a word could leave half a secret, which masking would no longer recognise.

@@ -36,7 +36,7 @@ pub struct TurnInfo {
     /// The turn's index in its session. Events before the first prompt form turn 0, whose prompt is
     /// empty.
     pub index: usize,
-    /// The whole text of the message that opened the turn.
+    /// What was typed or pasted in the message that opened the turn.
     pub prompt: String,
     /// The ref of the turn's first event.
     pub r#ref: Option<EventRef>,

@@ -25,14 +25,14 @@ impl<F: Fn(&UserMessage<'_>) -> bool> UserClassifier for F {
     }
 }
 
-/// The default [`UserClassifier`]: a prompt has real text, and is not injected, a sub-agent's,
-/// a compaction's summary, sent mid-turn, an interruption or relayed from another agent.
+/// The default [`UserClassifier`]: a prompt has something that was typed or pasted, and is not a
+/// sub-agent's, a compaction's summary, sent mid-turn, an interruption or relayed from another agent.
 pub fn native_user_classifier(message: &UserMessage<'_>) -> bool {
-    let is_aside = message.meta || message.sidechain || message.compact_summary || message.queued;
+    let is_aside = message.sidechain || message.compact_summary || message.queued;
     !(is_aside
-        || message.text.trim().is_empty()
         || message.is_interruption()
-        || message.is_relayed())
+        || message.is_relayed()
+        || message.parts().typed.is_empty())
 }
 
 /// Builds a [`SessionActivity`] as its transcript grows, at the cost of the new events alone.
@@ -108,7 +108,8 @@ impl<C: UserClassifier> ActivityLift<C> {
         let turns = &mut self.activity.turns;
         let prompt = match &event.body {
             Body::User(message) if self.classifier.is_prompt(message) => {
-                Some(message.text.to_string())
+                let typed = message.parts().typed;
+                Some(if typed.is_empty() { message.text.to_string() } else { typed })
             }
             _ => turns.is_empty().then(String::new),
         };

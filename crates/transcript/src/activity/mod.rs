@@ -34,7 +34,8 @@ pub struct SessionActivity {
 pub struct Turn {
     /// The turn's index in [`SessionActivity::turns`].
     pub index: usize,
-    /// The text of the message that opened the turn.
+    /// What was typed or pasted in the message that opened the turn. If a custom classifier picked
+    /// one that has no such part, its whole text.
     pub prompt: String,
     /// The time of the turn's first event that has a time.
     pub started_at: Option<Timestamp>,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::{
-    agents::claude::harness::UserParts,
+    agents::harness::UserParts,
     event::{Body, Event, Kind},
 };
 
@@ -43,5 +43,11 @@ impl Event<'_> {
             Body::Other => [None, None],
         };
         passages.into_iter().flatten()
+    }
+
+    /// Whether the event is only bookkeeping or boilerplate.
+    pub(crate) fn is_silent(&self) -> bool {
+        matches!(self.body, Body::Other | Body::User(_))
+            && self.passages("").all(|passage| passage.text.is_empty())
     }
 }

@@ -28,6 +28,8 @@ pub(crate) struct Carried {
     #[serde(skip)]
     pub(crate) unread_sides: Vec<UnreadSide>,
     cwd: Option<String>,
+    /// Whether any event so far had something to show.
+    has_begun: bool,
     /// Mixed into the ids of events that have no native one.
     salt: u64,
     /// For each kind of body, the id of the last event without a native one. Hashing it into the
@@ -75,13 +77,18 @@ impl<'s, 'a> Context<'s, 'a> {
     }
 
     pub(crate) fn deliver(self, offset: u64, sink: &mut impl FnMut(Event<'_>, Position)) {
-        let mut nth = 0;
-        for event in self.events {
-            // Bookkeeping may stand for earlier lines, which reading this one alone would not show.
-            let counts = !matches!(event.body, Body::Other);
-            sink(event, Position { offset, nth });
-            nth += u32::from(counts);
+        for (nth, event) in (0..).zip(self.events) {
+            // What a harness sets up before anyone speaks would make a first turn with nothing in it.
+            self.carried.has_begun = self.carried.has_begun || !event.is_silent();
+            if self.carried.has_begun {
+                sink(event, Position { offset, nth });
+            }
         }
+    }
+
+    /// Whether anything was said or done before this line.
+    pub(super) fn has_begun(&self) -> bool {
+        self.carried.has_begun
     }
 
     pub(super) fn header(&mut self) -> &mut Header {
@@ -159,11 +166,28 @@ impl<'s, 'a> Context<'s, 'a> {
     }
 
     pub(super) fn user(&mut self, text: Cow<'a, str>) {
-        self.emit(Body::User(UserMessage {
-            text,
-            sidechain: self.sidechain,
-            ..Default::default()
-        }));
+        self.message(UserMessage::new(text));
+    }
+
+    pub(super) fn message(&mut self, message: UserMessage<'a>) {
+        let (sidechain, agent) = (message.sidechain || self.sidechain, self.header().agent);
+        self.emit(Body::User(UserMessage { sidechain, agent, ..message }));
+    }
+
+    /// Adds a report in the user's role, which is searched as output.
+    pub(super) fn notice(&mut self, text: Cow<'a, str>) {
+        self.message(UserMessage { notice: true, ..UserMessage::new(text) });
+    }
+
+    /// Adds boilerplate in the user's role, which is not searched.
+    pub(super) fn injected(&mut self, text: Cow<'a, str>) {
+        self.message(UserMessage { meta: true, ..UserMessage::new(text) });
+    }
+
+    /// Adds a message from another agent or a scheduler. One that starts a session is its task.
+    pub(super) fn relayed(&mut self, message: UserMessage<'a>) {
+        let notice = message.notice || self.has_begun();
+        self.message(UserMessage { sidechain: true, notice, ..message });
     }
 
     pub(super) fn call(&mut self, id: Cow<'a, str>, name: Cow<'a, str>, input: Json<'a>) {

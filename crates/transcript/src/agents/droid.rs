@@ -70,7 +70,7 @@ fn read_user<'a>(content: Json<'a>, cx: &mut Context<'_, 'a>) {
     });
     let text = blocks::text_of(Json::Array(others), "\n");
     let interrupted = matches!(&*text, "Request interrupted by user" | "Request cancelled by user");
-    cx.emit(Body::User(UserMessage { text, interrupted, ..Default::default() }));
+    cx.message(UserMessage { interrupted, ..UserMessage::new(text) });
     mentions.into_iter().for_each(|path| cx.mention(path.into()));
     results.into_iter().for_each(|result| cx.emit(Body::Result(result)));
 }

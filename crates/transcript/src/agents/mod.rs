@@ -5,6 +5,7 @@
 mod blocks;
 pub(crate) mod context;
 mod format;
+pub(crate) mod harness;
 pub(crate) mod place;
 pub(crate) mod profile;
 
@@ -19,7 +20,10 @@ mod pi;
 mod qwen;
 mod step;
 
-use std::path::{Path, PathBuf};
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +36,6 @@ use self::{
 use crate::{
     agent::Agent,
     disk,
-    event::Body,
     json::Json,
     key::KeyRef,
     side::{SideCache, SideFile},
@@ -45,7 +48,7 @@ macro_rules! agents {
         pub(crate) enum FormatState {
             /// Claude Code's files have no header and may open with titles, so until some format is
             /// recognised, records are read as Claude Code's and their events dropped.
-            Undecided { claude: claude::Claude, has_preamble: bool },
+            Undecided(claude::Claude),
             $($agent($module::$agent)),*
         }
 
@@ -56,14 +59,14 @@ macro_rules! agents {
 
             fn format(&self) -> &dyn Format {
                 match self {
-                    Self::Undecided { claude, .. } => claude,
+                    Self::Undecided(claude) => claude,
                     $(Self::$agent(format) => format),*
                 }
             }
 
             fn format_mut(&mut self) -> &mut dyn Format {
                 match self {
-                    Self::Undecided { claude, .. } => claude,
+                    Self::Undecided(claude) => claude,
                     $(Self::$agent(format) => format),*
                 }
             }
@@ -97,7 +100,7 @@ agents![
 
 impl Default for FormatState {
     fn default() -> Self {
-        Self::Undecided { claude: claude::Claude::default(), has_preamble: false }
+        Self::Undecided(claude::Claude::default())
     }
 }
 
@@ -111,17 +114,12 @@ impl FormatState {
     }
 
     pub(crate) fn read<'a>(&mut self, record: Json<'a>, cx: &mut Context<'_, 'a>) {
-        if let Self::Undecided { claude, has_preamble } = self {
+        if let Self::Undecided(claude) = self {
             let Some(agent) = recognise(&record, cx.path) else {
-                *has_preamble = true;
                 claude.read(record, cx);
                 return cx.drop_events();
             };
             if agent == Agent::Claude {
-                if *has_preamble {
-                    cx.begin(None, None);
-                    cx.emit(Body::Other);
-                }
                 *self = Self::Claude(std::mem::take(claude));
             } else {
                 *cx.carried = Carried::default();
@@ -185,9 +183,13 @@ pub fn worktrees() -> impl Iterator<Item = Worktrees> {
     profiles().filter_map(|profile| profile.worktrees)
 }
 
-/// The request in a prompt, without what a harness put before it.
+/// The request in a prompt of any agent, without the text that a harness put before it.
+/// [`UserMessage::parts`](crate::UserMessage::parts) knows the agent, and does more.
 pub fn request_in(prompt: &str) -> &str {
-    profiles().fold(prompt, |prompt, profile| (profile.request_in)(prompt))
+    profiles().fold(prompt, |prompt, profile| match (profile.harness.request_in)(prompt) {
+        Cow::Borrowed(request) => request,
+        Cow::Owned(_) => prompt,
+    })
 }
 
 impl Placement<'_> {

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     disk,
-    event::{Body, CallStatus, ToolResult, UserMessage},
+    event::{Body, CallStatus, ToolResult},
     json::Json,
     paths,
 };
@@ -75,9 +75,8 @@ fn read_header(record: &Json<'_>, cx: &mut Context<'_, '_>) {
 }
 
 fn read_extension_text<'a>(mut entry: Json<'a>, cx: &mut Context<'_, 'a>) {
-    let meta = !entry["display"].is_true();
     let text = blocks::text_of(entry.take("content"), "\n");
-    cx.emit(Body::User(UserMessage { text, meta, sidechain: true, ..Default::default() }));
+    if entry["display"].is_true() { cx.notice(text) } else { cx.injected(text) }
 }
 
 fn read_message<'a>(mut message: Json<'a>, cx: &mut Context<'_, 'a>) {

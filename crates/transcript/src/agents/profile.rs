@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::place::Placement;
+use super::{harness::Harness, place::Placement};
 use crate::{agent::Agent, key::KeyRef, layout::Layout};
 
 /// An agent's folders, files and habits. Start from [`Profile::new`].
@@ -26,8 +26,8 @@ pub(crate) struct Profile {
     pub(crate) container: Option<&'static dyn Layout>,
     /// Where it makes git worktrees, if it does.
     pub(crate) worktrees: Option<Worktrees>,
-    /// The request in a prompt, without what the harness put before it.
-    pub(crate) request_in: fn(&str) -> &str,
+    /// How it wraps what is in the user's role.
+    pub(crate) harness: Harness,
     /// What the place of a transcript tells of the folder that its session started in.
     pub(crate) folder_hint: fn(&Path) -> Option<FolderHint<'_>>,
     /// For an agent that writes another's format: that agent, and the folders that give it away.
@@ -89,7 +89,7 @@ impl Profile {
             storage_of: |_| None,
             container: None,
             worktrees: None,
-            request_in: |prompt| prompt,
+            harness: Harness::PLAIN,
             folder_hint: |_| None,
             borrows: None,
         }

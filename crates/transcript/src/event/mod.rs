@@ -13,6 +13,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use self::id::EventId;
 use crate::{
+    agent::Agent,
     json::{Json, owned},
     time::Timestamp,
 };
@@ -70,6 +71,9 @@ pub struct UserMessage<'a> {
     pub text: Cow<'a, str>,
     /// Whether the harness injected the message.
     pub meta: bool,
+    /// Whether the message is a report by a hook, a background task or another agent. Its text
+    /// counts as output.
+    pub notice: bool,
     /// Whether the message belongs to a sub-agent's conversation, or comes from another agent.
     pub sidechain: bool,
     /// Whether the message is the summary that follows a compaction.
@@ -78,6 +82,8 @@ pub struct UserMessage<'a> {
     pub interrupted: bool,
     /// Whether the message was sent in the middle of a turn.
     pub queued: bool,
+    /// Whose harness wrapped the text. Without one, it is read as Claude Code's.
+    pub(crate) agent: Option<Agent>,
 }
 
 /// A call of a tool. [`ToolCall::typed`] says what it asks for.

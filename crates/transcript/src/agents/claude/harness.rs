@@ -1,8 +1,9 @@
-//! Tells what people, models and tools wrote from the boilerplate that a harness wraps it in.
+//! What Claude Code wraps around the words of people, other agents and tools.
 
 use std::borrow::Cow;
 
 use crate::{
+    agents::harness::{Harness, Role, without_colours},
     effect::call::Tool,
     event::{CallStatus, ToolResult, UserMessage},
     json::Json,
@@ -11,7 +12,60 @@ use crate::{
 /// How Claude Code's result for a denied call begins.
 pub(crate) const REJECTION: &str = "The user doesn't want to proceed with this tool use";
 
-const REMINDER: &str = "system-reminder";
+/// The elements in which another agent's or a scheduler's message arrives.
+const RELAYS: &[&str] = &[
+    "agent-message",
+    "coordinator-relay",
+    "cross-session-message",
+    "scheduled-task",
+    "teammate-message",
+];
+
+#[rustfmt::skip]
+pub(super) const HARNESS: Harness = Harness {
+    elements: &[
+        (Role::After('/'), &["command-name"]),
+        (Role::After('!'), &["bash-input"]),
+        (Role::After('#'), &["user-memory-input"]),
+        (Role::Words, &["command-args", "channel source=", "slack-ping", "slack-tag-message"]),
+        (Role::Words, RELAYS),
+        (Role::Output, &[
+            "bash-stderr", "bash-stdout", "fetched-web-content", "local-command-stderr",
+            "local-command-stdout", "remote-review", "task-notification",
+        ]),
+        (Role::Context, &[
+            "bash-exit-code", "command-contents", "command-message", "ide_diagnostics",
+            "ide_opened_file", "ide_selection", "local-command-caveat", "skill-format", "tick",
+            "untrusted-widget-state", "user-prompt-submit-hook",
+        ]),
+    ],
+    request_in: |text| plan_in(text).map_or_else(|| without_paste_marks(text), Cow::Borrowed),
+};
+
+/// The plan that the user approved, from the message that starts a new session with it.
+fn plan_in(text: &str) -> Option<&str> {
+    let plan = text.strip_prefix("Implement the following plan:")?;
+    let advice = "\n\nIf you need specific details from before exiting plan mode";
+    Some(match plan.rsplit_once(advice) {
+        // What the user added on approving comes after the advice.
+        Some((plan, rest)) if !rest.contains("User feedback on this plan") => plan,
+        _ => plan,
+    })
+}
+
+/// Unwraps each paste. Unlike in XML, its closing tag repeats the attribute.
+fn without_paste_marks(mut text: &str) -> Cow<'_, str> {
+    const OPENING: &str = "<pasted_content id=\"";
+    let mut plain = String::new();
+    while let Some((before, rest)) = text.split_once(OPENING)
+        && let Some((id, rest)) = rest.split_once("\">")
+        && let Some((pasted, after)) = rest.split_once(&format!("</pasted_content id=\"{id}\">"))
+    {
+        plain.extend([before, pasted.trim_matches('\n')]);
+        text = after;
+    }
+    if plain.is_empty() { text.into() } else { (plain + text).into() }
+}
 
 impl UserMessage<'_> {
     /// Whether the message only marks that the user stopped the agent.
@@ -22,68 +76,16 @@ impl UserMessage<'_> {
     /// Whether another agent or a scheduler sent the message, going by the banner that it opens
     /// with.
     pub fn is_relayed(&self) -> bool {
-        let opens = |banner, ends: &[char]| {
+        let opens = |banner: &str, ends: &[char]| {
             let next = after(&self.text, banner).map(|rest| rest.chars().next());
             next.is_some_and(|next| next.is_none_or(|c| c.is_whitespace() || ends.contains(&c)))
         };
-        let tags =
-            ["<teammate-message", "<scheduled-task", "<agent-message", "<cross-session-message"];
-        tags.iter().any(|tag| opens(tag, &['/', '>']))
+        (self.text.trim_start().starts_with('<')
+            && RELAYS.iter().any(|name| opens(&format!("<{name}"), &['/', '>'])))
             || after(&self.text, "Another Claude session sent a message:").is_some()
             || opens("# Augment Agent", &[])
             || opens("[Role Reminder", &[':', ']'])
     }
-
-    /// The message without the harness's tags and boilerplate.
-    pub fn parts(&self) -> UserParts {
-        let mut parts = UserParts::default();
-        if self.meta {
-            return parts;
-        }
-        let mut rest = self.text.trim();
-        if self.is_interruption() {
-            rest = rest
-                .strip_prefix('[')
-                .and_then(|rest| rest.split_once(']'))
-                .map_or("", |(_, rest)| rest);
-        }
-        let (mut command, mut arguments) = (String::new(), "");
-        while let Some((tag, inner, tail)) = leading_tag(rest.trim_start()) {
-            match tag {
-                "command-name" => command = format!("/{}", inner.trim_start_matches('/')),
-                "command-args" => arguments = inner,
-                "bash-input" => command = format!("!{inner}"),
-                "local-command-stdout"
-                | "local-command-stderr"
-                | "bash-stdout"
-                | "bash-stderr"
-                | "task-notification" => parts.output.extend([&without_colours(inner), "\n"]),
-                REMINDER
-                | "command-message"
-                | "command-contents"
-                | "local-command-caveat"
-                | "ide_opened_file"
-                | "ide_selection"
-                | "ide_diagnostics" => {}
-                _ => break,
-            }
-            rest = tail;
-        }
-        let pieces = [&command, arguments, without_reminders(rest).trim()];
-        parts.typed =
-            pieces.into_iter().filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join(" ");
-        parts.output.truncate(parts.output.trim_end().len());
-        parts
-    }
-}
-
-/// A user message, split into what was typed and what was printed.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct UserParts {
-    /// What the sender typed, with a command as `/review 181`.
-    pub typed: String,
-    /// What a command or a background task printed.
-    pub output: String,
 }
 
 /// What follows `opening` in `text`, ignoring case and leading white space.
@@ -92,31 +94,11 @@ fn after<'t>(text: &'t str, opening: &str) -> Option<&'t str> {
     start.eq_ignore_ascii_case(opening).then_some(rest)
 }
 
-/// Splits `<tag>inner</tag>rest`.
-fn leading_tag(text: &str) -> Option<(&str, &str, &str)> {
-    let (tag, rest) = text.strip_prefix('<')?.split_once('>').filter(|(tag, _)| tag.len() < 32)?;
-    let (inner, rest) = rest.split_once(&format!("</{tag}>"))?;
-    Some((tag, inner.trim(), rest))
-}
-
-/// Drops the reminders at either end. One in the middle is part of what was read or said.
-fn without_reminders(mut text: &str) -> &str {
-    while let Some((REMINDER, _, rest)) = leading_tag(text.trim_start()) {
-        text = rest;
-    }
-    while let Some(open) = text.trim_end().strip_suffix("</system-reminder>")
-        && let Some(start) = memchr::memmem::rfind(open.as_bytes(), b"<system-reminder>")
-    {
-        text = open[..start].trim_end();
-    }
-    text
-}
-
 impl ToolResult<'_> {
     /// What the user typed into a rejection, or in answer to a question by the tool `tool_name`.
     pub fn user_text(&self, tool_name: &str) -> Option<String> {
         if self.text.starts_with(REJECTION) {
-            let feedback = without_reminders(&self.text).split_once("the user said:");
+            let feedback = Harness::PLAIN.without_context(&self.text).split_once("the user said:");
             return Some(feedback.map_or("", |(_, said)| said.trim()).to_owned());
         }
         if self.status != CallStatus::Ok || Tool::named(tool_name) != Tool::Question {
@@ -136,7 +118,7 @@ impl ToolResult<'_> {
 
     /// What the tool `tool_name` printed, without reminders, colours or a read tool's line numbers.
     pub fn plain_text(&self, tool_name: &str) -> Cow<'_, str> {
-        let text = without_reminders(&self.text);
+        let text = Harness::PLAIN.without_context(&self.text);
         let is_listing = matches!(Tool::named(tool_name), Tool::Read | Tool::Edit | Tool::Write);
         // Only some agents number lines. In a file read by another, digits and a tab are content.
         if !is_listing || !tool_name.starts_with(char::is_uppercase) && tool_name != "view" {
@@ -151,25 +133,6 @@ impl ToolResult<'_> {
         }
         Cow::Owned(plain)
     }
-}
-
-/// Colour codes would split the words that people search for, and hide secrets from masking.
-fn without_colours(text: &str) -> Cow<'_, str> {
-    if memchr::memchr(0x1B, text.as_bytes()).is_none() {
-        return Cow::Borrowed(text);
-    }
-    let mut pieces = text.split("\x1B[");
-    let mut plain = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        match piece
-            .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
-            .strip_prefix(['m', 'K'])
-        {
-            Some(rest) => plain.push_str(rest),
-            None => plain.extend(["\x1B[", piece]),
-        }
-    }
-    Cow::Owned(plain)
 }
 
 fn without_line_number(line: &str, is_dotted: bool) -> &str {

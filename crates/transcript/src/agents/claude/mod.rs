@@ -3,7 +3,6 @@
 pub(crate) mod harness;
 
 use std::{
-    borrow::Cow,
     collections::VecDeque,
     path::{Path, PathBuf},
 };
@@ -33,7 +32,7 @@ pub(super) const PROFILE: Profile = Profile {
     other_files: &["history.jsonl", "journal.jsonl"],
     storage_of: |name| memchr::memmem::find(name, b".jsonl.superseded-").map(|_| Storage::Lines),
     worktrees: Some(Worktrees::Inside(".claude/worktrees")),
-    request_in: |prompt| prompt.strip_prefix("Implement the following plan:").unwrap_or(prompt),
+    harness: harness::HARNESS,
     folder_hint: |path| name_above(path, "subagents", 2).map(FolderHint::Slug),
     ..Profile::new(
         || vec![home_folder("CLAUDE_CONFIG_DIR", ".claude", "projects")],
@@ -191,14 +190,12 @@ impl Claude {
 fn read_user<'a>(mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
     let (results, others) = blocks::split_results(record.take("message").take("content"));
     // Text beside a result comes first, so that the turn it opens holds the whole record.
-    cx.emit(Body::User(UserMessage {
-        text: blocks::text_of(Json::Array(others), " "),
-        meta: record["isMeta"].is_true(),
-        sidechain: cx.sidechain,
+    let message = UserMessage {
         compact_summary: record["isCompactSummary"].is_true(),
         interrupted: record["interruptedMessageId"].filled().is_some(),
-        queued: false,
-    }));
+        ..UserMessage::new(blocks::text_of(Json::Array(others), " "))
+    };
+    attribute(message, &record, cx);
     for mut result in results {
         result.details = record.take("toolUseResult");
         let never_ran = record["toolDenialKind"].filled().is_some_and(|kind| kind != "interrupted")
@@ -213,6 +210,21 @@ fn read_user<'a>(mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
         }
         cx.emit(Body::Result(result));
     }
+}
+
+/// Emits a message as coming from whomever its record names, or else its opening gives away.
+fn attribute<'a>(mut message: UserMessage<'a>, record: &Json<'_>, cx: &mut Context<'_, 'a>) {
+    let (text, origin) = (message.text.trim_start(), &record["origin"]);
+    message.meta = record["isMeta"].is_true()
+        || origin["kind"].str() == "auto-continuation"
+        || text == "Tool loaded.";
+    message.compact_summary |=
+        text.starts_with("This session is being continued from a previous conversation");
+    message.notice = ["<task-notification>", "Operation stopped by hook", "Unknown skill: "]
+        .iter()
+        .any(|opening| text.starts_with(opening));
+    let is_by_person = matches!(origin["kind"].str(), "" | "human" | "channel" | "unclassified");
+    if is_by_person && !message.is_relayed() { cx.message(message) } else { cx.relayed(message) }
 }
 
 fn spilled_output(result: &ToolResult<'_>, cx: &mut Context<'_, '_>) -> Option<String> {
@@ -235,14 +247,8 @@ fn read_attachment<'a>(mut attachment: Json<'a>, cx: &mut Context<'_, 'a>) {
     match &*attachment.take_text("type") {
         "file" => cx.mention(attachment.take_text("filename")),
         "queued_command" => {
-            let text: Cow<'_, str> = blocks::text_of(attachment.take("prompt"), " ");
-            let sidechain = cx.sidechain;
-            cx.emit(Body::User(UserMessage {
-                text,
-                sidechain,
-                queued: true,
-                ..Default::default()
-            }));
+            let text = blocks::text_of(attachment.take("prompt"), " ");
+            attribute(UserMessage { queued: true, ..UserMessage::new(text) }, &attachment, cx);
         }
         _ => cx.emit(Body::Other),
     }

@@ -14,6 +14,7 @@ use super::{
     blocks::text_of,
     context::Context,
     format::Format,
+    harness::Harness,
     place::Placement,
     profile::{Profile, Worktrees, home_folder},
 };
@@ -29,8 +30,11 @@ use crate::{
 pub(super) const PROFILE: Profile = Profile {
     other_files: &["history.jsonl", titles::FILE_NAME],
     worktrees: Some(Worktrees::Apart(".codex/worktrees")),
-    request_in: |prompt| {
-        prompt.split_once("## My request for Codex:").map_or(prompt, |(_, request)| request)
+    harness: Harness {
+        request_in: |text| {
+            text.split_once("## My request for Codex:").map_or(text, |(_, it)| it).into()
+        },
+        ..Harness::PLAIN
     },
     ..Profile::new(
         || {

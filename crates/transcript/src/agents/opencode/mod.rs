@@ -6,17 +6,22 @@ use std::{borrow::Borrow, path::Path};
 
 use serde::{Deserialize, Serialize};
 
-use super::{blocks, context::Context, format::Format, profile::Profile};
+use super::{blocks, context::Context, format::Format, harness::Harness, profile::Profile};
 use crate::{
-    event::{Body, CallStatus, UserMessage},
+    event::{Body, CallStatus},
     json::Json,
     time::Timestamp,
 };
 
 pub(super) const PROFILE: Profile = Profile {
     container: Some(&database::Database),
-    request_in: |prompt| {
-        prompt.strip_prefix("You are a subagent spawned by another session.\n").unwrap_or(prompt)
+    harness: Harness {
+        request_in: |text| {
+            text.strip_prefix("You are a subagent spawned by another session.\n")
+                .unwrap_or(text)
+                .into()
+        },
+        ..Harness::PLAIN
     },
     // The root is the database itself, since its folder also holds whole repositories.
     ..Profile::new(
@@ -90,7 +95,7 @@ impl OpenCode {
         cx.set_cwd(message["path"]["cwd"].filled().or(message["location"]["directory"].filled()));
         match kind {
             "user" => cx.user(message.take_text("text")),
-            "synthetic" => read_injected(message, cx),
+            "synthetic" => cx.injected(message.take_text("text")),
             "compaction" => cx.emit(Body::Summary(message.take_text("summary"))),
             "assistant" => {
                 let parts = message.take("content").into_items();
@@ -112,7 +117,13 @@ impl OpenCode {
     fn read_part<'a>(&self, mut part: Json<'a>, cx: &mut Context<'_, 'a>) {
         self.begin(&Json::Null, cx);
         match (&*part.take_text("type"), &self.author) {
-            ("text", Author::User) if part["synthetic"].is_true() => read_injected(part, cx),
+            ("text", Author::User) if part["synthetic"].is_true() => {
+                cx.injected(part.take_text("text"))
+            }
+            // A plugin shows these to the user, and the model never sees them.
+            ("text", Author::User) if part["ignored"].is_true() => {
+                cx.notice(part.take_text("text"))
+            }
             ("text", Author::User) => cx.user(part.take_text("text")),
             ("text", Author::Assistant) => cx.emit(Body::Reply(part.take_text("text"))),
             ("text", Author::Summariser) => cx.emit(Body::Summary(part.take_text("text"))),
@@ -162,10 +173,6 @@ impl OpenCode {
     fn begin(&self, time: &Json<'_>, cx: &mut Context<'_, '_>) {
         cx.begin(None, time.as_i64().or(self.created).and_then(Timestamp::from_millis));
     }
-}
-
-fn read_injected<'a>(mut holder: Json<'a>, cx: &mut Context<'_, 'a>) {
-    cx.emit(Body::User(UserMessage { meta: true, ..UserMessage::new(holder.take_text("text")) }));
 }
 
 /// Whichever of two fields is there, where versions differ in their names.
