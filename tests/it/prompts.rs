@@ -1,8 +1,8 @@
 //! A prompt is what the person typed or pasted, whatever else an agent puts in the user's role.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::fixture::{Claude, Home};
+use crate::fixture::{Claude, Home, codex};
 
 /// Checks the turns and the title of session `s`, and where each marker word can be found: `chaff`
 /// nowhere, and `report` only in output.
@@ -59,4 +59,75 @@ fn another_agents_message_that_starts_a_session_is_its_task() {
     let home = Home::new();
     home.save(&session.edit("a.rs", "a", "b"));
     assert_eq!(home.rows(&["log", "a.rs"], "title prompt"), ["Port the lexer Port the lexer"]);
+}
+
+fn codex_item(text: &str) -> (&'static str, Value) {
+    let content = json!([{"type": "input_text", "text": text}]);
+    ("response_item", json!({"type": "message", "role": "user", "content": content}))
+}
+
+fn codex_event(text: &str) -> (&'static str, Value) {
+    ("event_msg", json!({"type": "user_message", "message": text}))
+}
+
+#[test]
+fn codex_and_its_apps() {
+    let goal = |objective: &str, turn: Option<&str>| {
+        let goal = json!({"objective": objective});
+        ("event_msg", json!({"type": "thread_goal_updated", "turnId": turn, "goal": goal}))
+    };
+    let from_editor = "# Context from my IDE setup:\n\n## Open tabs:\n- chaff.rs\n\n## My request for Codex:\nWiden it";
+    let answer = "Message Type: FINAL_ANSWER\nSender: chaff\nPayload:\nreport";
+    let records = [
+        codex_item("# AGENTS.md instructions for chaff"),
+        codex_item(from_editor),
+        codex_event(from_editor),
+        codex_event(
+            "<in-app-browser-context source=\"ui\">chaff</in-app-browser-context>\n\n## My request:\nCentre it",
+        ),
+        codex_event(
+            "# Diff comments:\n\n## User Comment 1\nFile: chaff\nComment:\nToo long\n\n## My request:\nFix that",
+        ),
+        codex_event("Notes\n## My request:\nmine"),
+        codex_event("<heartbeat>report</heartbeat>"),
+        ("response_item", json!({"type": "agent_message", "content": [{"text": answer}]})),
+        codex_item(
+            "<user_shell_command>\n<command>\nls\n</command>\n<result>\nExit code: 0\nOutput:\nreport\n</result>\n</user_shell_command>",
+        ),
+        goal("Make it pass", None),
+        codex_item(
+            "<codex_internal_context source=\"goal\">chaff<objective>Make it pass</objective></codex_internal_context>",
+        ),
+        goal("Make it pass", Some("t1")),
+        goal("chaff of its own", Some("t1")),
+        goal("chaff of its own", None),
+    ];
+    let home = Home::new();
+    home.write(".codex/sessions/r.jsonl", codex(json!({"id": "s"}), &records));
+    let own = "Notes\n## My request:\nmine";
+    check(&home, &["Widen it", "Centre it", "Too long\n\nFix that", own, "!ls", "Make it pass"], 3);
+}
+
+#[test]
+fn a_codex_thread_may_have_only_the_reminder_of_its_goal() {
+    let reminder = codex_item(
+        "<goal_context>chaff\n<objective>\nKeep p99 &lt; 5 ms\n</objective></goal_context>",
+    );
+    let home = Home::new();
+    home.write(".codex/sessions/r.jsonl", codex(json!({"id": "s"}), &[reminder.clone(), reminder]));
+    check(&home, &["Keep p99 < 5 ms"], 0);
+}
+
+#[test]
+fn a_codex_review_of_an_approval_is_a_sub_agent_with_no_prompt() {
+    let meta = json!({"id": "s", "source": {"subagent": {"other": "guardian"}}});
+    let verdict = ("event_msg", json!({"type": "agent_message", "message": "allow"}));
+    let home = Home::new();
+    home.write(
+        ".codex/sessions/r.jsonl",
+        codex(meta, &[codex_item("chaff"), codex_event("chaff"), verdict]),
+    );
+    assert_eq!(home.run(&["search", "chaff"]).status, 1);
+    assert_eq!(home.run(&["search", "allow"]).status, 0);
+    assert_eq!(home.run(&["list", "--children", "skip"]).status, 1);
 }

@@ -184,6 +184,12 @@ impl<'s, 'a> Context<'s, 'a> {
         self.message(UserMessage { meta: true, ..UserMessage::new(text) });
     }
 
+    /// Adds a command that the user ran from the prompt, and what it printed.
+    pub(super) fn shell_line(&mut self, command: &str, output: &str) {
+        self.user(format!("!{command}").into());
+        self.notice(output.to_owned().into());
+    }
+
     /// Adds a message from another agent or a scheduler. One that starts a session is its task.
     pub(super) fn relayed(&mut self, message: UserMessage<'a>) {
         let notice = message.notice || self.has_begun();

@@ -129,6 +129,11 @@ impl<'t> Element<'t> {
         let (content, rest) = inner.split_once(&format!("</{name}>"))?;
         Some(Self { content: content.trim(), rest })
     }
+
+    /// The first element called `name`, which has no attributes, anywhere in `text`.
+    pub(super) fn find(text: &'t str, name: &str) -> Option<Self> {
+        Self::leading(&text[text.find(&format!("<{name}>"))?..], name)
+    }
 }
 
 /// An element's name without the attribute that may follow it.

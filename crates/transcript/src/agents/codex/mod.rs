@@ -1,6 +1,7 @@
 //! Codex CLI: what the model saw (`response_item`), interleaved with what the user saw
 //! (`event_msg`, in a legacy and a paginated dialect). The oldest files have bare items.
 
+mod prompts;
 pub mod titles;
 
 use std::{
@@ -10,11 +11,11 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
+use self::prompts::Prompts;
 use super::{
     blocks::text_of,
     context::Context,
     format::Format,
-    harness::Harness,
     place::Placement,
     profile::{Profile, Worktrees, home_folder},
 };
@@ -30,12 +31,7 @@ use crate::{
 pub(super) const PROFILE: Profile = Profile {
     other_files: &["history.jsonl", titles::FILE_NAME],
     worktrees: Some(Worktrees::Apart(".codex/worktrees")),
-    harness: Harness {
-        request_in: |text| {
-            text.split_once("## My request for Codex:").map_or(text, |(_, it)| it).into()
-        },
-        ..Harness::PLAIN
-    },
+    harness: prompts::HARNESS,
     ..Profile::new(
         || {
             vec![
@@ -61,12 +57,9 @@ pub(crate) struct Codex {
     own_from: Option<i64>,
     /// Whether the current turn began before the thread did, if their ids tell.
     in_older_turn: Option<bool>,
-    /// Whether an `event_msg` has given a prompt. Those hold the true prompts. A `response_item`
-    /// mixes them with injected text, and serves only until then, since the oldest files have
-    /// nothing else.
-    has_prompt_events: bool,
-    /// A prompt that came from a `response_item`, and that an `event_msg` may repeat.
-    item_prompt: String,
+    /// Whether the thread reviews another's request for approval. Its prompts only quote that one.
+    is_review: bool,
+    prompts: Prompts,
     /// How the last reply began, and whether an `event_msg` gave it. The other kind of record may
     /// repeat it.
     last_reply: Option<(String, bool)>,
@@ -149,7 +142,10 @@ impl Codex {
         }
         let spawn = &meta["source"]["subagent"]["thread_spawn"];
         let parent = spawn["parent_thread_id"].filled().or(meta["parent_thread_id"].filled());
-        header.parent = parent.map(str::to_owned);
+        // A review of an approval always works for another thread, though it may not say which.
+        self.is_review = meta["source"]["subagent"]["other"].str() == "guardian"
+            || meta["thread_source"].str() == "guardian_review";
+        header.parent = parent.or(self.is_review.then_some("")).map(str::to_owned);
         header.note_origin(meta["forked_from_id"].filled());
         header.base = meta["history_base"]["thread_id"]
             .filled()
@@ -164,16 +160,14 @@ impl Codex {
         let kind = item.take_text("type");
         let call_id = item.take_text("call_id");
         match (&*kind, &*item.take_text("role")) {
-            ("message", "user") => return self.read_user_item(item.take("content"), cx),
+            ("message", "user") if self.is_review => {}
+            ("message", "user") => return self.prompts.read_item(item.take("content"), cx),
             ("message", "assistant") => self.reply(text_of(item.take("content"), "\n"), false, cx),
             ("reasoning", _) => {
                 let parts = [item.take("summary"), item.take("content")].map(Json::into_items);
                 cx.emit(Body::Thinking(text_of(Json::Array(parts.concat()), "\n")));
             }
-            ("agent_message", _) => {
-                cx.sidechain = true;
-                cx.user(text_of(item.take("content"), "\n"));
-            }
+            ("agent_message", _) => prompts::read_relayed(text_of(item.take("content"), "\n"), cx),
             ("function_call", _) => {
                 self.call(call_id, item.take_text("name"), item.take("arguments"), cx)
             }
@@ -194,25 +188,7 @@ impl Codex {
             }
             _ => return,
         }
-        self.item_prompt.clear();
-    }
-
-    fn read_user_item<'a>(&mut self, content: Json<'a>, cx: &mut Context<'_, 'a>) {
-        if self.has_prompt_events {
-            return;
-        }
-        let mut blocks = content.into_items();
-        if cx.header().cwd.is_none() {
-            let cwd = blocks.iter().find_map(|block| {
-                let context = block["text"].str().strip_prefix("<environment_context>")?;
-                Some(context.split_once("<cwd>")?.1.split_once("</cwd>")?.0)
-            });
-            cx.set_cwd(cwd);
-        }
-        blocks.retain(|block| !is_injected(block["text"].str()));
-        let text = text_of(Json::Array(blocks), "\n");
-        self.item_prompt.push_str(&text);
-        cx.user(text);
+        self.prompts.end();
     }
 
     fn read_event<'a>(&mut self, mut event: Json<'a>, cx: &mut Context<'_, 'a>) {
@@ -220,10 +196,12 @@ impl Codex {
             event = event.take("item");
         }
         match &*event.take_text("type") {
-            "user_message" => self.prompt(event.take_text("message"), cx),
-            "UserMessage" => self.prompt(text_of(event.take("content"), "\n"), cx),
+            "user_message" | "UserMessage" if self.is_review => {}
+            "user_message" => self.prompts.read_event(event.take_text("message"), cx),
+            "UserMessage" => self.prompts.read_event(text_of(event.take("content"), "\n"), cx),
             "agent_message" => self.reply(event.take_text("message"), true, cx),
             "AgentMessage" => self.reply(text_of(event.take("content"), "\n"), true, cx),
+            "thread_goal_updated" => self.prompts.read_goal(&event, cx),
             "thread_name_updated" => cx.header().note_title(event["thread_name"].as_str()),
             "patch_apply_end" | "FileChange" => {
                 let input = Json::object([("changes", event.take("changes"))]);
@@ -236,13 +214,6 @@ impl Codex {
                 self.end_call("exec_command", input, event, cx);
             }
             _ => {}
-        }
-    }
-
-    fn prompt<'a>(&mut self, text: Cow<'a, str>, cx: &mut Context<'_, 'a>) {
-        self.has_prompt_events = true;
-        if !std::mem::take(&mut self.item_prompt).contains(text.trim()) {
-            cx.user(text);
         }
     }
 
@@ -316,13 +287,6 @@ impl Codex {
 fn is_older(id: &str, than: &str) -> Option<bool> {
     let [id, than] = [id, than].map(|id| id.get(..13).filter(|_| id.get(13..15) == Some("-7")));
     Some(id? < than?)
-}
-
-fn is_injected(text: &str) -> bool {
-    let text = text.trim();
-    (text.starts_with('<') && text.ends_with('>'))
-        || text.starts_with("# AGENTS.md")
-        || text.starts_with("Warning: apply_patch was requested")
 }
 
 /// Splits a call's output into its status and its text. It has no error flag: its first lines say
