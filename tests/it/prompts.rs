@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fixture::{Claude, Home, codex};
+use crate::fixture::{Claude, Home, codex, lines};
 
 /// Checks the turns and the title of session `s`, and where each marker word can be found: `chaff`
 /// nowhere, and `report` only in output.
@@ -130,4 +130,67 @@ fn a_codex_review_of_an_approval_is_a_sub_agent_with_no_prompt() {
     assert_eq!(home.run(&["search", "chaff"]).status, 1);
     assert_eq!(home.run(&["search", "allow"]).status, 0);
     assert_eq!(home.run(&["list", "--children", "skip"]).status, 1);
+}
+
+#[test]
+fn pi() {
+    let user =
+        |text: &str| json!({"type": "message", "message": {"role": "user", "content": text}});
+    let extension = |text: &str, display| json!({"type": "custom_message", "content": text, "display": display});
+    let records = [
+        json!({"type": "session", "id": "s", "cwd": "/app"}),
+        extension("chaff", false),
+        user("<skill name=\"ship\" location=\"/chaff\">\nchaff\n</skill>\n\nversion two"),
+        extension("report", true),
+        user(
+            "<file name=\"/app/a.md\">\nchaff\n</file>\n<file name=\"/app/b.png\"></file>\nCompare",
+        ),
+        user("<file>mine</file>"),
+        json!({"type": "session_info", "name": "Named"}),
+        json!({"type": "session_info", "name": ""}),
+    ];
+    let home = Home::new();
+    home.write(".pi/agent/sessions/p/s.jsonl", lines(&records));
+    check(&home, &["/skill:ship version two", "Compare", "<file>mine</file>"], 1);
+    assert_eq!(home.rows(&["files", "s"], "path turn"), ["/app/a.md 1", "/app/b.png 1"]);
+}
+
+#[test]
+fn gemini_cli() {
+    let messages = [
+        json!({"content": "<session_context>chaff</session_context>"}),
+        json!({"content": "Here is the user's editor context as a JSON object. chaff"}),
+        json!({"content": [{"text": "Trim @a.md"}, {"text": "\n--- Content from referenced files ---"}, {"text": "chaff"}]}),
+        json!({"content": "chaff", "displayContent": "/tidy docs"}),
+        json!({"content": "Please continue.", "displayContent": "/tidy docs"}),
+        json!({"content": "System: Potential loop detected. chaff", "displayContent": "/tidy docs"}),
+        json!({"content": [{"functionResponse": {}}, {"text": "report"}]}),
+        json!({"content": "I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:\n```\nreport\n```"}),
+        json!({"content": [{"text": "Please continue."}, {"text": "<hook_context>chaff</hook_context>"}]}),
+    ];
+    let mut records = vec![json!({"sessionId": "s", "projectHash": "p"})];
+    for (n, mut message) in messages.into_iter().enumerate() {
+        (message["id"], message["type"]) = (n.to_string().into(), "user".into());
+        records.push(message);
+    }
+    let home = Home::new();
+    home.write(".gemini/tmp/p/chats/session-1.jsonl", lines(&records));
+    check(&home, &["Trim @a.md", "/tidy docs", "!ls", "Please continue."], 2);
+}
+
+#[test]
+fn droid() {
+    let user = |text: &str, visibility: &str| {
+        let content = json!([{"type": "text", "text": text}]);
+        json!({"type": "message", "message": {"role": "user", "content": content, "visibility": visibility}})
+    };
+    let records = [
+        json!({"type": "session_start", "id": "s", "cwd": "/app"}),
+        user("chaff", "llm_only"),
+        user("<system-reminder>chaff</system-reminder>\nSort the list", "both"),
+        user("<system-notification>chaff</system-notification>", "both"),
+    ];
+    let home = Home::new();
+    home.write(".factory/sessions/p/s.jsonl", lines(&records));
+    check(&home, &["Sort the list"], 0);
 }

@@ -59,6 +59,13 @@ pub(super) fn split_results(content: Json<'_>) -> (Vec<ToolResult<'_>>, Vec<Json
     (results, others)
 }
 
+/// A Gemini-style prompt without the content of the files that it names with `@`.
+pub(super) fn before_referenced_files(text: &str) -> Cow<'_, str> {
+    text.split_once("\n--- Content from referenced files ---")
+        .map_or(text, |(prompt, _)| prompt)
+        .into()
+}
+
 /// The status and text of a Gemini-style `functionResponse`, given its call's recorded `status`.
 pub(super) fn function_response<'a>(
     mut response: Json<'a>,

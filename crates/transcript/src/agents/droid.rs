@@ -8,6 +8,7 @@ use super::{
     blocks,
     context::Context,
     format::Format,
+    harness::{Harness, Role},
     place::Placement,
     profile::{Profile, home_folder},
 };
@@ -16,11 +17,17 @@ use crate::{
     json::Json,
 };
 
-pub(super) const PROFILE: Profile = Profile::new(
-    || vec![home_folder("FACTORY_HOME_OVERRIDE", "", ".factory/sessions")],
-    ["droid", "--resume"],
-    place,
-);
+pub(super) const PROFILE: Profile = Profile {
+    harness: HARNESS,
+    ..Profile::new(
+        || vec![home_folder("FACTORY_HOME_OVERRIDE", "", ".factory/sessions")],
+        ["droid", "--resume"],
+        place,
+    )
+};
+
+const HARNESS: Harness =
+    Harness { elements: &[(Role::Context, &["system-notification"])], ..Harness::PLAIN };
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Droid;
@@ -52,25 +59,28 @@ impl Format for Droid {
             }
             ("compaction_state", _) => cx.emit(Body::Summary(record.take_text("summaryText"))),
             ("message", "assistant") => blocks::read_assistant(message.take("content"), cx),
-            ("message", "user") => read_user(message.take("content"), cx),
+            ("message", "user") => read_user(message, cx),
             _ => {}
         }
     }
 }
 
-fn read_user<'a>(content: Json<'a>, cx: &mut Context<'_, 'a>) {
-    let (results, mut others) = blocks::split_results(content);
+fn read_user<'a>(mut message: Json<'a>, cx: &mut Context<'_, 'a>) {
+    let (results, mut others) = blocks::split_results(message.take("content"));
     let mut mentions = Vec::new();
     others.retain(|block| {
-        let first_line = block["text"].str().lines().next().unwrap_or_default();
+        let text = block.as_str().unwrap_or(block["text"].str());
+        let first_line = text.lines().next().unwrap_or_default();
         let mention =
             first_line.strip_prefix("Contents of ").and_then(|rest| rest.rsplit_once(" (lines "));
         mentions.extend(mention.map(|(path, _)| path.to_owned()));
-        mention.is_none() && !first_line.starts_with("<system-reminder>")
+        mention.is_none() && !HARNESS.without_context(text).trim().is_empty()
     });
     let text = blocks::text_of(Json::Array(others), "\n");
     let interrupted = matches!(&*text, "Request interrupted by user" | "Request cancelled by user");
-    cx.message(UserMessage { interrupted, ..UserMessage::new(text) });
+    let meta =
+        message["visibility"].str() == "llm_only" || message["hiddenFromUserViews"].is_true();
+    cx.message(UserMessage { interrupted, meta, ..UserMessage::new(text) });
     mentions.into_iter().for_each(|path| cx.mention(path.into()));
     results.into_iter().for_each(|result| cx.emit(Body::Result(result)));
 }

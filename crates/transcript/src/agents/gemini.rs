@@ -15,6 +15,7 @@ use super::{
     blocks,
     context::Context,
     format::Format,
+    harness::{Harness, Role},
     place::Placement,
     profile::{FolderHint, Outputs, Profile, Storage, Worktrees, home_folder, name_above},
 };
@@ -35,6 +36,10 @@ pub(super) const PROFILE: Profile = Profile {
     }),
     storage_of: |name| {
         (name.starts_with(b"session-") && name.ends_with(b".json")).then_some(Storage::Document)
+    },
+    harness: Harness {
+        elements: &[(Role::Context, &["hook_context", "session_context", "system_note"])],
+        request_in: blocks::before_referenced_files,
     },
     worktrees: Some(Worktrees::Inside(".gemini/worktrees")),
     folder_hint: |path| name_above(path, "chats", 1).map(FolderHint::Sha256),
@@ -159,25 +164,56 @@ fn is_snapshot(text: &str) -> bool {
 
 fn read_message<'a>(mut message: Json<'a>, project: &str, cx: &mut Context<'_, 'a>) {
     cx.begin_record(&message, "id");
-    // The files that a prompt names with `@` are in `content`, and not in `displayContent`.
-    let shown = if message["displayContent"].is_null() { "content" } else { "displayContent" };
-    let text = blocks::text_of(message.take(shown), "\n");
     match message["type"].str() {
-        "user" if text.starts_with("<session_context>") || text.starts_with("<hook_context>") => {}
-        "user" if is_snapshot(&text) => cx.emit(Body::Summary(text)),
-        "user" => cx.user(text),
+        "user" => read_user(message, cx),
         "gemini" => {
             for thought in message["thoughts"].items() {
                 let text =
                     format!("{}\n{}", thought["subject"].str(), thought["description"].str());
                 cx.emit(Body::Thinking(text.trim().to_owned().into()));
             }
-            cx.emit(Body::Reply(text));
+            let text = blocks::text_of(message.take("content"), "\n");
+            // Gemini CLI writes this answer to a summary itself.
+            if text != "Got it. Thanks for the additional context!" {
+                cx.emit(Body::Reply(text));
+            }
             for call in message.take("toolCalls").into_items() {
                 read_call(call, project, cx);
             }
         }
         _ => {}
+    }
+}
+
+fn read_user<'a>(mut message: Json<'a>, cx: &mut Context<'_, 'a>) {
+    const INJECTED: &[&str] = &[
+        "<session_context>",
+        "Here is a summary of changes in the user's editor context",
+        "Here is the user's editor context",
+        "System: Please continue.",
+        "System: Potential loop detected",
+        "[System: You previously",
+    ];
+    let answers_calls =
+        message["content"].items().iter().any(|part| !part["functionResponse"].is_null());
+    let sent = blocks::text_of(message.take("content"), "\n");
+    // This is what was typed, where the model was sent something else. A message that only urges
+    // the model on repeats that of the prompt before it.
+    let shown = blocks::text_of(message.take("displayContent"), "\n");
+    let is_nudge = sent == "Please continue." && !shown.is_empty();
+    let shell_line = sent
+        .strip_prefix("I ran the following shell command:\n```sh\n")
+        .and_then(|rest| rest.split_once("\n```\n\nThis produced the following result:\n```\n"));
+    if is_nudge || INJECTED.iter().any(|opening| sent.starts_with(opening)) {
+        cx.injected(sent);
+    } else if let Some((command, output)) = shell_line {
+        cx.shell_line(command, output.strip_suffix("```").unwrap_or(output));
+    } else if is_snapshot(&sent) {
+        cx.emit(Body::Summary(sent));
+    } else if answers_calls {
+        cx.notice(sent);
+    } else {
+        cx.user(if shown.is_empty() { sent } else { shown });
     }
 }
 

@@ -115,6 +115,7 @@ impl Harness {
 
 /// `<name attributes>content</name>rest`, where the content need not be well-formed.
 pub(super) struct Element<'t> {
+    attributes: &'t str,
     pub(super) content: &'t str,
     pub(super) rest: &'t str,
 }
@@ -125,14 +126,18 @@ impl<'t> Element<'t> {
         let tag = text.trim_start().strip_prefix('<').filter(|tag| tag.starts_with(name))?;
         let name = bare(name);
         let after_name = Some(&tag[name.len()..]).filter(|rest| rest.starts_with([' ', '>']))?;
-        let (_, inner) = after_name.split_once('>')?;
+        let (attributes, inner) = after_name.split_once('>')?;
         let (content, rest) = inner.split_once(&format!("</{name}>"))?;
-        Some(Self { content: content.trim(), rest })
+        Some(Self { attributes, content: content.trim(), rest })
     }
 
     /// The first element called `name`, which has no attributes, anywhere in `text`.
     pub(super) fn find(text: &'t str, name: &str) -> Option<Self> {
         Self::leading(&text[text.find(&format!("<{name}>"))?..], name)
+    }
+
+    pub(super) fn attribute(&self, name: &str) -> Option<&'t str> {
+        Some(self.attributes.split_once(&format!(" {name}=\""))?.1.split_once('"')?.0)
     }
 }
 

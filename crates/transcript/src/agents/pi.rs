@@ -1,6 +1,10 @@
 //! pi: a header, then a tree of entries. Abandoned branches count; their edits happened.
 
-use std::path::{Path, PathBuf};
+use std::{
+    borrow::Cow,
+    iter,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +12,7 @@ use super::{
     blocks,
     context::Context,
     format::Format,
+    harness::{Element, Harness, Role},
     place::Placement,
     profile::{Profile, home_folder, variable},
 };
@@ -18,16 +23,32 @@ use crate::{
     paths,
 };
 
-pub(super) const PROFILE: Profile = Profile::new(
-    || {
-        vec![
-            home_folder("PI_CODING_AGENT_DIR", ".pi/agent", "sessions"),
-            variable("PI_CODING_AGENT_SESSION_DIR"),
-        ]
-    },
-    ["pi", "--session"],
-    place,
-);
+pub(super) const PROFILE: Profile = Profile {
+    harness: HARNESS,
+    ..Profile::new(
+        || {
+            vec![
+                home_folder("PI_CODING_AGENT_DIR", ".pi/agent", "sessions"),
+                variable("PI_CODING_AGENT_SESSION_DIR"),
+            ]
+        },
+        ["pi", "--session"],
+        place,
+    )
+};
+
+/// The element that holds a file which the command line named with `@`.
+const FILE: &str = "file name=";
+
+pub(super) const HARNESS: Harness = Harness { elements: &[(Role::Context, &[FILE])], request_in };
+
+/// pi stores `/skill:NAME` as the skill's whole text.
+fn request_in(text: &str) -> Cow<'_, str> {
+    let command = Element::leading(text, "skill name=").and_then(|skill| {
+        Some(format!("/skill:{} {}", skill.attribute("name")?, skill.rest.trim()))
+    });
+    command.map_or(text.into(), Cow::Owned)
+}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Pi;
@@ -46,7 +67,11 @@ impl Format for Pi {
         cx.begin_record(&record, "id");
         match record["type"].str() {
             "session" if cx.header().cwd.is_none() => read_header(&record, cx),
-            "session_info" => cx.header().note_title(record["name"].as_str()),
+            "session_info" => {
+                // An empty name takes the title away.
+                cx.header().title = None;
+                cx.header().note_title(record["name"].as_str());
+            }
             "compaction" | "branch_summary" => cx.emit(Body::Summary(record.take_text("summary"))),
             "custom_message" => read_extension_text(record, cx),
             "message" => read_message(record.take("message"), cx),
@@ -79,9 +104,17 @@ fn read_extension_text<'a>(mut entry: Json<'a>, cx: &mut Context<'_, 'a>) {
     if entry["display"].is_true() { cx.notice(text) } else { cx.injected(text) }
 }
 
+fn read_prompt<'a>(text: Cow<'a, str>, cx: &mut Context<'_, 'a>) {
+    let files =
+        iter::successors(Element::leading(&text, FILE), |file| Element::leading(file.rest, FILE));
+    let paths: Vec<_> = files.filter_map(|file| Some(file.attribute("name")?.to_owned())).collect();
+    cx.user(text);
+    paths.into_iter().for_each(|path| cx.mention(path.into()));
+}
+
 fn read_message<'a>(mut message: Json<'a>, cx: &mut Context<'_, 'a>) {
     match &*message.take_text("role") {
-        "user" => cx.user(blocks::text_of(message.take("content"), "\n")),
+        "user" => read_prompt(blocks::text_of(message.take("content"), "\n"), cx),
         "assistant" => blocks::read_assistant(message.take("content"), cx),
         "custom" | "hookMessage" => read_extension_text(message, cx),
         "toolResult" => {

@@ -11,6 +11,7 @@ use crate::agent::Agent;
 pub(super) type Step = pi::Pi;
 
 pub(super) const PROFILE: Profile = Profile {
+    harness: pi::HARNESS,
     borrows: Some((Agent::Pi, &[".stepcode", ".step-harness"])),
     ..Profile::new(homes, ["step", "--session"], pi::place)
 };
