@@ -64,8 +64,8 @@ pub(crate) enum Tool {
 impl Tool {
     pub(crate) fn named(name: &str) -> Self {
         match name {
-            "Read" | "NotebookRead" | "ReadFile" | "read" | "read_file" | "read_many_files"
-            | "view" | "view_image" => Self::Read,
+            "Read" | "LSP" | "NotebookRead" | "ReadFile" | "lsp" | "read" | "read_file"
+            | "read_many_files" | "view" | "view_image" => Self::Read,
             "Grep"
             | "Glob"
             | "LS"
@@ -83,17 +83,16 @@ impl Tool {
             | "grep_search"
             | "search_file_content" => Self::Search,
             "Write" | "Create" | "write" | "write_file" | "create" => Self::Write,
-            "Edit" | "MultiEdit" | "NotebookEdit" | "StrReplace" | "edit" | "edit_file"
-            | "replace" | "str_replace" => Self::Edit,
+            "Edit" | "MultiEdit" | "NotebookEdit" | "MultiStrReplace" | "StrReplace" | "edit"
+            | "edit_file" | "notebook_edit" | "replace" | "str_replace" => Self::Edit,
             "Delete" => Self::Delete,
             "apply_patch" | "ApplyPatch" | "patch" => Self::Patch,
             "Bash" | "Execute" | "Shell" | "bash" | "shell" | "shell_command" | "exec_command"
             | "local_shell" | "container.exec" | "run_command" | "run_shell_command" => Self::Shell,
-            "Agent" | "Task" | "task" | "spawn_agent" | "subagent" => Self::Task,
+            "Agent" | "Task" | "agent" | "task" | "spawn_agent" | "subagent" => Self::Task,
             "Skill" | "skill" => Self::Skill,
-            "AskUserQuestion" | "AskUser" | "ask_user" | "request_user_input" | "question" => {
-                Self::Question
-            }
+            "AskUserQuestion" | "AskUser" | "ask_user" | "ask_user_question"
+            | "request_user_input" | "question" => Self::Question,
             _ => Self::Other,
         }
     }
