@@ -6,6 +6,7 @@ mod activity;
 mod answers;
 mod archive;
 mod archive_model;
+mod calls;
 mod changes;
 #[cfg(feature = "sqlite")]
 mod containers;

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::fixture::{Home, SAMPLES, files_in};
 
 /// A version of the projector, and the hash of what it makes of the samples.
-const RECORDED: (u16, &str) = (3, "9a1129061e4889b9");
+const RECORDED: (u16, &str) = (3, "7c4477235081d768");
 
 /// All that is under one root.
 struct Everything(Root);

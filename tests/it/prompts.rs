@@ -194,3 +194,61 @@ fn droid() {
     home.write(".factory/sessions/p/s.jsonl", lines(&records));
     check(&home, &["Sort the list"], 0);
 }
+
+/// A Qwen Code transcript, from each record's type and its other fields.
+pub(crate) fn qwen(records: impl IntoIterator<Item = (&'static str, Value)>) -> String {
+    let complete = |(kind, mut record): (&str, Value)| {
+        (record["type"], record["sessionId"], record["cwd"]) =
+            (kind.into(), "s".into(), "/app".into());
+        record
+    };
+    lines(&records.into_iter().map(complete).collect::<Vec<_>>())
+}
+
+#[test]
+fn qwen_code() {
+    let user = |subtype: Option<&str>, text: &str, shown: Option<&str>| {
+        let message = json!({"parts": [{"text": text}]});
+        (
+            "user",
+            json!({"subtype": subtype, "message": message, "systemPayload": {"displayText": shown}}),
+        )
+    };
+    let system =
+        |subtype: &str, payload| ("system", json!({"subtype": subtype, "systemPayload": payload}));
+    let command = |raw: &str, is_sent| {
+        system(
+            "slash_command",
+            json!({"phase": "invocation", "rawCommand": raw, "sentToModel": is_sent}),
+        )
+    };
+    let summary = json!({"parts": [{"text": "So far\n\nResume the prior task using the summary above. chaff"}]});
+    let records = [
+        system("at_command", json!({"filesRead": ["a.md"], "status": "success"})),
+        user(None, "Trim @a.md\n--- Content from referenced files ---\nchaff", None),
+        user(Some("goal_runtime"), "chaff", None),
+        user(Some("cron"), "report", None),
+        user(Some("notification"), "report", Some("chaff")),
+        user(Some("mid_turn_user_message"), "chaff", Some("not the title")),
+        user(None, "chaff", Some("As typed")),
+        user(
+            None,
+            "Hooked\n<qwen:user-prompt-submit-context>\nchaff\n</qwen:user-prompt-submit-context>",
+            None,
+        ),
+        command("/model", false),
+        command("/review 7", true),
+        system("slash_command", json!({"phase": "result", "rawCommand": "/review 7"})),
+        user(None, "chaff", None),
+        system(
+            "chat_compression",
+            json!({"compressedHistory": [summary, {"parts": [{"text": "chaff"}]}]}),
+        ),
+    ];
+    let home = Home::new();
+    home.write(".qwen/projects/p/chats/s.jsonl", qwen(records));
+    check(&home, &["Trim @a.md", "As typed", "Hooked", "/model", "/review 7"], 2);
+    assert_eq!(home.rows(&["files", "s"], "resolved_path turn"), ["/app/a.md 0"]);
+    assert_eq!(home.rows(&["search", "--in", "summary", "far"], "snippet"), ["So far"]);
+    assert_eq!(home.rows(&["search", "title"], "kind"), ["prompt"]);
+}

@@ -1,6 +1,9 @@
 //! Qwen Code: Claude Code's envelope around Gemini's parts.
 
-use std::path::{Path, PathBuf};
+use std::{
+    mem,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -8,18 +11,23 @@ use super::{
     blocks,
     context::Context,
     format::Format,
+    harness::{Harness, Role},
     place::Placement,
     profile::{Profile, Worktrees, home_folder, variable},
 };
 use crate::{
     disk::{self, folder_name},
-    event::Body,
+    event::{Body, ToolResult, UserMessage},
     json::Json,
     time::Timestamp,
 };
 
 pub(super) const PROFILE: Profile = Profile {
     other_files: &[".ledger.jsonl"],
+    harness: Harness {
+        elements: &[(Role::Context, &["qwen:user-prompt-submit-context"])],
+        request_in: blocks::before_referenced_files,
+    },
     worktrees: Some(Worktrees::Inside(".qwen/worktrees")),
     ..Profile::new(
         || {
@@ -34,8 +42,14 @@ pub(super) const PROFILE: Profile = Profile {
     )
 };
 
+/// What earlier records have said of the next prompt.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Qwen;
+pub(crate) struct Qwen {
+    /// The command that was typed, which the prompt is the expansion of.
+    command: Option<String>,
+    /// The files that it names with `@`.
+    files: Vec<String>,
+}
 
 impl Format for Qwen {
     fn recognises(record: &Json<'_>, _: &Path) -> bool {
@@ -65,31 +79,105 @@ impl Format for Qwen {
         cx.header().note_branch(record["gitBranch"].filled());
         cx.header().note_title(record["systemPayload"]["customTitle"].as_str());
 
-        let parts = record.take("message").take("parts");
-        match record["type"].str() {
-            "user" => cx.user(blocks::text_of(parts, "\n")),
+        match &*record.take_text("type") {
+            "user" => self.read_user(record, cx),
             "assistant" | "tool_result" => {
-                for part in parts.into_items() {
-                    read_part(part, record["toolCallResult"]["status"].str(), cx);
+                *self = Self::default();
+                for part in record.take("message").take("parts").into_items() {
+                    read_part(part, &record["toolCallResult"], cx);
                 }
+            }
+            "system" => self.read_system(record, cx),
+            _ => {}
+        }
+    }
+}
+
+impl Qwen {
+    fn read_user<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
+        let sent = blocks::text_of(record.take("message").take("parts"), "\n");
+        let shown = record.take("systemPayload").take_text("displayText");
+        match (record["subtype"].str(), record["provenance"].str()) {
+            ("goal_runtime", _) | (_, "goal_runtime") => cx.injected(sent),
+            ("cron", _) => cx.relayed(UserMessage::new(sent)),
+            ("notification", _) | (_, "system") => cx.notice(sent),
+            (subtype, _) => {
+                let Self { command, files } = mem::take(self);
+                let text =
+                    command.map(Into::into).unwrap_or(if shown.is_empty() { sent } else { shown });
+                cx.message(UserMessage {
+                    queued: subtype == "mid_turn_user_message",
+                    ..UserMessage::new(text)
+                });
+                files.into_iter().for_each(|path| cx.mention(path.into()));
+            }
+        }
+    }
+
+    fn read_system<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
+        let mut payload = record.take("systemPayload").unwrapped();
+        match record["subtype"].str() {
+            "at_command" if payload["status"].str() != "error" => {
+                let files = payload["filesRead"].items().iter().filter_map(Json::filled);
+                self.files = files.map(str::to_owned).collect();
+            }
+            "slash_command" if payload["phase"].str() == "invocation" => {
+                let command = payload.take_text("rawCommand");
+                if payload["sentToModel"].is_true() {
+                    self.command = Some(command.into_owned());
+                } else {
+                    cx.user(command);
+                }
+            }
+            // The rest of the new history repeats earlier records and files.
+            "chat_compression" => {
+                let first = payload.take("compressedHistory").into_items().into_iter().next();
+                let text = blocks::text_of(first.unwrap_or_default().take("parts"), "\n");
+                let summary =
+                    text.rsplit_once("\n\nResume the prior task using the summary above.");
+                cx.emit(Body::Summary(summary.map(|(it, _)| it.to_owned().into()).unwrap_or(text)));
             }
             _ => {}
         }
     }
 }
 
-fn read_part<'a>(mut part: Json<'a>, status: &str, cx: &mut Context<'_, 'a>) {
+/// `outcome` is what the record says of the call that it answers.
+fn read_part<'a>(mut part: Json<'a>, outcome: &Json<'a>, cx: &mut Context<'_, 'a>) {
     let (mut call, mut response) = (part.take("functionCall"), part.take("functionResponse"));
     if call.is_object() {
-        cx.call(call.take_text("id"), call.take_text("name"), call.take("args"));
+        let (id, name, mut input) =
+            (call.take_text("id"), call.take_text("name"), call.take("args").unwrapped());
+        // A tool that is loaded on demand is called through this one.
+        if name == "tool_call" && input["name"].filled().is_some() {
+            cx.call(id, input.take_text("name"), input.take("arguments"));
+        } else {
+            cx.call(id, name, input);
+        }
     } else if response.is_object() {
-        let (status, text) = blocks::function_response(response.take("response"), status);
-        cx.result(response.take_text("id"), status, text);
+        let (status, text) =
+            blocks::function_response(response.take("response"), outcome["status"].str());
+        let details = answers_in(&outcome["resultDisplay"]);
+        cx.emit(Body::Result(ToolResult {
+            call_id: response.take_text("id"),
+            status,
+            text,
+            details,
+        }));
     } else if part["thought"].is_true() {
         cx.emit(Body::Thinking(part.take_text("text")));
     } else {
         cx.emit(Body::Reply(part.take_text("text")));
     }
+}
+
+/// The user's answers to the agent's questions, each under its question as in Claude Code.
+fn answers_in(display: &Json<'_>) -> Json<'static> {
+    let answers = display.probe("answers");
+    let member =
+        |pair: &Json<'static>| (pair["question"].str().to_owned().into(), pair["answer"].clone());
+    let members: Vec<_> = answers.items().iter().map(member).collect();
+    if members.is_empty() { Json::Null } else { Json::object([("answers", Json::Object(members))]) }
 }
 
 fn place(session: &Placement<'_>) -> PathBuf {
