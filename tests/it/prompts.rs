@@ -252,3 +252,32 @@ fn qwen_code() {
     assert_eq!(home.rows(&["search", "--in", "summary", "far"], "snippet"), ["So far"]);
     assert_eq!(home.rows(&["search", "title"], "kind"), ["prompt"]);
 }
+
+#[test]
+fn copilot_cli() {
+    let event = |kind: &str, data| json!({"type": kind, "data": data});
+    let user = |data| event("user.message", data);
+    let sent = "<current_datetime>chaff</current_datetime>\n\nThin it\n\n<reminder>\n<sql_tables>chaff</sql_tables>\n</reminder>";
+    let records = [
+        event("session.start", json!({"sessionId": "s"})),
+        user(json!({"source": "skill-pdf", "content": "chaff"})),
+        user(json!({"content": "", "transformedContent": sent})),
+        event("assistant.reasoning", json!({"content": "musing"})),
+        event("assistant.message", json!({"reasoningText": "musing"})),
+        user(json!({"source": "system", "content": "chaff"})),
+        user(
+            json!({"content": "", "transformedContent": "chaff", "isAutopilotContinuation": true}),
+        ),
+        user(json!({"source": "agent-7", "content": "report"})),
+        user(json!({"delivery": "steering", "content": "and quickly"})),
+        user(
+            json!({"content": "Read this", "attachments": [{"type": "file", "path": "/a.md"}, {"type": "directory", "path": "/b"}]}),
+        ),
+    ];
+    let home = Home::new();
+    home.write(".copilot/session-state/s/events.jsonl", lines(&records));
+    check(&home, &["Thin it", "Read this"], 1);
+    assert_eq!(home.rows(&["files", "s"], "path turn"), ["/a.md 1"]);
+    assert_eq!(home.rows(&["search", "--hits", "musing"], "kind"), ["thinking"]);
+    assert_eq!(home.rows(&["search", "--hits", "quickly"], "kind"), ["prompt"]);
+}

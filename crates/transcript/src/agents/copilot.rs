@@ -1,30 +1,51 @@
 //! GitHub Copilot CLI: a log of typed events, with sub-agents inline.
 
-use std::path::{Path, PathBuf};
+use std::{
+    borrow::Cow,
+    mem,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     context::Context,
     format::Format,
+    harness::{Harness, Role},
     place::Placement,
     profile::{Profile, home_folder},
 };
 use crate::{
     disk::folder_name,
-    event::{Body, CallStatus, ToolResult},
+    event::{Body, CallStatus, ToolResult, UserMessage},
     json::Json,
     side::SideCache,
 };
 
-pub(super) const PROFILE: Profile = Profile::new(
-    || vec![home_folder("COPILOT_HOME", ".copilot", "session-state")],
-    ["copilot", "--resume"],
-    place,
-);
+pub(super) const PROFILE: Profile = Profile {
+    harness: Harness {
+        elements: &[
+            (Role::Output, &["system_notification"]),
+            (
+                Role::Context,
+                &["current_datetime", "reminder", "skill-context", "sql_tables", "tagged_files"],
+            ),
+        ],
+        ..Harness::PLAIN
+    },
+    ..Profile::new(
+        || vec![home_folder("COPILOT_HOME", ".copilot", "session-state")],
+        ["copilot", "--resume"],
+        place,
+    )
+};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Copilot;
+pub(crate) struct Copilot {
+    /// The hash of the last reasoning, which both a message and an event of its own may hold.
+    last_reasoning: u64,
+}
 
 /// The stem of every transcript's file name, which says nothing of the session.
 const STEM: &str = "events";
@@ -55,9 +76,10 @@ impl Format for Copilot {
                 cx.set_cwd(place["cwd"].filled());
                 cx.header().note_branch(place["branch"].filled());
             }
-            "user.message" => cx.user(data.take_text("content")),
+            "user.message" => read_user(data, cx),
+            "assistant.reasoning" => self.reason(data.take_text("content"), cx),
             "assistant.message" => {
-                cx.emit(Body::Thinking(data.take_text("reasoningText")));
+                self.reason(data.take_text("reasoningText"), cx);
                 cx.emit(Body::Reply(data.take_text("content")));
             }
             "session.compaction_complete" => {
@@ -86,6 +108,37 @@ impl Format for Copilot {
     }
 }
 
+impl Copilot {
+    fn reason<'a>(&mut self, text: Cow<'a, str>, cx: &mut Context<'_, 'a>) {
+        let hash = xxh3_64(text.as_bytes());
+        if !text.is_empty() && mem::replace(&mut self.last_reasoning, hash) != hash {
+            cx.emit(Body::Thinking(text));
+        }
+    }
+}
+
+fn read_user<'a>(mut data: Json<'a>, cx: &mut Context<'_, 'a>) {
+    // Some releases record only what the model was sent.
+    let key = if data["content"].filled().is_some() { "content" } else { "transformedContent" };
+    let text = data.take_text(key);
+    let queued = data["delivery"].str() == "steering";
+    match data["source"].str() {
+        _ if data["isAutopilotContinuation"].is_true() => cx.injected(text),
+        source if source == "system" || source.starts_with("skill-") => cx.injected(text),
+        // A sub-agent's task lies in the middle of its parent's file.
+        _ if cx.sidechain => cx.user(text),
+        "" | "user" => cx.message(UserMessage { queued, ..UserMessage::new(text) }),
+        _ => cx.relayed(UserMessage::new(text)),
+    }
+    for mut attachment in data.take("attachments").into_items() {
+        match &*attachment.take_text("type") {
+            "file" => cx.mention(attachment.take_text("path")),
+            "selection" => cx.mention(attachment.take_text("filePath")),
+            _ => {}
+        }
+    }
+}
+
 fn read_result(mut data: Json<'_>) -> ToolResult<'_> {
     let mut error = data.take("error");
     let text = if error.is_object() {
@@ -94,10 +147,11 @@ fn read_result(mut data: Json<'_>) -> ToolResult<'_> {
         data.take("result").take_text("content")
     };
     // A shell command that fails is still a successful call.
-    let exit =
-        text.trim_end().strip_suffix('>').and_then(|text| text.rsplit_once("with exit code "));
+    let exit = data["shellExecution"]["exitCode"].as_i64().or_else(|| {
+        text.trim_end().strip_suffix('>')?.rsplit_once("with exit code ")?.1.parse().ok()
+    });
     let status = match (data["success"].is_true(), error["code"].str()) {
-        (true, _) if exit.is_none_or(|(_, code)| code == "0") => CallStatus::Ok,
+        (true, _) if exit.is_none_or(|code| code == 0) => CallStatus::Ok,
         (false, "denied" | "rejected") => CallStatus::Refused,
         _ => CallStatus::Failed,
     };
