@@ -281,3 +281,29 @@ fn copilot_cli() {
     assert_eq!(home.rows(&["search", "--hits", "musing"], "kind"), ["thinking"]);
     assert_eq!(home.rows(&["search", "--hits", "quickly"], "kind"), ["prompt"]);
 }
+
+#[test]
+fn cursor_whose_prompts_hold_its_only_times() {
+    let message = |role: &str, text: &str| json!({"role": role, "message": {"content": [{"type": "text", "text": text}]}});
+    let user = |time: &str, query: &str| {
+        message(
+            "user",
+            &format!(
+                "<timestamp>{time}</timestamp>\n<rules>chaff</rules>\n<user_query>\n{query}\n</user_query>"
+            ),
+        )
+    };
+    let records = [
+        user("Sunday, Mar 1, 2026, 12:05 AM (UTC-3:30)", "Count them"),
+        message("assistant", "Twelve.\n\n[REDACTED]"),
+        message("user", "<attached_files>chaff</attached_files>"),
+        user("Monday, March 2, 2026, 1:11 PM (UTC)", "Again"),
+        user("some day", "Once more"),
+    ];
+    let home = Home::new();
+    home.write(".cursor/projects/app/agent-transcripts/s/s.jsonl", lines(&records));
+    check(&home, &["Count them", "Again", "Once more"], 0);
+    let [first, second] = ["2026-03-01T03:35:00.000Z", "2026-03-02T13:11:00.000Z"];
+    assert_eq!(home.rows(&["turns", "s"], "started_at"), [first, second, second]);
+    assert_eq!(home.rows(&["search", "twelve"], "snippet timestamp"), [format!("Twelve. {first}")]);
+}
