@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::{fixture::Home, prompts::qwen};
+use crate::{
+    fixture::{Claude, Home},
+    prompts::qwen,
+};
 
 #[test]
 fn qwen_calls_a_deferred_tool_through_another_and_records_answers() {
@@ -35,4 +38,46 @@ fn qwen_calls_a_deferred_tool_through_another_and_records_answers() {
     assert_eq!(home.run(&["search", "echo"]).status, 1);
     assert_eq!(home.rows(&["search", "teal"], "kind snippet"), ["prompt teal"]);
     assert_eq!(home.rows(&["files", "s"], "path action"), ["n.ipynb edit"]);
+}
+
+#[test]
+fn a_claude_call_that_was_stopped_may_have_run_and_one_that_was_denied_has_not() {
+    let rejected = "The user doesn't want to proceed with this tool use.";
+    let corrected =
+        format!("{rejected} Correction to the text above: this call was stopped while running.");
+    for (text, kind, outcome) in [
+        (rejected, "", "failed"),
+        (rejected, "interrupted", "unknown"),
+        (&corrected, "user-rejected", "unknown"),
+        ("[Tool call interrupted: the session ended.]", "", "unknown"),
+        ("[Tool call skipped: the turn paused.]", "interrupted", "failed"),
+        ("The user doesn't want to take this action right now.", "", "failed"),
+        ("Permission for this tool use was denied.", "", "failed"),
+    ] {
+        let tools = [("Bash", json!({"command": "rm a"})), ("Write", json!({"file_path": "b"}))];
+        let session = tools.into_iter().fold(Claude::new("s"), |session, (name, input)| {
+            session.tool_with(name, input, text, true).marked("toolDenialKind", kind)
+        });
+        let home = Home::new();
+        home.save(&session);
+        assert_eq!(
+            home.rows(&["files", "s", "--failed"], "outcome"),
+            [outcome; 2],
+            "{text} {kind}"
+        );
+    }
+}
+
+#[test]
+fn what_is_said_on_denying_a_claude_call_is_a_prompt() {
+    let denial = "Permission for this tool use was denied. The user said:\nuse the cache";
+    let home = Home::new();
+    home.save(&Claude::new("s").tool("LSP", json!({"filePath": "a.rs"})).tool_with(
+        "Bash",
+        json!({}),
+        denial,
+        true,
+    ));
+    assert_eq!(home.rows(&["search", "cache"], "kind snippet"), ["prompt use the cache"]);
+    assert_eq!(home.rows(&["files", "s"], "path action"), ["a.rs read"]);
 }

@@ -126,7 +126,7 @@ pub enum CallStatus {
     Failed,
     /// The call was denied or rejected, and never ran.
     Refused,
-    /// The call is still running; a later result may tell more.
+    /// The call is still running, or was stopped while it ran. A later result may tell more.
     Running,
 }
 

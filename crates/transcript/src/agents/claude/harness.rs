@@ -9,8 +9,12 @@ use crate::{
     json::Json,
 };
 
-/// How Claude Code's result for a denied call begins.
-pub(crate) const REJECTION: &str = "The user doesn't want to proceed with this tool use";
+/// How the result of a denied call begins. The rest is boilerplate, or what the user said.
+const DENIALS: &[&str] = &[
+    "Permission for this tool use was denied",
+    "The user doesn't want to proceed with this tool use",
+    "The user doesn't want to take this action right now",
+];
 
 /// The elements in which another agent's or a scheduler's message arrives.
 const RELAYS: &[&str] = &[
@@ -88,6 +92,31 @@ impl UserMessage<'_> {
     }
 }
 
+fn is_denial(text: &str) -> bool {
+    DENIALS.iter().any(|denial| text.starts_with(denial))
+}
+
+/// How a call ended, given the `toolDenialKind` of its result's record.
+pub(super) fn status_of(result: &ToolResult<'_>, denial_kind: &str) -> CallStatus {
+    let text = &*result.text;
+    // A call that was stopped halfway is worded as a denial, with a correction after it.
+    let was_stopped = denial_kind == "interrupted"
+        || (is_denial(text) && text.contains("this call was stopped while running"))
+        || text.starts_with("[Tool call interrupted")
+        || text.starts_with("[Tool call did not complete");
+    let never_ran = !denial_kind.is_empty()
+        || is_denial(text)
+        || (result.status == CallStatus::Failed && text.starts_with("<tool_use_error>"))
+        || result.details.probe("staged").is_true();
+    if text.starts_with("[Tool call skipped") || (never_ran && !was_stopped) {
+        CallStatus::Refused
+    } else if was_stopped {
+        CallStatus::Running
+    } else {
+        result.status
+    }
+}
+
 /// What follows `opening` in `text`, ignoring case and leading white space.
 fn after<'t>(text: &'t str, opening: &str) -> Option<&'t str> {
     let (start, rest) = text.trim_start().split_at_checked(opening.len())?;
@@ -97,8 +126,8 @@ fn after<'t>(text: &'t str, opening: &str) -> Option<&'t str> {
 impl ToolResult<'_> {
     /// What the user typed into a rejection, or in answer to a question by the tool `tool_name`.
     pub fn user_text(&self, tool_name: &str) -> Option<String> {
-        if self.text.starts_with(REJECTION) {
-            let feedback = Harness::PLAIN.without_context(&self.text).split_once("the user said:");
+        if is_denial(&self.text) {
+            let feedback = Harness::PLAIN.without_context(&self.text).split_once("he user said:");
             return Some(feedback.map_or("", |(_, said)| said.trim()).to_owned());
         }
         if self.status != CallStatus::Ok || Tool::named(tool_name) != Tool::Question {

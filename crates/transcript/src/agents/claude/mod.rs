@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     disk::{self, folder_name},
-    event::{Body, CallStatus, ToolResult, UserMessage},
+    event::{Body, ToolResult, UserMessage},
     json::Json,
     side::{self, SideCache},
     time::Timestamp,
@@ -198,13 +198,7 @@ fn read_user<'a>(mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
     attribute(message, &record, cx);
     for mut result in results {
         result.details = record.take("toolUseResult");
-        let never_ran = record["toolDenialKind"].filled().is_some_and(|kind| kind != "interrupted")
-            || result.text.starts_with(harness::REJECTION)
-            || (result.status == CallStatus::Failed && result.text.starts_with("<tool_use_error>"))
-            || result.details.probe("staged").is_true();
-        if never_ran {
-            result.status = CallStatus::Refused;
-        }
+        result.status = harness::status_of(&result, record["toolDenialKind"].str());
         if let Some(output) = spilled_output(&result, cx) {
             result.text = output.into();
         }
