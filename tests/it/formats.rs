@@ -357,3 +357,31 @@ fn filters_and_names_pick_sessions() {
     assert!(ambiguous.status == 2 && ambiguous.stderr.contains("abc1, abc2"), "{ambiguous:?}");
     assert_eq!(home.run(&["list", "--since", "soon"]).status, 2);
 }
+
+#[test]
+fn claude_records_beside_the_conversation_are_searched_once() {
+    let system = |subtype: &str, content: &str| json!({"type": "system", "subtype": subtype, "content": content});
+    let link = json!({"type": "pr-link", "prUrl": "https://example.com/pull/7"});
+    let session = Claude::new("s")
+        .raw(system(
+            "local_command",
+            "<command-name>/goal</command-name><command-args>no flakes</command-args>",
+        ))
+        .raw(system("local_command", "<local-command-stdout>Goal set</local-command-stdout>"))
+        .reply("On it")
+        .raw(link.clone())
+        .raw(system("away_summary", "Half done. (disable recaps in /config)"))
+        .raw(json!({"type": "agent-name", "agentName": "deflaker"}))
+        .raw(link);
+    let home = Home::new();
+    home.save(&session);
+    assert_eq!(home.rows(&["list"], "title turns"), ["deflaker 1"]);
+    let expected = [
+        "prompt /goal no flakes",
+        "tool-result Goal set",
+        "reply On it",
+        "tool-result https://example.com/pull/7",
+        "summary Half done.",
+    ];
+    assert_eq!(home.rows(&["show", "s"], "kind text"), expected);
+}

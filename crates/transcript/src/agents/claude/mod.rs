@@ -70,13 +70,17 @@ enum IdSource {
 enum TitleSource {
     Summary,
     Generated,
+    Name,
     Custom,
 }
 
 impl Format for Claude {
     fn recognises(record: &Json<'_>, _: &Path) -> bool {
-        matches!(record["type"].str(), "user" | "assistant")
-            && !record["message"]["content"].is_null()
+        match record["type"].str() {
+            "user" | "assistant" => !record["message"]["content"].is_null(),
+            "system" => record["subtype"].str() == "local_command",
+            _ => false,
+        }
     }
 
     fn read<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
@@ -92,6 +96,13 @@ impl Format for Claude {
                 return blocks::read_assistant(record.take("message").take("content"), cx);
             }
             "attachment" => return read_attachment(record.take("attachment"), cx),
+            "system" => return read_system(record, cx),
+            "pr-link" => {
+                // The record is written again and again, and this makes those the same one.
+                cx.begin(record["prUrl"].filled(), Timestamp::from_json(&record["timestamp"]));
+                return cx.notice(record.take_text("prUrl"));
+            }
+            "agent-name" => self.title(TitleSource::Name, record["agentName"].str(), cx),
             "custom-title" => self.title(TitleSource::Custom, record["customTitle"].str(), cx),
             "ai-title" => self.title(TitleSource::Generated, record["aiTitle"].str(), cx),
             "summary" => self.read_summary(record["leafUuid"].str(), record["summary"].str(), cx),
@@ -235,6 +246,21 @@ fn spilled_output(result: &ToolResult<'_>, cx: &mut Context<'_, '_>) -> Option<S
         None => format!("{session}/"),
     };
     cx.read_side(&format!("{folder}tool-results/{name}"), true)
+}
+
+fn read_system<'a>(mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
+    let text = record.take_text("content");
+    match record["subtype"].str() {
+        "local_command" => {
+            // A command is always in tags, so bare text is what one printed.
+            cx.message(UserMessage { notice: !text.starts_with('<'), ..UserMessage::new(text) })
+        }
+        "away_summary" => {
+            let recap = text.strip_suffix(" (disable recaps in /config)");
+            cx.emit(Body::Summary(recap.map(|recap| recap.to_owned().into()).unwrap_or(text)));
+        }
+        _ => cx.emit(Body::Other),
+    }
 }
 
 fn read_attachment<'a>(mut attachment: Json<'a>, cx: &mut Context<'_, 'a>) {
