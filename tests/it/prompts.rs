@@ -236,7 +236,9 @@ fn qwen_code() {
             "Hooked\n<qwen:user-prompt-submit-context>\nchaff\n</qwen:user-prompt-submit-context>",
             None,
         ),
+        user(None, "/model", None),
         command("/model", false),
+        command("/stats", false),
         command("/review 7", true),
         system("slash_command", json!({"phase": "result", "rawCommand": "/review 7"})),
         user(None, "chaff", None),
@@ -247,7 +249,7 @@ fn qwen_code() {
     ];
     let home = Home::new();
     home.write(".qwen/projects/p/chats/s.jsonl", qwen(records));
-    check(&home, &["Trim @a.md", "As typed", "Hooked", "/model", "/review 7"], 2);
+    check(&home, &["Trim @a.md", "As typed", "Hooked", "/model", "/stats", "/review 7"], 2);
     assert_eq!(home.rows(&["files", "s"], "resolved_path turn"), ["/app/a.md 0"]);
     assert_eq!(home.rows(&["search", "--in", "summary", "far"], "snippet"), ["So far"]);
     assert_eq!(home.rows(&["search", "title"], "kind"), ["prompt"]);

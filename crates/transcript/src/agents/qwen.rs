@@ -42,13 +42,15 @@ pub(super) const PROFILE: Profile = Profile {
     )
 };
 
-/// What earlier records have said of the next prompt.
+/// What the records so far have said of the prompt that is being sent.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Qwen {
     /// The command that was typed, which the prompt is the expansion of.
     command: Option<String>,
     /// The files that it names with `@`.
     files: Vec<String>,
+    /// A command that a user record gave as it was typed. Under an editor, that record comes first.
+    given: Option<String>,
 }
 
 impl Format for Qwen {
@@ -102,9 +104,12 @@ impl Qwen {
             ("cron", _) => cx.relayed(UserMessage::new(sent)),
             ("notification", _) | (_, "system") => cx.notice(sent),
             (subtype, _) => {
-                let Self { command, files } = mem::take(self);
+                let Self { command, files, .. } = mem::take(self);
+                let is_expansion = command.is_some();
                 let text =
                     command.map(Into::into).unwrap_or(if shown.is_empty() { sent } else { shown });
+                self.given =
+                    (!is_expansion && text.starts_with('/')).then(|| text.trim().to_owned());
                 cx.message(UserMessage {
                     queued: subtype == "mid_turn_user_message",
                     ..UserMessage::new(text)
@@ -123,6 +128,9 @@ impl Qwen {
             }
             "slash_command" if payload["phase"].str() == "invocation" => {
                 let command = payload.take_text("rawCommand");
+                if self.given.take().is_some_and(|given| given == command) {
+                    return;
+                }
                 if payload["sentToModel"].is_true() {
                     self.command = Some(command.into_owned());
                 } else {
