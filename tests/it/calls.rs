@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    fixture::{Claude, Home},
+    fixture::{Claude, Home, codex},
     prompts::qwen,
 };
 
@@ -80,4 +80,85 @@ fn what_is_said_on_denying_a_claude_call_is_a_prompt() {
     ));
     assert_eq!(home.rows(&["search", "cache"], "kind snippet"), ["prompt use the cache"]);
     assert_eq!(home.rows(&["files", "s"], "path action"), ["a.rs read"]);
+}
+
+type Record = (&'static str, Value);
+
+fn function(id: &str, name: &str, arguments: Value, output: &str) -> [Record; 2] {
+    let call = json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string()});
+    let output = json!({"type": "function_call_output", "call_id": id, "output": output});
+    [("response_item", call), ("response_item", output)]
+}
+
+fn completed(item: Value) -> Record {
+    ("event_msg", json!({"type": "item_completed", "item": item}))
+}
+
+fn home_with(records: &[Record]) -> Home {
+    let home = Home::new();
+    home.write(".codex/sessions/r.jsonl", codex(json!({"id": "s", "cwd": "/app"}), records));
+    home
+}
+
+#[test]
+fn codex_mcp_calls_are_read_once_and_sidxs_own_are_echoes() {
+    let answer = |text: &str| json!({"content": [{"type": "text", "text": text}]});
+    let legacy = |id: &str, server: &str, result| {
+        let invocation = json!({"server": server, "tool": "get", "arguments": {}});
+        (
+            "event_msg",
+            json!({"type": "mcp_tool_call_end", "call_id": id, "invocation": invocation, "result": result}),
+        )
+    };
+    let paginated = |id: &str, server: &str, text| {
+        completed(
+            json!({"type": "McpToolCall", "id": id, "server": server, "tool": "get", "result": answer(text)}),
+        )
+    };
+    let [mut own_call, own_output] =
+        function("1", "search", json!({"query": "word"}), "word echoed");
+    own_call.1["namespace"] = "mcp__sidx".into();
+    let [mut call, output] = function("2", "get", json!({}), "word direct");
+    call.1["namespace"] = "mcp__wiki".into();
+    let home = home_with(&[
+        own_call,
+        own_output,
+        call,
+        paginated("2", "wiki", "word direct"),
+        output,
+        paginated("exec-1", "sidx", "word echoed"),
+        paginated("exec-2", "wiki", "word paginated"),
+        legacy("exec-3", "wiki", json!({"Ok": {"structuredContent": {"title": "word legacy"}}})),
+        legacy("exec-4", "wiki", json!({"Err": "word failed"})),
+    ]);
+    let mut hits = home.rows(&["search", "--hits", "word"], "snippet tool_name");
+    hits.sort();
+    let expected = ["direct", "failed", "legacy", "paginated"];
+    assert_eq!(hits, expected.map(|kind| format!("word {kind} mcp__wiki__get")));
+    assert_eq!(home.rows(&["show", "s"], "outcome").last().unwrap(), "failed");
+}
+
+#[test]
+fn a_long_codex_command_ends_with_the_poll_that_sees_it_exit() {
+    let running = |number: u8| {
+        format!("Wall time: 1 seconds\nProcess running with session ID {number}\nOutput:\n")
+    };
+    let exited = "Wall time: 1 seconds\nProcess exited with code 0\nOutput:\n";
+    let records = [
+        function("1", "exec_command", json!({"cmd": "make > ended.log"}), &running(7)),
+        function("2", "exec_command", json!({"cmd": "make > running.log"}), &running(8)),
+        function("3", "write_stdin", json!({"session_id": 8}), &running(8)),
+        function(
+            "4",
+            "write_stdin",
+            json!({"session_id": 8}),
+            "write_stdin failed: stdin is closed",
+        ),
+        function("5", "write_stdin", json!({"session_id": 7}), exited),
+    ];
+    let image =
+        completed(json!({"type": "ImageView", "id": "exec-1", "path": "file:///app/shot.png"}));
+    let home = home_with(&[&records.concat()[..], &[image]].concat());
+    let expected = ["/app/ended.log ok", "/app/running.log unknown", "/app/shot.png ok"];
+    assert_eq!(home.rows(&["files", "s"], "resolved_path outcome"), expected);
 }

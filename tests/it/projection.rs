@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::fixture::{Home, SAMPLES, files_in};
 
 /// A version of the projector, and the hash of what it makes of the samples.
-const RECORDED: (u16, &str) = (3, "a363c69218940d56");
+const RECORDED: (u16, &str) = (3, "82fd9bd98c8937c8");
 
 /// All that is under one root.
 struct Everything(Root);

@@ -1,6 +1,8 @@
 //! Codex CLI: what the model saw (`response_item`), interleaved with what the user saw
 //! (`event_msg`, in a legacy and a paginated dialect). The oldest files have bare items.
 
+mod calls;
+mod output;
 mod prompts;
 pub mod titles;
 
@@ -11,7 +13,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use self::prompts::Prompts;
+use self::{calls::Calls, prompts::Prompts};
 use super::{
     blocks::text_of,
     context::Context,
@@ -21,9 +23,8 @@ use super::{
 };
 use crate::{
     disk::{self, folder_name},
-    event::{Body, CallStatus, ToolResult},
+    event::Body,
     json::Json,
-    paths,
     side::{self, SideCache},
     time::Timestamp,
 };
@@ -44,10 +45,6 @@ pub(super) const PROFILE: Profile = Profile {
     )
 };
 
-/// How many finished calls are remembered, in case an event about one follows its output.
-const RECENT_CALLS: usize = 16;
-const MAX_CALLS: usize = 256;
-
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Codex {
     has_meta: bool,
@@ -63,8 +60,7 @@ pub(crate) struct Codex {
     /// How the last reply began, and whether an `event_msg` gave it. The other kind of record may
     /// repeat it.
     last_reply: Option<(String, bool)>,
-    /// Calls by id, with how each ended.
-    calls: Vec<(String, CallStatus)>,
+    calls: Calls,
 }
 
 impl Format for Codex {
@@ -168,23 +164,16 @@ impl Codex {
                 cx.emit(Body::Thinking(text_of(Json::Array(parts.concat()), "\n")));
             }
             ("agent_message", _) => prompts::read_relayed(text_of(item.take("content"), "\n"), cx),
-            ("function_call", _) => {
-                self.call(call_id, item.take_text("name"), item.take("arguments"), cx)
-            }
+            ("function_call", _) => self.calls.read_function(call_id, item, cx),
             ("custom_tool_call", _) => {
-                self.call(call_id, item.take_text("name"), item.take("input"), cx)
+                self.calls.start(call_id, item.take_text("name"), item.take("input"), cx)
             }
             ("local_shell_call", _) => {
-                self.call(call_id, "local_shell".into(), item.take("action"), cx)
+                self.calls.start(call_id, "local_shell".into(), item.take("action"), cx)
             }
             ("web_search_call", _) => cx.call(call_id, "web_search".into(), item.take("action")),
             ("function_call_output" | "custom_tool_call_output", _) => {
-                let (mut status, text) = read_output(item.take("output"));
-                if let Some(known) = self.status_of(&call_id) {
-                    status = if *known == CallStatus::Running { status } else { *known };
-                    *known = status;
-                }
-                cx.result(call_id, status, text);
+                self.calls.read_output(call_id, item.take("output"), cx)
             }
             _ => return,
         }
@@ -203,17 +192,7 @@ impl Codex {
             "AgentMessage" => self.reply(text_of(event.take("content"), "\n"), true, cx),
             "thread_goal_updated" => self.prompts.read_goal(&event, cx),
             "thread_name_updated" => cx.header().note_title(event["thread_name"].as_str()),
-            "patch_apply_end" | "FileChange" => {
-                let input = Json::object([("changes", event.take("changes"))]);
-                self.end_call("apply_patch", input, event, cx);
-            }
-            "exec_command_end" | "CommandExecution" => {
-                let workdir = Json::Text(paths::from_url(event["cwd"].str()).into());
-                let input =
-                    Json::object([("command", event.take("command")), ("workdir", workdir)]);
-                self.end_call("exec_command", input, event, cx);
-            }
-            _ => {}
+            kind => self.calls.read_event(kind, event, cx),
         }
     }
 
@@ -228,120 +207,12 @@ impl Codex {
             cx.emit(Body::Reply(text));
         }
     }
-
-    fn call<'a>(
-        &mut self,
-        id: Cow<'a, str>,
-        name: Cow<'a, str>,
-        input: Json<'a>,
-        cx: &mut Context<'_, 'a>,
-    ) {
-        let old = self.calls.len().saturating_sub(RECENT_CALLS);
-        let finished =
-            self.calls[..old].iter().position(|&(_, status)| status != CallStatus::Running);
-        if let Some(at) = finished.or((self.calls.len() >= MAX_CALLS).then_some(0)) {
-            self.calls.remove(at);
-        }
-        self.calls.push((id.to_string(), CallStatus::Running));
-        cx.call(id, name, input);
-    }
-
-    fn status_of(&mut self, id: &str) -> Option<&mut CallStatus> {
-        self.calls.iter_mut().rev().find(|(known, _)| known == id).map(|(_, status)| status)
-    }
-
-    /// Reads an event that reports the end of a patch or command. One run by a script, or replayed
-    /// to a child, has no call of its own, so this stands for the call too.
-    fn end_call<'a>(
-        &mut self,
-        name: &'static str,
-        input: Json<'a>,
-        mut event: Json<'a>,
-        cx: &mut Context<'_, 'a>,
-    ) {
-        let call_id = event.take_text(if event["call_id"].is_null() { "id" } else { "call_id" });
-        let status = match (event["status"].str(), event["exit_code"].as_i64()) {
-            ("declined", _) => CallStatus::Refused,
-            ("failed", _) => CallStatus::Failed,
-            (_, Some(code)) if code != 0 => CallStatus::Failed,
-            _ if event["success"] == Json::Bool(false) => CallStatus::Failed,
-            _ => CallStatus::Ok,
-        };
-        if let Some(known) = self.status_of(&call_id) {
-            *known = status;
-            // The text comes with the call's own output.
-            cx.emit(Body::Result(ToolResult { call_id, status, text: "".into(), details: input }));
-        } else {
-            let output = ["aggregated_output", "stdout", "stderr"].map(|key| event.take_text(key));
-            cx.call(call_id.clone(), name.into(), input);
-            cx.result(
-                call_id,
-                status,
-                output.into_iter().find(|t| !t.is_empty()).unwrap_or_default(),
-            );
-        }
-    }
 }
 
 /// Whether one UUIDv7 was made before another. Their first 13 characters are the time.
 fn is_older(id: &str, than: &str) -> Option<bool> {
     let [id, than] = [id, than].map(|id| id.get(..13).filter(|_| id.get(13..15) == Some("-7")));
     Some(id? < than?)
-}
-
-/// Splits a call's output into its status and its text. It has no error flag: its first lines say
-/// how the call ended, and are left out of the text.
-fn read_output(output: Json<'_>) -> (CallStatus, Cow<'_, str>) {
-    let by_code = |code| if code == 0 { CallStatus::Ok } else { CallStatus::Failed };
-    let text = if output.is_object() { output.flattened().into() } else { text_of(output, "\n") };
-    if let Some(mut wrapper) = text.starts_with('{').then(|| Json::parse(&text)).flatten()
-        && let Some(code) = wrapper["metadata"]["exit_code"].as_i64()
-    {
-        return (by_code(code), wrapper.take_text("output").into_owned().into());
-    }
-    let first_line = text.lines().next().unwrap_or_default();
-    let refusals = [
-        "apply_patch verification failed",
-        "patch rejected",
-        "exec command rejected",
-        "unsupported ",
-    ];
-    if refusals.iter().any(|refusal| first_line.starts_with(refusal))
-        || first_line.ends_with("rejected by user")
-    {
-        return (CallStatus::Refused, text);
-    }
-    let failures = [
-        "aborted",
-        "Script failed",
-        "exec_command failed",
-        "failed ",
-        "Failed ",
-        "execution error",
-        "unable to ",
-    ];
-    let failed = failures.iter().any(|failure| first_line.starts_with(failure));
-    let mut status = if failed { CallStatus::Failed } else { CallStatus::Ok };
-    let preambles = ["Chunk ID:", "Wall time", "Exit code:", "Process ", "Command:", "Script "];
-    if !preambles.iter().any(|preamble| first_line.starts_with(preamble)) {
-        return (status, text);
-    }
-    let split = text.split_once("\nOutput:");
-    for line in split.map_or(&*text, |(preamble, _)| preamble).lines() {
-        let code =
-            line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "));
-        if let Some(code) = code.and_then(|code| code.trim().parse().ok()) {
-            status = by_code(code);
-        } else if line.starts_with("Process running") || line.starts_with("Script running") {
-            status = CallStatus::Running;
-        } else if line.starts_with("aborted") {
-            status = CallStatus::Failed;
-        }
-    }
-    match split {
-        Some((_, body)) => (status, body.trim_start_matches('\n').to_owned().into()),
-        None => (status, text),
-    }
 }
 
 /// Codex finds a thread by the time and the id in its file's name.
