@@ -139,3 +139,36 @@ fn a_fork_is_related_by_its_copied_history_when_its_original_is_filtered_out() {
     assert_eq!(home.ids(&["related", "c"]), ["a"]);
     assert_eq!(home.ids(&["related", "c", "--exclude-session", "a"]), ["b"]);
 }
+
+#[test]
+fn a_session_that_codex_imported_is_a_copy_until_its_original_is_gone() {
+    let home = Home::new();
+    let original =
+        home.save(&Claude::new("original").prompt("graft the pear").reply("a cleft graft"));
+    let event = |payload| ("event_msg", payload);
+    let records = [
+        event(json!({"type": "task_started", "turn_id": "external-import-turn-1"})),
+        event(json!({"type": "user_message", "message": "graft the pear"})),
+        event(json!({"type": "agent_message", "message": "<EXTERNAL SESSION IMPORTED>"})),
+        event(json!({"type": "task_started", "turn_id": "own"})),
+        event(json!({"type": "user_message", "message": "now the plum"})),
+    ];
+    home.write(".codex/sessions/r.jsonl", codex(json!({"id": "import"}), &records));
+    assert_eq!(home.ids(&["search", "--hits", "pear"]).len(), 2);
+
+    // Codex lists an import only after it has written the thread.
+    let imports = [(json!(original), "import"), (json!("/unrelated.jsonl"), "other")];
+    let imports = imports.map(|(path, id)| json!({"source_path": path, "imported_thread_id": id}));
+    home.write(
+        ".codex/external_agent_session_imports.json",
+        json!({"records": imports}).to_string(),
+    );
+    assert_eq!(home.ids(&["search", "pear"]), ["original"]);
+    assert_eq!(home.ids(&["search", "plum"]), ["import"]);
+    assert_eq!(home.run(&["search", "imported"]).status, 1);
+
+    std::fs::remove_file(original).unwrap();
+    assert_eq!(home.ids(&["search", "pear"]), ["import"]);
+    assert_eq!(home.run(&["archive"]).status, 0);
+    assert!(!home.stores("unrelated"));
+}

@@ -34,7 +34,7 @@ impl SideFile {
 
     /// Where the side file at `relative` is, if it is there and no link leads to it. A link could
     /// point anywhere.
-    pub fn find(transcript: &Path, relative: &str) -> Option<PathBuf> {
+    pub(crate) fn find_any(transcript: &Path, relative: &str) -> Option<PathBuf> {
         let path = Self::locate(transcript, relative);
         (path.is_file() && !leaves_by_link(&path, relative)).then_some(path)
     }
@@ -79,7 +79,7 @@ pub(crate) fn find(
         let side = SideFile { relative: format!("{relative}{suffix}"), shapes_events };
 
         consulted.insert(side.clone());
-        SideFile::find(transcript, &side.relative).map(|_| side)
+        SideFile::find_any(transcript, &side.relative).map(|_| side)
     })
 }
 

@@ -192,6 +192,16 @@ pub fn request_in(prompt: &str) -> &str {
     })
 }
 
+impl SideFile {
+    /// Where the side file at `relative` is, if it is there, no link leads to it, and it belongs
+    /// with a copy of the transcript. An agent's ledger of all its sessions does not.
+    pub fn find(transcript: &Path, relative: &str) -> Option<PathBuf> {
+        let name = relative.rsplit('/').next().unwrap_or(relative);
+        let is_ledger = profiles().any(|profile| profile.ledgers.contains(&name));
+        Self::find_any(transcript, relative).filter(|_| !is_ledger)
+    }
+}
+
 impl Placement<'_> {
     /// The transcript's path from its agent's folder, unless an id in it is no plain file name.
     pub fn path(&self) -> Option<PathBuf> {

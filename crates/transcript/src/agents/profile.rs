@@ -20,6 +20,9 @@ pub(crate) struct Profile {
     pub(crate) outputs: Option<Outputs>,
     /// The names of its `.jsonl` files that are no transcripts, or their endings after a dot.
     pub(crate) other_files: &'static [&'static str],
+    /// The names of side files that tell of all its sessions and that it rewrites whole. They are
+    /// read in place, and never copied with a session.
+    pub(crate) ledgers: &'static [&'static str],
     /// How a file is stored that does not end in `.jsonl`, if it is one of its transcripts.
     pub(crate) storage_of: fn(name: &[u8]) -> Option<Storage>,
     /// How it keeps many sessions in one file, if it does.
@@ -86,6 +89,7 @@ impl Profile {
             place,
             outputs: None,
             other_files: &[],
+            ledgers: &[],
             storage_of: |_| None,
             container: None,
             worktrees: None,

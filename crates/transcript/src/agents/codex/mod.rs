@@ -2,6 +2,7 @@
 //! (`event_msg`, in a legacy and a paginated dialect). The oldest files have bare items.
 
 mod calls;
+mod imports;
 mod output;
 mod prompts;
 pub mod titles;
@@ -13,7 +14,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use self::{calls::Calls, prompts::Prompts};
+use self::{calls::Calls, imports::History, prompts::Prompts};
 use super::{
     blocks::text_of,
     context::Context,
@@ -31,6 +32,7 @@ use crate::{
 
 pub(super) const PROFILE: Profile = Profile {
     other_files: &["history.jsonl", titles::FILE_NAME],
+    ledgers: &[imports::FILE_NAME],
     worktrees: Some(Worktrees::Apart(".codex/worktrees")),
     harness: prompts::HARNESS,
     ..Profile::new(
@@ -56,6 +58,7 @@ pub(crate) struct Codex {
     in_older_turn: Option<bool>,
     /// Whether the thread reviews another's request for approval. Its prompts only quote that one.
     is_review: bool,
+    history: History,
     prompts: Prompts,
     /// How the last reply began, and whether an `event_msg` gave it. The other kind of record may
     /// repeat it.
@@ -94,6 +97,8 @@ impl Format for Codex {
             let parent = cx.header().parent.clone();
             cx.header().note_origin(parent.as_deref());
         }
+        self.history.read(record["type"].str(), &payload, cx);
+        cx.inherited |= self.history == History::Imported;
 
         match record["type"].str() {
             "session_meta" => self.read_meta(&payload, cx),
@@ -108,10 +113,8 @@ impl Format for Codex {
     }
 
     fn finish(&mut self, cx: &mut Context<'_, '_>, cache: &mut SideCache) {
-        let is_root =
-            |level| matches!(folder_name(cx.path, level), Some("sessions" | "archived_sessions"));
-        let Some(levels) = (1..=4).find(|&level| is_root(level)) else { return };
-        let (relative, id) = ("../".repeat(levels) + titles::FILE_NAME, cx.header().id.clone());
+        let Some(relative) = in_home(cx.path, titles::FILE_NAME) else { return };
+        let id = cx.header().id.clone();
         let title = cx.with_side(&relative, false, |file| {
             if !cache.titles.contains_key(file) {
                 cache.titles.insert(
@@ -197,6 +200,9 @@ impl Codex {
     }
 
     fn reply<'a>(&mut self, text: Cow<'a, str>, is_event: bool, cx: &mut Context<'_, 'a>) {
+        if text == imports::END_MARK {
+            return;
+        }
         // An item can end in markup that its event lacks.
         let start: String = text.trim().chars().take(40).collect();
         let is_twin = |(last, was_event): &(String, bool)| {
@@ -207,6 +213,13 @@ impl Codex {
             cx.emit(Body::Reply(text));
         }
     }
+}
+
+/// The path from a transcript's folder to the file called `name` in Codex's home.
+fn in_home(transcript: &Path, name: &str) -> Option<String> {
+    let is_root =
+        |level| matches!(folder_name(transcript, level), Some("sessions" | "archived_sessions"));
+    Some("../".repeat((1..=4).find(|&level| is_root(level))?) + name)
 }
 
 /// Whether one UUIDv7 was made before another. Their first 13 characters are the time.
