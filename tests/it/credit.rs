@@ -172,3 +172,16 @@ fn a_session_that_codex_imported_is_a_copy_until_its_original_is_gone() {
     assert_eq!(home.run(&["archive"]).status, 0);
     assert!(!home.stores("unrelated"));
 }
+
+#[test]
+fn a_copy_has_its_originals_title_until_it_has_a_prompt_of_its_own() {
+    let origin = json!({"sessionId": "gone", "messageUuid": "gone-0"});
+    let copy = Claude::new("s").prompt("graft the pear").marked("forkedFrom", origin);
+    for (session, title) in
+        [(copy.clone(), "graft the pear"), (copy.prompt("now the plum"), "now the plum")]
+    {
+        let home = Home::new();
+        home.save(&session);
+        assert_eq!(home.rows(&["list"], "title"), [title]);
+    }
+}

@@ -71,12 +71,19 @@ pub(crate) struct Digest {
     n_entries: u32,
     n_prompts: u32,
     turns: TurnCounter,
-    title: Option<(Substance, String)>,
+    title: Option<(TitleRank, String)>,
     calls: Pairing<OpenCall>,
     landmarks: Vec<u64>,
     since_landmark: u8,
     n_unparsed_commands: u32,
     secrets: BTreeSet<String>,
+}
+
+/// How good a title a prompt gives. A copied one serves only until the session has one of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct TitleRank {
+    is_own: bool,
+    substance: Substance,
 }
 
 /// The facts about a call that each of its accesses carries.
@@ -240,10 +247,9 @@ impl Digest {
     fn weigh_prompt(&mut self, typed: &str, user: &UserMessage<'_>, is_inherited: bool) -> bool {
         let substance = Substance::of(typed);
         // Other agents' messages are no reason for an edit, but a child's first is its task.
-        let is_task = self.title.is_none() && !is_inherited;
-        let rank = substance.min(Substance::Terse);
-        if rank > Substance::Housekeeping
-            && !is_inherited
+        let is_task = !is_inherited && self.title.as_ref().is_none_or(|(best, _)| !best.is_own);
+        let rank = TitleRank { is_own: !is_inherited, substance: substance.min(Substance::Terse) };
+        if substance > Substance::Housekeeping
             && self.title.as_ref().is_none_or(|(best, _)| rank > *best)
         {
             self.title = Some((rank, prompt::title(typed)));
