@@ -50,6 +50,28 @@ fn default_folders_follow_the_agents_variables() {
 }
 
 #[test]
+fn default_folders_follow_the_agents_settings_and_sandboxes() {
+    let home = Home::new();
+    let pi = |id: &str| lines(&[json!({"type": "session", "id": id, "cwd": "/app"})]);
+    home.write("by-variable/1.jsonl", pi("pi-1"));
+    home.write("by-setting/2.jsonl", pi("pi-2"));
+    home.write(".pi/agent/settings.json", json!({"sessionDir": "~/by-setting"}).to_string());
+    home.write(
+        "out/projects/p/chats/q.jsonl",
+        lines(&[json!({"sessionId": "qwen", "systemPayload": {}})]),
+    );
+    let settings = json!({"advanced": {"runtimeOutputDir": home.path("out")}});
+    home.write(".qwen/settings.json", settings.to_string());
+    let gemini = json!({"sessionId": "gemini", "projectHash": "p"});
+    home.write(".cache/.gemini/tmp/p/chats/session-1.jsonl", lines(&[gemini]));
+    let mut list = home.command(&["list", "--json"]);
+    let listed = list.env("PI_CODING_AGENT_SESSION_DIR", "~/by-variable").output().unwrap();
+    let mut ids = rows(&Ran::from(listed).json(), "session_id");
+    ids.sort();
+    assert_eq!(ids, ["gemini", "pi-1", "pi-2", "qwen"]);
+}
+
+#[test]
 fn with_no_transcripts_it_says_where_it_looked() {
     let ran = Home::new().run(&["search", "anything"]);
     assert_eq!((ran.status, &*ran.stdout), (1, ""));

@@ -44,7 +44,12 @@ pub(super) const PROFILE: Profile = Profile {
     worktrees: Some(Worktrees::Inside(".gemini/worktrees")),
     folder_hint: |path| name_above(path, "chats", 1).map(FolderHint::Sha256),
     ..Profile::new(
-        || vec![home_folder("GEMINI_CLI_HOME", "", ".gemini/tmp")],
+        // Inside the macOS sandbox it may write only to the second.
+        || {
+            [".gemini/tmp", ".cache/.gemini/tmp"]
+                .map(|inner| home_folder("GEMINI_CLI_HOME", "", inner))
+                .into()
+        },
         ["gemini", "--resume"],
         place,
     )

@@ -14,7 +14,7 @@ use super::{
     format::Format,
     harness::{Element, Harness, Role},
     place::Placement,
-    profile::{Profile, home_folder, variable},
+    profile::{Profile, expanded, home_folder, setting, variable},
 };
 use crate::{
     disk,
@@ -23,24 +23,22 @@ use crate::{
     paths,
 };
 
-pub(super) const PROFILE: Profile = Profile {
-    harness: HARNESS,
-    ..Profile::new(
-        || {
-            vec![
-                home_folder("PI_CODING_AGENT_DIR", ".pi/agent", "sessions"),
-                variable("PI_CODING_AGENT_SESSION_DIR"),
-            ]
-        },
-        ["pi", "--session"],
-        place,
-    )
-};
+pub(super) const PROFILE: Profile =
+    Profile { harness: HARNESS, ..Profile::new(homes, ["pi", "--session"], place) };
 
 /// The element that holds a file which the command line named with `@`.
 const FILE: &str = "file name=";
 
 pub(super) const HARNESS: Harness = Harness { elements: &[(Role::Context, &[FILE])], request_in };
+
+fn homes() -> Vec<Option<PathBuf>> {
+    let own = home_folder("PI_CODING_AGENT_DIR", ".pi/agent", "").and_then(expanded);
+    vec![
+        own.as_ref().map(|own| own.join("sessions")),
+        variable("PI_CODING_AGENT_SESSION_DIR").and_then(expanded),
+        own.and_then(|own| setting(&own, &["sessionDir"])),
+    ]
+}
 
 /// pi stores `/skill:NAME` as the skill's whole text.
 fn request_in(text: &str) -> Cow<'_, str> {

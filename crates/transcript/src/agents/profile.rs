@@ -1,12 +1,12 @@
 //! All that is known of one agent besides its records.
 
 use std::{
-    env,
+    env, fs,
     path::{Path, PathBuf},
 };
 
 use super::{harness::Harness, place::Placement};
-use crate::{agent::Agent, key::KeyRef, layout::Layout};
+use crate::{agent::Agent, json::Json, key::KeyRef, layout::Layout};
 
 /// An agent's folders, files and habits. Start from [`Profile::new`].
 pub(crate) struct Profile {
@@ -103,6 +103,24 @@ impl Profile {
 /// The path in an environment variable.
 pub(super) fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// `path` with a leading `~` for the home folder, for the agents that read it so themselves.
+pub(super) fn expanded(path: PathBuf) -> Option<PathBuf> {
+    match path.strip_prefix("~") {
+        Ok(inner) => Some(env::home_dir()?.join(inner)),
+        Err(_) => Some(path),
+    }
+}
+
+/// The folder that these nested keys give in the `settings.json` in `folder`. A relative one lies
+/// in each project, and so is not known.
+pub(super) fn setting(folder: &Path, keys: &[&str]) -> Option<PathBuf> {
+    let file = Some(folder.join("settings.json")).filter(|file| file.is_file())?;
+    let text = fs::read_to_string(file).ok()?;
+    let settings = Json::parse(text.trim_start_matches('\u{FEFF}'))?;
+    let value = keys.iter().fold(&settings, |value, &key| &value[key]);
+    expanded(value.filled()?.into()).filter(|path| path.is_absolute())
 }
 
 /// `inner` in the folder that the variable `name` gives, or else in `usual` under the home folder.

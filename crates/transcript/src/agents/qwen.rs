@@ -13,7 +13,7 @@ use super::{
     format::Format,
     harness::{Harness, Role},
     place::Placement,
-    profile::{Profile, Worktrees, home_folder, variable},
+    profile::{Profile, Worktrees, expanded, home_folder, setting, variable},
 };
 use crate::{
     disk::{self, folder_name},
@@ -29,18 +29,20 @@ pub(super) const PROFILE: Profile = Profile {
         request_in: blocks::before_referenced_files,
     },
     worktrees: Some(Worktrees::Inside(".qwen/worktrees")),
-    ..Profile::new(
-        || {
-            vec![
-                variable("QWEN_RUNTIME_DIR")
-                    .map(|base| base.join("projects"))
-                    .or_else(|| home_folder("QWEN_HOME", ".qwen", "projects")),
-            ]
-        },
-        ["qwen", "--resume"],
-        place,
-    )
+    ..Profile::new(homes, ["qwen", "--resume"], place)
 };
+
+fn homes() -> Vec<Option<PathBuf>> {
+    let own = home_folder("QWEN_HOME", ".qwen", "").and_then(expanded);
+    let bases = match variable("QWEN_RUNTIME_DIR") {
+        Some(moved) => vec![expanded(moved)],
+        // A project's own settings may say otherwise, so the usual folder still counts.
+        None => {
+            vec![own.as_ref().and_then(|own| setting(own, &["advanced", "runtimeOutputDir"])), own]
+        }
+    };
+    bases.into_iter().map(|base| Some(base?.join("projects"))).collect()
+}
 
 /// What the records so far have said of the prompt that is being sent.
 #[derive(Debug, Default, Serialize, Deserialize)]
