@@ -32,6 +32,7 @@ mod prompts;
 mod readme;
 mod released;
 mod restore;
+mod resume;
 mod search;
 mod secrets;
 mod servers;

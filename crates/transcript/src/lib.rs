@@ -46,7 +46,9 @@ pub use agents::{
     output_folder,
     place::Placement,
     profile::{FolderHint, Storage, Worktrees},
-    request_in, worktrees, writer_of,
+    request_in,
+    resume::Shelved,
+    worktrees, writer_of,
 };
 pub use effect::{
     Action, Change, Effect, Evidence, Examined, Operation,

@@ -41,6 +41,7 @@ impl Run for Args {
 
 /// How to get back into a session.
 pub(crate) struct Resume {
+    id: String,
     folder: Option<PathBuf>,
     words: [String; 3],
 }
@@ -77,8 +78,13 @@ impl Resume {
                 .filter(|cwd| cwd.is_dir())
                 .unwrap_or_else(|| index.local_path(&cwd))
         });
-        let [program, flag] = session.agent.resume_command().map(str::to_owned);
-        Ok(Self { folder, words: [program, flag, id] })
+        // Cursor records no folder, and yet finds a chat only from the one that it began in.
+        let folder =
+            folder.or_else(|| session.agent.folder_hint(&session.source_path)?.find_folder());
+        let [program, flag] = session.agent.resume_command();
+        let target = session.agent.resume_target(&id, &session.source_path)?;
+        let words = [program, flag, target].map(str::to_owned);
+        Ok(Self { id, folder, words })
     }
 
     pub(crate) fn check_folder(&self) -> Result<()> {
@@ -93,19 +99,13 @@ impl Resume {
 
     /// The command as a line for a POSIX shell.
     fn command_line(&self) -> Result<String> {
-        let command = self.words.join(" ");
+        let [program, flag, target] = &self.words;
+        let command = format!("{program} {flag} {}", quoted(target, "path")?);
         let Some(folder) = self.folder.as_ref().map(|folder| folder.to_string_lossy()) else {
             return Ok(command);
         };
-        ensure!(
-            output::text::printable(&folder) == folder && !folder.contains('\t'),
-            "the session's folder has control characters in its name, which are not safe to paste"
-        );
-        Ok(format!(
-            "cd {}{} && {command}",
-            if folder.starts_with('-') { "-- " } else { "" },
-            shlex::try_quote(&folder)?
-        ))
+        let end_of_options = if folder.starts_with('-') { "-- " } else { "" };
+        Ok(format!("cd {end_of_options}{} && {command}", quoted(&folder, "folder")?))
     }
 
     /// Hands the terminal to the agent. No shell is involved.
@@ -129,11 +129,20 @@ impl Resume {
         Err(match error.kind() {
             io::ErrorKind::NotFound => anyhow!(
                 "`{program}` is not on the PATH; install it, or read the session with `sidx show {}`",
-                self.words[2]
+                self.id
             ),
             _ => anyhow!("cannot start `{program}`: {error}"),
         })
     }
+}
+
+/// `name` as one word for a POSIX shell. `role` says what of the session it names.
+fn quoted(name: &str, role: &str) -> Result<String> {
+    ensure!(
+        output::text::printable(name) == name && !name.contains('\t'),
+        "the session's {role} has control characters in its name, which are not safe to paste"
+    );
+    Ok(shlex::try_quote(name)?.into_owned())
 }
 
 /// Returns only if the command could not be started.

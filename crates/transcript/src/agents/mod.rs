@@ -8,6 +8,7 @@ mod format;
 pub(crate) mod harness;
 pub(crate) mod place;
 pub(crate) mod profile;
+pub(crate) mod resume;
 
 pub(crate) mod claude;
 pub(crate) mod codex;
@@ -152,11 +153,6 @@ impl Agent {
     /// What the place of one of its transcripts tells of the folder that the session started in.
     pub fn folder_hint(self, transcript: &Path) -> Option<FolderHint<'_>> {
         (self.profile().folder_hint)(transcript)
-    }
-
-    /// The program, and the argument that precedes a session's id, that resume a session.
-    pub fn resume_command(self) -> [&'static str; 2] {
-        self.profile().resume
     }
 
     /// Whether it keeps its sessions in a database, into which none can be restored.

@@ -23,8 +23,11 @@ use crate::{
     paths,
 };
 
-pub(super) const PROFILE: Profile =
-    Profile { harness: HARNESS, ..Profile::new(homes, ["pi", "--session"], place) };
+pub(super) const PROFILE: Profile = Profile {
+    harness: HARNESS,
+    resumes_files: true,
+    ..Profile::new(homes, ["pi", "--session"], place)
+};
 
 /// The element that holds a file which the command line named with `@`.
 const FILE: &str = "file name=";

@@ -14,6 +14,10 @@ pub(crate) struct Profile {
     pub(crate) homes: fn() -> Vec<Option<PathBuf>>,
     /// The program, and the argument that precedes a session's id, that resume a session.
     pub(crate) resume: [&'static str; 2],
+    /// Whether a transcript's path may stand for the id, which it looks up only in its own folders.
+    pub(crate) resumes_files: bool,
+    /// What the user must do first, if it has archived the session with this id and transcript.
+    pub(crate) unshelve: fn(&str, &Path) -> Option<String>,
     /// Where a transcript goes, from the first of its folders.
     pub(crate) place: fn(&Placement<'_>) -> PathBuf,
     /// Where it saves long tool output, if it does.
@@ -86,6 +90,8 @@ impl Profile {
         Self {
             homes,
             resume,
+            resumes_files: false,
+            unshelve: |_, _| None,
             place,
             outputs: None,
             other_files: &[],

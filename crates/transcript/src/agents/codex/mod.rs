@@ -33,6 +33,10 @@ use crate::{
 pub(super) const PROFILE: Profile = Profile {
     other_files: &["history.jsonl", titles::FILE_NAME],
     ledgers: &[imports::FILE_NAME],
+    unshelve: |id, path| {
+        (folder_name(path, 1) == Some("archived_sessions"))
+            .then(|| format!("run `codex unarchive {id}` first"))
+    },
     worktrees: Some(Worktrees::Apart(".codex/worktrees")),
     harness: prompts::HARNESS,
     ..Profile::new(

@@ -1,0 +1,77 @@
+//! What an agent must be told, and where it must run, to go on with a session.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::profile::FolderHint;
+use crate::{agent::Agent, disk};
+
+/// The agent has archived a session, and refuses to resume it as it is.
+#[derive(Debug, thiserror::Error)]
+#[error("{agent} has archived this session; {advice}")]
+pub struct Shelved {
+    agent: Agent,
+    advice: String,
+}
+
+impl Agent {
+    /// The program, and the argument that precedes [`Agent::resume_target`], that resume a session.
+    pub fn resume_command(self) -> [&'static str; 2] {
+        self.profile().resume
+    }
+
+    /// How to name the session with this id and transcript to the agent.
+    pub fn resume_target<'a>(self, id: &'a str, transcript: &'a Path) -> Result<&'a str, Shelved> {
+        let profile = self.profile();
+        if let Some(advice) = (profile.unshelve)(id, transcript) {
+            return Err(Shelved { agent: self, advice });
+        }
+        let is_in_home = || {
+            let real = |path: &Path| path.canonicalize().ok();
+            let transcript = real(transcript).unwrap_or_default();
+            self.homes()
+                .iter()
+                .filter_map(|home| real(home))
+                .any(|home| transcript.starts_with(home))
+        };
+        let needs_path = profile.resumes_files && !disk::is_compressed(transcript) && !is_in_home();
+        Ok(transcript.to_str().filter(|_| needs_path).unwrap_or(id))
+    }
+}
+
+impl FolderHint<'_> {
+    /// The folder on this machine that has this name, if exactly one does.
+    pub fn find_folder(self) -> Option<PathBuf> {
+        let Self::Slug(slug) = self else { return None };
+        let (words, mut found): (Vec<_>, _) = (words(slug).collect(), Vec::new());
+        match &words[..] {
+            [drive, rest @ ..] if cfg!(windows) => {
+                descend(format!("{drive}:\\").into(), rest, &mut found)
+            }
+            _ => descend("/".into(), &words, &mut found),
+        }
+        found.pop().filter(|_| found.is_empty())
+    }
+}
+
+fn words(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// Adds each folder whose path from `folder` has just the words `wanted`.
+fn descend(folder: PathBuf, wanted: &[&str], found: &mut Vec<PathBuf>) {
+    if wanted.is_empty() {
+        return found
+            .extend(Some(folder).filter(|folder| folder.parent().is_some() && folder.is_dir()));
+    }
+    for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let name = name.to_string_lossy();
+        let own: Vec<_> = words(&name).collect();
+        if let Some(rest) = wanted.strip_prefix(&own[..]).filter(|_| !own.is_empty()) {
+            descend(entry.path(), rest, found);
+        }
+    }
+}
