@@ -22,6 +22,7 @@ fn claude_code() {
     let queued = json!({"type": "queued_command", "prompt": "report", "origin": origin("peer")});
     let session = Claude::new("s")
         .raw(json!({"type": "file-history-snapshot"}))
+.result("earlier", "The user doesn't want to proceed with this tool use.", true)
         .prompt("<local-command-caveat>chaff</local-command-caveat>")
         .marked("isMeta", true)
         .raw(json!({"type": "attachment", "attachment": {"type": "hook_success"}}))
@@ -59,6 +60,7 @@ fn another_agents_message_that_starts_a_session_is_its_task() {
     let home = Home::new();
     home.save(&session.edit("a.rs", "a", "b"));
     assert_eq!(home.rows(&["log", "a.rs"], "title prompt"), ["Port the lexer Port the lexer"]);
+    assert_eq!(home.rows(&["turns", "s"], "prompt"), ["Port the lexer"]);
 }
 
 fn codex_item(text: &str) -> (&'static str, Value) {

@@ -33,8 +33,8 @@ paged!(TurnsQuery);
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct TurnInfo {
-    /// The turn's index in its session. Events before the first prompt form turn 0, whose prompt is
-    /// empty.
+    /// The turn's index in its session. What was said or done before the first prompt forms turn 0,
+    /// whose prompt is empty, or is a sub-agent's task.
     pub index: usize,
     /// What was typed or pasted in the message that opened the turn.
     pub prompt: String,

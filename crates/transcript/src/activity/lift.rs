@@ -111,6 +111,10 @@ impl<C: UserClassifier> ActivityLift<C> {
                 let typed = message.parts().typed;
                 Some(if typed.is_empty() { message.text.to_string() } else { typed })
             }
+            // A sub-agent has a task in place of a prompt.
+            Body::User(message) if turns.is_empty() && message.sidechain => {
+                Some(message.parts().typed)
+            }
             _ => turns.is_empty().then(String::new),
         };
         if let Some(prompt) = prompt {

@@ -23,7 +23,8 @@ use crate::{
 pub struct SessionActivity {
     /// The agent's own id for the session.
     pub session_id: String,
-    /// The turns, in order. Events before the first prompt form turn 0, whose prompt is empty.
+    /// The turns, in order. What was said or done before the first prompt forms turn 0, whose
+    /// prompt is empty, or is a sub-agent's task.
     pub turns: Vec<Turn>,
 }
 

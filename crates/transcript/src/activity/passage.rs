@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::{
     agents::harness::UserParts,
-    event::{Body, Event, Kind},
+    event::{Body, CallStatus, Event, Kind},
 };
 
 /// A piece of an event's text, without the harness's boilerplate. It may be blank.
@@ -47,7 +47,11 @@ impl Event<'_> {
 
     /// Whether the event is only bookkeeping or boilerplate.
     pub(crate) fn is_silent(&self) -> bool {
-        matches!(self.body, Body::Other | Body::User(_))
-            && self.passages("").all(|passage| passage.text.is_empty())
+        let may_be_silent = match &self.body {
+            // A session that is started from a plan opens with the denial that ended the last.
+            Body::Result(result) => result.status == CallStatus::Refused,
+            body => matches!(body, Body::Other | Body::User(_)),
+        };
+        may_be_silent && self.passages("").all(|passage| passage.text.is_empty())
     }
 }
