@@ -162,3 +162,23 @@ fn a_long_codex_command_ends_with_the_poll_that_sees_it_exit() {
     let expected = ["/app/ended.log ok", "/app/running.log unknown", "/app/shot.png ok"];
     assert_eq!(home.rows(&["files", "s"], "resolved_path outcome"), expected);
 }
+
+#[test]
+fn a_codex_script_that_only_asks_sidx_is_an_echo() {
+    let script = |id: &str, source: &str, output: &str| {
+        let call =
+            json!({"type": "custom_tool_call", "call_id": id, "name": "exec", "input": source});
+        let output = json!({"type": "custom_tool_call_output", "call_id": id, "output": output});
+        [("response_item", call), ("response_item", output)]
+    };
+    let records = [
+        script("1", "text(await tools.mcp__sidx__search({query: 'word'}))", "word echoed"),
+        script(
+            "2",
+            "await tools.mcp__sidx__list({}); await tools.mcp__wiki__get({})",
+            "word mixed",
+        ),
+    ];
+    let home = home_with(&records.concat());
+    assert_eq!(home.rows(&["search", "--hits", "word"], "snippet"), ["word mixed"]);
+}

@@ -66,10 +66,18 @@ impl ToolCall<'_> {
         let mut name_parts = self.name.split(['_', '-', '.']);
         Examined {
             effects,
-            runs_only_watched: name_parts.any(|part| part == watched),
+            runs_only_watched: name_parts.any(|part| part == watched)
+                || (self.name == "exec" && calls_only(watched, self.input.str())),
             is_past_bounds: then.is_past_bounds,
         }
     }
+}
+
+/// Whether a script of Codex's calls tools of this MCP server, and no others.
+fn calls_only(server: &str, script: &str) -> bool {
+    let (mut tools, prefix) =
+        (script.split("tools.").skip(1).peekable(), format!("mcp__{server}__"));
+    tools.peek().is_some() && tools.all(|tool| tool.starts_with(&prefix))
 }
 
 impl ToolResult<'_> {
