@@ -230,6 +230,10 @@ fn qwen_code() {
         user(None, "Trim @a.md\n--- Content from referenced files ---\nchaff", None),
         user(Some("goal_runtime"), "chaff", None),
         user(Some("cron"), "report", None),
+        (
+            "user",
+            json!({"externalInputKind": "message", "message": {"parts": [{"text": "report"}]}}),
+        ),
         user(Some("notification"), "report", Some("chaff")),
         user(Some("mid_turn_user_message"), "chaff", Some("not the title")),
         user(None, "chaff", Some("As typed")),
@@ -251,7 +255,7 @@ fn qwen_code() {
     ];
     let home = Home::new();
     home.write(".qwen/projects/p/chats/s.jsonl", qwen(records));
-    check(&home, &["Trim @a.md", "As typed", "Hooked", "/model", "/stats", "/review 7"], 2);
+    check(&home, &["Trim @a.md", "As typed", "Hooked", "/model", "/stats", "/review 7"], 3);
     assert_eq!(home.rows(&["files", "s"], "resolved_path turn"), ["/app/a.md 0"]);
     assert_eq!(home.rows(&["search", "--in", "summary", "far"], "snippet"), ["So far"]);
     assert_eq!(home.rows(&["search", "title"], "kind"), ["prompt"]);

@@ -109,6 +109,8 @@ impl Qwen {
         match (record["subtype"].str(), record["provenance"].str()) {
             ("goal_runtime", _) | (_, "goal_runtime") => cx.injected(sent),
             ("cron", _) => cx.relayed(UserMessage::new(sent)),
+            // What a monitor or another agent sends to a running sub-agent.
+            _ if record["externalInputKind"].filled().is_some() => cx.notice(sent),
             ("notification", _) | (_, "system") => cx.notice(sent),
             (subtype, _) => {
                 let Self { command, files, .. } = mem::take(self);
