@@ -73,7 +73,7 @@ pub use service::{
 pub use sidx_secrets::mask;
 pub use sidx_transcript::{
     Action, Agent, DiffLine, EventRef, Evidence, Hunk, InvalidKey, InvalidRef, InvalidTimestamp,
-    Kind, Operation, Outcome, SessionKey, Timestamp, UnknownAgent, paths, request_in,
+    Kind, Operation, Outcome, SessionKey, Timestamp, UnknownAgent, paths,
 };
 
 pub mod activity {

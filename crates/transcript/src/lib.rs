@@ -46,7 +46,6 @@ pub use agents::{
     output_folder,
     place::Placement,
     profile::{FolderHint, Storage, Worktrees},
-    request_in,
     resume::Shelved,
     worktrees, writer_of,
 };

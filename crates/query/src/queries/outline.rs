@@ -3,7 +3,7 @@ use std::ops::ControlFlow;
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
 use sidx_secrets::maskable;
-use sidx_transcript::{Body, Event, EventRef, Kind, Parser, Timestamp, TurnCounter, request_in};
+use sidx_transcript::{Body, Event, EventRef, Kind, Parser, Timestamp, TurnCounter};
 
 use super::query::Query;
 use crate::{
@@ -68,13 +68,14 @@ impl Query for OutlineQuery {
             let session = view.resolve(&self.session)?;
             let (mut counter, mut turns) = (TurnCounter::default(), Vec::<TurnOutline>::new());
             view.read(session, Parser::default(), |event, _| {
-                let is_prompt = event.opens_turn();
-                let (turn, r#ref) =
-                    (counter.count(is_prompt) as usize, EventRef::new(view.id(session), event.id));
+                let (turn, r#ref) = (
+                    counter.count(event.opens_turn()) as usize,
+                    EventRef::new(view.id(session), event.id),
+                );
                 match turns.last_mut() {
                     _ if turn < first => {}
                     Some(last) if last.turn == turn => last.add(view, &event, r#ref),
-                    _ => turns.extend(TurnOutline::opened_by(view, &event, r#ref, turn, is_prompt)),
+                    _ => turns.extend(TurnOutline::opened_by(view, &event, r#ref, turn)),
                 }
                 // A turn beyond the page shows that there is more.
                 if turns.len() > self.paging.max_len() {
@@ -92,15 +93,10 @@ impl Query for OutlineQuery {
 
 impl TurnOutline {
     /// `None` for an event before the first prompt that an outline has nothing to say about.
-    fn opened_by(
-        view: &View<'_>,
-        event: &Event<'_>,
-        r#ref: EventRef,
-        turn: usize,
-        is_prompt: bool,
-    ) -> Option<Self> {
-        let typed = event.passages("").find(|passage| is_prompt && passage.kind == Kind::Prompt);
-        let prompt = typed.and_then(|typed| excerpt(view, request_in(&typed.text)));
+    fn opened_by(view: &View<'_>, event: &Event<'_>, r#ref: EventRef, turn: usize) -> Option<Self> {
+        // A sub-agent's first turn has a task in place of a prompt.
+        let typed = event.passages("").find(|passage| passage.kind == Kind::Prompt);
+        let prompt = typed.and_then(|typed| excerpt(view, &typed.text));
         let mut outline = Self {
             turn,
             r#ref,
@@ -111,7 +107,8 @@ impl TurnOutline {
             tool_calls: 0,
         };
         outline.add(view, event, r#ref);
-        (is_prompt || outline.reply.is_some() || outline.tool_calls > 0).then_some(outline)
+        (outline.prompt.is_some() || outline.reply.is_some() || outline.tool_calls > 0)
+            .then_some(outline)
     }
 
     fn add(&mut self, view: &View<'_>, event: &Event<'_>, r#ref: EventRef) {

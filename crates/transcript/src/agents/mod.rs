@@ -21,10 +21,7 @@ mod pi;
 mod qwen;
 mod step;
 
-use std::{
-    borrow::Cow,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -177,15 +174,6 @@ pub fn writer_of(format: Agent, path: &Path, is_in_home: impl Fn(Agent) -> bool)
 /// Where the agents make git worktrees.
 pub fn worktrees() -> impl Iterator<Item = Worktrees> {
     profiles().filter_map(|profile| profile.worktrees)
-}
-
-/// The request in a prompt of any agent, without the text that a harness put before it.
-/// [`UserMessage::parts`](crate::UserMessage::parts) knows the agent, and does more.
-pub fn request_in(prompt: &str) -> &str {
-    profiles().fold(prompt, |prompt, profile| match (profile.harness.request_in)(prompt) {
-        Cow::Borrowed(request) => request,
-        Cow::Owned(_) => prompt,
-    })
 }
 
 impl SideFile {
