@@ -70,6 +70,7 @@ pub fn fold_into(text: &str, case: Case, folded: &mut String) {
 }
 
 /// Turns offsets into the folding of a text, in ascending order, into offsets into the text.
+#[derive(Clone)]
 pub struct Unfolder<'t> {
     text: &'t str,
     case: Case,
@@ -109,7 +110,7 @@ pub fn fold(text: &str, case: Case) -> String {
 }
 
 /// Whether `c` is of a script that is written without spaces. Each such character is a term.
-fn stands_alone(c: char) -> bool {
+pub fn stands_alone(c: char) -> bool {
     matches!(c,
         '\u{E00}'..='\u{EFF}' // Thai, Lao
         | '\u{1000}'..='\u{109F}' // Myanmar
@@ -160,6 +161,15 @@ pub fn for_each_term(folded: &str, mut each: impl FnMut(Range<usize>)) {
         }
         in_run = word >> 63 == 1;
     }
+}
+
+/// The place of two terms together, if they are neighbouring characters of a script without spaces.
+/// Such a pair is indexed as a term too, since one character says little of which word it is in.
+#[inline]
+pub fn pair(folded: &str, first: &Range<usize>, second: &Range<usize>) -> Option<Range<usize>> {
+    let is_alone = |term: &Range<usize>| folded[term.clone()].starts_with(stands_alone);
+    (first.end == second.start && is_alone(first) && is_alone(second))
+        .then_some(first.start..second.end)
 }
 
 /// One bit for each byte that may be part of a term, and one for each that is not ASCII.

@@ -92,8 +92,7 @@ impl TermsBuilder {
         folded.push_str("                ");
         let bytes = folded.as_bytes();
         let (first, mut n_terms) = (postings.len() as u32, 0);
-        text::for_each_term(folded, |term| {
-            n_terms += 1;
+        let mut add = |term: Range<usize>| {
             let key = match bytes[term.start..].first_chunk() {
                 Some(chunk) if term.len() <= 16 => {
                     u128::from_le_bytes(*chunk) & (u128::MAX >> (128 - 8 * term.len()))
@@ -119,7 +118,15 @@ impl TermsBuilder {
             let posting = &mut postings[slot.latest as usize - 1];
             *posting += u32::from(*posting & MAX_COUNT != MAX_COUNT);
             postings.truncate(len - usize::from(!is_new));
+        };
+        let (mut previous, mut pairs) = (0..0, Vec::new());
+        text::for_each_term(folded, |term| {
+            n_terms += 1;
+            pairs.extend(text::pair(folded, &previous, &term));
+            previous = term.clone();
+            add(term);
         });
+        pairs.into_iter().for_each(add);
         self.entry_ends.push(self.postings.len() as u32);
         n_terms
     }

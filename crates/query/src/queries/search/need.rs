@@ -26,6 +26,7 @@ impl Need {
     pub(super) fn of_literal(folded: &str, is_whole: bool) -> Self {
         let mut terms = Vec::new();
         text::for_each_term(folded, |term| {
+            let is_whole = is_whole || folded[term.clone()].starts_with(text::stands_alone);
             let (at_start, at_end) =
                 (is_whole || term.start > 0, is_whole || term.end < folded.len());
             terms.push(Self::Term(TermPattern { text: folded[term].to_owned(), at_start, at_end }));
