@@ -15,7 +15,9 @@ pub(crate) fn answers(index: &Index) -> Value {
     });
     let searches = [
         Search::new("a"),
-        Search::new("auth db"),
+        Search::new("auth db").all(true),
+        Search::new("is the getUser race authenticating 数据库?"),
+        Search::new("HTTP 1137: race condition").syntax(Syntax::Pasted),
         Search::new("\"is not\""),
         Search::new(r"\d{3}\w*e").syntax(Syntax::Regex),
         Search::new("=>"),

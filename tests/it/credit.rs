@@ -96,7 +96,10 @@ fn a_fork_is_found_by_its_shared_history_with_its_own_or_without_the_original() 
     home.save(&original.fork("fork").on_day(5).prompt("wombat"));
     home.save(&original);
     assert_eq!(home.ids(&["search", "quokka", "ancestral"]), ["original"]);
-    assert_eq!(home.rows(&["search", "quokka", "wombat"], "session_id snippet"), ["fork wombat"]);
+    assert_eq!(
+        home.rows(&["search", "quokka", "wombat", "--all"], "session_id snippet"),
+        ["fork wombat"]
+    );
     for filter in ["--since=2026-03-04", "--exclude-session=original"] {
         for query in [["search", "quokka"], ["by-file", "old.rs"]] {
             assert_eq!(home.ids(&[&query[..], &[filter]].concat()), ["fork"]);

@@ -29,6 +29,7 @@ mod oracle;
 mod outline;
 mod projection;
 mod prompts;
+mod ranking;
 mod readme;
 mod released;
 mod restore;

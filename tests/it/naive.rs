@@ -10,7 +10,7 @@ use std::{
 use fastrand::Rng;
 use regex::RegexBuilder;
 use serde_json::json;
-use sidx_query::{FileQuery, Index, Kind, Operation, Search, Sort, Syntax};
+use sidx_query::{FileQuery, Hit, Index, Kind, Operation, Page, Search, Service, Sort, Syntax};
 
 use crate::{
     fixture::{CLAUDE, Claude, Home, append, lines},
@@ -79,7 +79,9 @@ impl World {
     }
 
     fn step(&mut self, transcript: Claude, rng: &mut Rng) -> Claude {
-        let said = text(rng);
+        // A service would not find what looks like a secret.
+        let said =
+            iter::repeat_with(|| text(rng)).find(|text| sidx_query::mask(text) == *text).unwrap();
         let mut note = |kind, tool, text: &str, touch| {
             self.entries.push(Entry { kind, tool, text: text.to_owned(), touch })
         };
@@ -221,17 +223,50 @@ impl World {
             found.sort_unstable();
             assert_eq!(found, self.scan(&search), "{search:?}");
 
-            // Stopping early must not change the order.
-            let first = index.search(search.clone().limit(3)).unwrap();
-            let second = first.next.map(|cursor| {
-                index.search(search.clone().limit(3).cursor(cursor)).unwrap().results
-            });
-            assert_eq!(
-                [first.results, second.unwrap_or_default()].concat(),
-                all[..all.len().min(6)],
-                "{search:?}"
-            );
+            check_pages(index, &search, &all);
+            if search.syntax == Syntax::Words && search.all && search.query.trim().contains(' ') {
+                self.check_ranked(index, &search.clone().all(false), &found);
+            }
         }
+    }
+
+    /// Checks a search that may be ranked against `exact`, the sessions that have all its words.
+    fn check_ranked(&self, index: &Index, search: &Search, exact: &[&str]) {
+        let results = index.search(search).unwrap().results;
+        check_pages(index, search, &results);
+        let is_flagged = |id: &&str| results.iter().any(|hit| hit.session_id == *id && hit.exact);
+        assert!(exact.iter().all(is_flagged), "{search:?}");
+        let phrase = search.query.split_whitespace().collect::<Vec<_>>().join(" ");
+        let with_phrase = self.scan(&search.clone().query(phrase).syntax(Syntax::Literal));
+        for (nth, hit) in results.iter().enumerate() {
+            // Only a fork can have every word, and yet none in its own entries.
+            let is_fork = || {
+                self.held(|_| true)
+                    .iter()
+                    .any(|held| held.is_copy && held.session == hit.session_id)
+            };
+            assert!(!hit.exact || exact.contains(&&*hit.session_id) || is_fork(), "{search:?}");
+            assert!(!hit.exact || hit.missing.is_empty(), "{search:?}");
+            if search.sort == Sort::Relevance
+                && !(search.hits || search.whole_words || search.case_sensitive)
+                && search.query.split_whitespace().collect::<BTreeSet<_>>().len() > 1
+                && search.query.contains(char::is_alphanumeric)
+            {
+                assert_eq!(
+                    with_phrase.contains(&&*hit.session_id),
+                    nth < with_phrase.len(),
+                    "{search:?}"
+                );
+            }
+        }
+        // A service reads the text to be sure of what the postings say, and must come to the same.
+        let served =
+            Service::new(index).call("search.query", json!(search.clone().limit(100))).unwrap();
+        assert_eq!(
+            serde_json::from_value::<Page<Hit>>(served).unwrap().results,
+            results[..results.len().min(100)],
+            "{search:?}"
+        );
     }
 
     /// Checks that this many random `by-file` queries find what the scan does.
@@ -255,6 +290,19 @@ impl World {
             }
         }
     }
+}
+
+/// Stopping early must not change the order.
+fn check_pages(index: &Index, search: &Search, all: &[Hit]) {
+    let first = index.search(search.clone().limit(3)).unwrap();
+    let second = first
+        .next
+        .map(|cursor| index.search(search.clone().limit(3).cursor(cursor)).unwrap().results);
+    assert_eq!(
+        [first.results, second.unwrap_or_default()].concat(),
+        all[..all.len().min(6)],
+        "{search:?}"
+    );
 }
 
 /// A stretch of `text` that begins and ends anywhere.
@@ -313,5 +361,6 @@ fn search(rng: &mut Rng, world: &World) -> Search {
     search.kinds = if sometimes() { vec![Kind::Prompt, Kind::ToolResult] } else { Vec::new() };
     search.tool = sometimes().then(|| "Grep".to_owned());
     search.file = sometimes().then(|| "ain.".to_owned());
+    search.all = !search.any;
     search.limit(0)
 }

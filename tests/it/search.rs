@@ -56,7 +56,6 @@ fn the_order_favours_words_together_whole_and_said_by_the_user() {
     let ranked = home.ids(&["search", "--any", "rotate keys"]);
     assert_eq!([&ranked[..3], &ranked[5..]].concat(), ["newer", "together", "scattered", "one"]);
     assert_eq!(home.ids(&["search", "keys", "--sort", "recent", "-n", "1"]), ["newer"]);
-    assert!(home.run(&["search", "rotate unheard", "--width", "80"]).stdout.contains("nearest"));
 }
 
 #[test]
@@ -69,18 +68,19 @@ fn paging_is_exact_while_other_sessions_change() {
                 .reply(&"beta ".repeat(9 - n)),
         );
     }
-    let all = home.ids(&["search", "alpha beta"]);
-    let mut page = home.json(&["search", "alpha beta", "-n", "2"]);
-    let mut paged = rows(&page, "session_id");
-    while let Some(cursor) = page["next"].as_str() {
-        let noise = (0..40).fold(Claude::new(&format!("noise{}", paged.len())), |session, _| {
-            session.reply("alpha")
-        });
-        home.save(&noise);
-        page = home.json(&["search", "alpha beta", "-n", "2", "--cursor", cursor]);
-        paged.extend(rows(&page, "session_id"));
+    for search in [&["search", "alpha beta", "--all"][..], &["search", "alpha beta"]] {
+        let is_lasting = |id: &String| id.starts_with('s');
+        let all: Vec<_> = home.ids(search).into_iter().filter(is_lasting).collect();
+        let mut page = home.json(&[search, &["-n", "2"]].concat());
+        let mut paged = rows(&page, "session_id");
+        while let Some(cursor) = page["next"].as_str().filter(|_| paged.len() < all.len()) {
+            let noise = Claude::new(&format!("noise{}-{}", search.len(), paged.len()));
+            home.save(&(0..40).fold(noise, |session, _| session.reply("alpha")));
+            page = home.json(&[search, &["-n", "2", "--cursor", cursor]].concat());
+            paged.extend(rows(&page, "session_id").into_iter().filter(is_lasting));
+        }
+        assert_eq!(paged, all);
     }
-    assert_eq!(paged, all);
     assert!(home.run(&["list", "-n", "2"]).stderr.contains("--cursor"));
     assert_eq!(home.run(&["list", "--cursor", "nonsense"]).status, 2);
 }

@@ -1,5 +1,7 @@
+use std::io::{self, Read};
+
 use anyhow::Result;
-use sidx_query::{Hit, Kind, Paging, Search, Sort, Syntax};
+use sidx_query::{Hit, Kind, Search, Sort, Syntax};
 
 use strum::VariantArray;
 
@@ -8,16 +10,20 @@ use crate::{
     app::{App, Found},
     args::named,
     options::{self, Groups},
-    output::{ACCENT, BOLD, Cell, Column, DIM, ID, MATCH, Out, PLAIN, Table, text},
+    output::{ACCENT, Cell, Column, DIM, ID, MATCH, Out, PLAIN, Table, text},
 };
 
-const N_NEAREST: usize = 5;
+/// A little more than the longest query, so that a longer one is refused for its length.
+const MAX_STDIN_BYTES: u64 = 2 << 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Words that must each occur in a session, as substrings in any case
-    #[arg(required = true)]
+    /// A question, or some words. One word alone is matched as a substring, in any case
+    #[arg(required_unless_present = "stdin")]
     query: Vec<String>,
+    /// Read a pasted error or paragraph from standard input, and find where it occurred before
+    #[arg(long, conflicts_with = "query")]
+    stdin: bool,
     /// Take the whole query as one literal
     #[arg(short = 'F', long)]
     fixed_strings: bool,
@@ -30,7 +36,10 @@ pub(crate) struct Args {
     /// Match only whole words
     #[arg(short, long)]
     word: bool,
-    /// One word is enough; sessions with more come first
+    /// Only sessions that have every word as it is typed
+    #[arg(long, conflicts_with = "any")]
+    all: bool,
+    /// Sessions that have any word as it is typed; those with more come first
     #[arg(long)]
     any: bool,
     /// Only these kinds of text, separated by commas
@@ -61,13 +70,17 @@ impl Run for Args {
             Syntax::Regex
         } else if self.fixed_strings {
             Syntax::Literal
+        } else if self.stdin {
+            Syntax::Pasted
         } else {
             Syntax::Words
         };
-        let mut search = Search::new(self.query.join(" "))
+        let query = if self.stdin { read_stdin()? } else { self.query.join(" ") };
+        let mut search = Search::new(query)
             .syntax(syntax)
             .case_sensitive(self.case_sensitive)
             .whole_words(self.word)
+            .all(self.all)
             .any(self.any)
             .kinds(self.kinds)
             .folder(&app.folder)
@@ -80,26 +93,15 @@ impl Run for Args {
         search.paging = app.paging(&search.paging);
 
         let page = app.index.search(&search)?;
-        let has_words = syntax == Syntax::Words
-            && !search.any
-            && search.query.trim().contains(char::is_whitespace);
-        let hint = if has_words {
-            "nothing has every word; try --any, or fewer words"
-        } else {
-            "nothing matches; try a shorter piece of it"
-        };
-        app.answer(&page, hint, |out| {
-            if page.results.is_empty() && has_words && out.is_table() {
-                (search.any, search.paging) = (true, Paging { limit: N_NEAREST, cursor: None });
-                let nearest = app.index.search(&search)?.results;
-                if !nearest.is_empty() {
-                    out.line(BOLD, "Nothing has every word. These are the nearest:");
-                }
-                return print(app, out, &nearest);
-            }
-            print(app, out, &page.results)
-        })
+        let hint = "nothing matches; try other words, or a shorter piece of one";
+        app.answer(&page, hint, |out| print(app, out, &page.results))
     }
+}
+
+fn read_stdin() -> Result<String> {
+    let mut bytes = Vec::new();
+    io::stdin().take(MAX_STDIN_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned())
 }
 
 fn print(app: &App, out: &mut Out, hits: &[Hit]) -> Result<()> {

@@ -64,17 +64,22 @@ impl<'a> Conversation<'a> {
         let start = n_opened.checked_sub(1).map_or(0, |last| self.openers[last]);
         let ordinals = start..self.openers.get(n_opened).copied().unwrap_or(u32::MAX);
         TurnPlace {
+            n_opened,
             n_later: self.openers.len() - n_opened,
 
             replies: within(&self.replies, &ordinals),
+            ordinals,
         }
     }
 }
 
 /// Where one turn is in its source.
 pub(crate) struct TurnPlace<'c> {
+    /// How many turns have been opened, this one included.
+    pub(crate) n_opened: usize,
     /// How many turns follow.
     pub(crate) n_later: usize,
+    pub(crate) ordinals: Range<u32>,
 
     pub(crate) replies: &'c [u32],
 }

@@ -47,7 +47,10 @@ pub(super) fn read<Q: Serialize + DeserializeOwned>(
             }
         }
     }
-    params.iter().try_for_each(|(name, value)| check(name, value, max_limit))?;
+    // A pasted query is as long as it is, and the search has a limit of its own for that.
+    let is_pasted = params.get("pasted") == Some(&Value::Bool(true));
+    let mut bounded = params.iter().filter(|&(name, _)| !(is_pasted && name == "q"));
+    bounded.try_for_each(|(name, value)| check(name, value, max_limit))?;
     serde_json::from_value(params.into())
         .map_err(|error| Error::invalid(clipped(&error.to_string())))
 }

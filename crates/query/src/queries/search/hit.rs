@@ -88,7 +88,7 @@ pub struct LastReply {
 pub(super) struct Match<'q> {
     pub(super) is_exact: bool,
     pub(super) missing: Vec<&'q str>,
-    pub(super) marker: Marker<'q>,
+    pub(super) marker: &'q dyn Marker,
 }
 
 /// Describes each result. With `prefers_discussion`, a reply that has the words in a sentence is
@@ -133,7 +133,7 @@ impl Describer<'_> {
 
         let (mut span, mut entry) = (live.span, found.entry);
         let mut snippet =
-            self.texts.with_text(span.segment, entry, |text| Snippet::cut(text, marker, view))?;
+            self.texts.with_text(span.segment, entry, |text| Snippet::cut(text, *marker, view))?;
         if self.prefers_discussion && !is_title && !snippet.is_prose {
             for &ordinal in turn.replies.iter().rev().take(MAX_REPLIES_TRIED) {
                 let (reply_span, reply) = conversation.locate(ordinal);
@@ -143,7 +143,7 @@ impl Describer<'_> {
                     continue;
                 }
                 let other = self.texts.with_text(reply_span.segment, reply, |text| {
-                    Snippet::cut(text, marker, view)
+                    Snippet::cut(text, *marker, view)
                 })?;
                 if other.is_prose && other.n_words >= snippet.n_words.max(1) {
                     (span, entry, snippet) = (reply_span, reply, other);

@@ -1,7 +1,7 @@
 //! Full-text search.
 //!
-//! [`word`] turns the query into words, each with a matcher and the terms that it needs. [`exact`]
-//! finds them among the [`searched`] entries, the [`pager`] puts the results in order, and [`hit`]
+//! The [`plan`] says how a query is matched: as it was typed, by [`exact`], or loosely, by [`ranked`].
+//! Both look at the [`searched`] entries. The [`pager`] puts their results in order, and [`hit`]
 //! describes those of the page.
 
 mod exact;
@@ -9,20 +9,18 @@ pub(crate) mod hit;
 mod need;
 mod pager;
 mod parallel;
+mod plan;
+mod ranked;
 pub(crate) mod request;
 mod searched;
 mod snippet;
+mod spelling;
+mod stem;
 mod word;
 
 use foldhash::HashSet;
 
-use self::{
-    exact::{Copies, Exact},
-    hit::Hit,
-    pager::{Cursor, Pager, Rarities},
-    request::Search,
-    searched::Searched,
-};
+use self::{hit::Hit, pager::Cursor, plan::Plan, request::Search, searched::Searched};
 use super::query::Query;
 use crate::{
     corpus::{
@@ -43,7 +41,7 @@ impl Query for Search {
     }
 
     fn plan(&self) -> Result<impl Fn(&View<'_>) -> Result<Self::Answer>> {
-        let words = word::parse(self)?;
+        let plan = Plan::of(self)?;
         let target = self
             .file
             .as_deref()
@@ -62,25 +60,8 @@ impl Query for Search {
                 view = view.among(|session| owners.of_session(session).is_some())?;
             }
             let searched = Searched::new(&view, &owners, self);
-            let pager = Pager::new(&searched, self, cursor.as_ref());
-            let scoring = |n_words, score: f32| match self.any {
-                // The number of words comes first, and the score only settles ties.
-                true => Some(n_words as f32 + 0.99 * (1.0 - 1.0 / (1.0 + score))),
-                false => (n_words == words.len()).then_some(score),
-            };
-            let exact = Exact {
-                words: &words,
-                copies: if words.len() > 1 && !self.hits {
-                    Copies::SomeWords
-                } else {
-                    Copies::Nothing
-                },
-                scoring: &scoring,
-                rarities: cursor.as_ref().map_or(&[], |cursor| &cursor.rarities.typed),
-            };
-            let (results, typed) = exact.find(&searched, &searched.spans(|_| true), pager)?;
-            let (results, next) = pager.cut(results, Rarities { typed });
-            Ok(view.page(hit::describe(&searched, &results, !self.hits)?, next))
+            let (hits, next) = plan.run(&searched, self, cursor.as_ref())?;
+            Ok(view.page(hits, next))
         })
     }
 }

@@ -38,6 +38,16 @@ impl Cursor<'_> {
 pub(super) struct Rarities {
     /// Those of the terms of the words as typed.
     pub(super) typed: Vec<Rarity>,
+    /// Those of a ranked search's keywords.
+    pub(super) keywords: Vec<KeywordRarity>,
+}
+
+/// How rare a keyword is, and how rare the terms are that it may be a misspelling of. Each is `None`
+/// if no entry has any.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct KeywordRarity {
+    pub(super) own: Option<Rarity>,
+    pub(super) respelt: Option<Rarity>,
 }
 
 /// Orders results: by score or time, then by session, then by the place in it.
@@ -88,7 +98,7 @@ pub(super) struct Pager<'a> {
     /// Whether each entry is a result, rather than each session.
     pub(super) hits: bool,
     /// How many results the page holds.
-    pub(super) len: usize,
+    len: usize,
     after: Option<&'a Key<'a>>,
 }
 
@@ -100,6 +110,22 @@ impl<'a> Pager<'a> {
     ) -> Self {
         let (len, after) = (search.paging.max_len(), cursor.map(|cursor| &cursor.last));
         Self { searched, sort: search.sort, hits: search.hits, len, after }
+    }
+
+    /// A pager whose one page has every session.
+    pub(super) fn of_all(searched: &'a Searched<'a>) -> Self {
+        Self { searched, sort: Sort::Recent, hits: false, len: usize::MAX, after: None }
+    }
+
+    /// A pager that finds the best `n` results too, and enough others for the page if those move up.
+    pub(super) fn reaching(self, n: usize) -> Self {
+        let len = if self.after.is_some() { self.len.saturating_add(n) } else { self.len.max(n) };
+        Self { len, ..self }
+    }
+
+    /// Whether the results fill the page, and show that there is another.
+    pub(super) fn is_full<T>(&self, results: &[Found<'a, T>]) -> bool {
+        results.iter().filter(|found| !self.is_earlier(found)).count() > self.len
     }
 
     /// Gives a result its place in the order.

@@ -12,13 +12,13 @@ request! {
     /// Searches past sessions of coding agents: titles, prompts, replies, reasoning, tool calls and
     /// their output. Gives each session's best match, with a ref that opens it.
     pub struct Search {
-        /// Up to 64 words. Each must occur somewhere in a session as a substring, ignoring case,
-        /// Unicode normalisation and curly quotes. "Two words" in quotes is one phrase. Punctuation
-        /// is matched as text.
+        /// A question, or up to 64 words. Sessions come best first, and need not have every word: other
+        /// forms of a word, parts of identifiers and typos match too. "Two words" in quotes is
+        /// required exactly. One word alone is matched as a substring, ignoring case.
         #[serde(rename = "q")]
         #[setters(into)]
         pub query: String,
-        /// Whether the query is read as words, as one literal or as a regular expression.
+        /// How the query is read.
         #[serde(flatten)]
         #[cfg_attr(feature = "schema", schemars(with = "SyntaxFlags"))]
         pub syntax: Syntax,
@@ -26,7 +26,9 @@ request! {
         pub case_sensitive: bool,
         /// A match must not be part of a longer word.
         pub whole_words: bool,
-        /// Match sessions that have any of the words, rather than all. Those with more come first.
+        /// Only sessions that have every word as it is typed, as a substring.
+        pub all: bool,
+        /// Match sessions that have any of the words, as typed. Those with more come first.
         pub any: bool,
         /// Search only these kinds of text. If the list is empty, all kinds are searched.
         #[serde(rename = "entryTypes")]
@@ -66,6 +68,7 @@ impl Default for Search {
             syntax: Syntax::Words,
             case_sensitive: false,
             whole_words: false,
+            all: false,
             any: false,
             kinds: Vec::new(),
             file: None,
@@ -92,6 +95,9 @@ pub enum Syntax {
     Literal,
     /// The query is a regular expression, in which `^` and `$` match at each line.
     Regex,
+    /// The query is an error or a paragraph, pasted whole. It finds similar text, although numbers,
+    /// paths and hashes differ.
+    Pasted,
 }
 
 /// The order of search results.
@@ -119,7 +125,7 @@ pub enum Sort {
     Recent,
 }
 
-/// A [`Syntax`] in JSON, where it is two flags as it is on the command line.
+/// A [`Syntax`] in JSON, where it is flags, as on the command line.
 #[derive(Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -128,11 +134,17 @@ struct SyntaxFlags {
     literal: bool,
     /// Take the query as a regular expression.
     regex: bool,
+    /// The query is an error or a paragraph pasted whole, of up to 1 MiB. Finds where it occurred before.
+    pasted: bool,
 }
 
 impl From<Syntax> for SyntaxFlags {
     fn from(syntax: Syntax) -> Self {
-        Self { literal: syntax == Syntax::Literal, regex: syntax == Syntax::Regex }
+        Self {
+            literal: syntax == Syntax::Literal,
+            regex: syntax == Syntax::Regex,
+            pasted: syntax == Syntax::Pasted,
+        }
     }
 }
 
@@ -140,11 +152,12 @@ impl TryFrom<SyntaxFlags> for Syntax {
     type Error = &'static str;
 
     fn try_from(flags: SyntaxFlags) -> Result<Self, Self::Error> {
-        match (flags.literal, flags.regex) {
-            (true, true) => Err("literal and regex exclude each other"),
-            (true, false) => Ok(Self::Literal),
-            (false, true) => Ok(Self::Regex),
-            (false, false) => Ok(Self::Words),
+        match (flags.literal, flags.regex, flags.pasted) {
+            (false, false, false) => Ok(Self::Words),
+            (true, false, false) => Ok(Self::Literal),
+            (false, true, false) => Ok(Self::Regex),
+            (false, false, true) => Ok(Self::Pasted),
+            _ => Err("literal, regex and pasted exclude each other"),
         }
     }
 }

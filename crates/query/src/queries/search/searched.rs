@@ -135,6 +135,10 @@ impl<'a> Searched<'a> {
 pub(super) struct Spans<'a>(Vec<&'a LiveSpan<'a>>);
 
 impl<'a> Spans<'a> {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = &'a LiveSpan<'a>> {
         self.0.iter().copied()
     }

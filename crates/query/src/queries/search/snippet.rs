@@ -3,9 +3,9 @@
 
 use std::{borrow::Cow, cmp::Reverse, ops::Range};
 
-use sidx_secrets::MASK;
+use sidx_secrets::{MASK, Masker};
 
-use super::word::{Haystack, Word, WordSet, splits_term};
+use super::word::{Haystack, WordSet, Words, splits_term};
 use crate::corpus::view::View;
 
 /// In bytes: the most text before the match, the usual length, and the most for a long match.
@@ -26,28 +26,21 @@ pub(super) struct Mark {
 }
 
 /// Finds a query's words in a text.
-#[derive(Clone, Copy)]
-pub(super) enum Marker<'q> {
-    Words(&'q [Word]),
+pub(super) trait Marker: Sync {
+    /// The marks, in order. With a `guard`, none is in a secret.
+    fn marks(&self, text: &str, guard: Option<&Masker>) -> Vec<Mark>;
 }
 
-impl Marker<'_> {
-    /// The marks, in order.
-    fn marks(self, text: &str, view: &View<'_>) -> Vec<Mark> {
-        match self {
-            Self::Words(words) => {
-                let haystack = Haystack::new(text, view.guard());
-                let places = words.iter().map(|word| word.find(&haystack, MAX_MATCHES));
-                let mut marks: Vec<_> = (0..)
-                    .zip(places)
-                    .flat_map(|(word, places)| {
-                        places.into_iter().map(move |place| Mark { place, word })
-                    })
-                    .collect();
-                marks.sort_by_key(|mark| mark.place.start);
-                marks
-            }
-        }
+impl Marker for Words {
+    fn marks(&self, text: &str, guard: Option<&Masker>) -> Vec<Mark> {
+        let haystack = Haystack::new(text, guard);
+        let places = self.iter().map(|word| word.find(&haystack, MAX_MATCHES));
+        let mut marks: Vec<_> = (0..)
+            .zip(places)
+            .flat_map(|(word, places)| places.into_iter().map(move |place| Mark { place, word }))
+            .collect();
+        marks.sort_by_key(|mark| mark.place.start);
+        marks
     }
 }
 
@@ -62,8 +55,8 @@ pub(super) struct Snippet {
 }
 
 impl Snippet {
-    pub(super) fn cut(text: &str, marker: &Marker<'_>, view: &View<'_>) -> Self {
-        let marks = marker.marks(text, view);
+    pub(super) fn cut(text: &str, marker: &dyn Marker, view: &View<'_>) -> Self {
+        let marks = marker.marks(text, view.guard());
         let merit = |first: usize| {
             let place = &marks[first].place;
             let near = marks[first..]

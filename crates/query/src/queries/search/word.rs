@@ -1,6 +1,9 @@
 //! A query's words, and what decides whether text has one.
 
-use std::{cell::OnceCell, ops::Range};
+use std::{
+    cell::OnceCell,
+    ops::{Deref, Range},
+};
 
 use foldhash::HashSet;
 use memchr::memmem::Finder;
@@ -43,9 +46,28 @@ impl FromIterator<usize> for WordSet {
     }
 }
 
+/// A query's words: at most [`WordSet::CAPACITY`] of them.
+#[derive(Default)]
+pub(super) struct Words(pub(super) Vec<Word>);
+
+impl Deref for Words {
+    type Target = [Word];
+
+    fn deref(&self) -> &[Word] {
+        &self.0
+    }
+}
+
+impl FromIterator<Word> for Words {
+    fn from_iter<I: IntoIterator<Item = Word>>(words: I) -> Self {
+        Self(words.into_iter().collect())
+    }
+}
+
 pub(super) struct Word {
     /// The word as it was typed, without the quotes around it.
     pub(super) text: String,
+    pub(super) is_quoted: bool,
     /// The terms that an entry must have to be a candidate.
     pub(super) need: Need,
     /// Whether an entry that has those terms surely has the word, so that its text need not be
@@ -90,7 +112,7 @@ impl<'t> Haystack<'t> {
     }
 }
 
-pub(super) fn parse(search: &Search) -> Result<Vec<Word>> {
+pub(super) fn parse(search: &Search) -> Result<Words> {
     if search.query.chars().nth(MAX_QUERY_CHARS).is_some() {
         return Err(Error::invalid(format!(
             "the query is longer than {MAX_QUERY_CHARS} characters"
@@ -102,9 +124,12 @@ pub(super) fn parse(search: &Search) -> Result<Vec<Word>> {
         _ if query.is_empty() => Vec::new(),
         Syntax::Regex => vec![regex(search)?],
         Syntax::Literal => vec![Word::literal(&query, case, search.whole_words)],
-        Syntax::Words => {
-            split(&query).map(|text| Word::literal(text, case, search.whole_words)).collect()
-        }
+        Syntax::Words | Syntax::Pasted => split(&query)
+            .map(|Typed { text, is_quoted }| Word {
+                is_quoted,
+                ..Word::literal(text, case, search.whole_words)
+            })
+            .collect(),
     };
     let mut seen = HashSet::default();
     words.retain(|word| seen.insert(text::fold(&word.text, case)));
@@ -112,11 +137,17 @@ pub(super) fn parse(search: &Search) -> Result<Vec<Word>> {
         let reason = if words.is_empty() { "is empty" } else { "has more than 64 words" };
         return Err(Error::invalid(format!("the query {reason}")));
     }
-    Ok(words)
+    Ok(Words(words))
+}
+
+/// One word of a query, or what a pair of quotes holds.
+pub(super) struct Typed<'q> {
+    pub(super) text: &'q str,
+    pub(super) is_quoted: bool,
 }
 
 /// Splits at white space. A quote is syntax only if it opens a word and another closes one.
-pub(super) fn split(query: &str) -> impl Iterator<Item = &str> {
+pub(super) fn split(query: &str) -> impl Iterator<Item = Typed<'_>> {
     let mut rest = query.trim_start();
     std::iter::from_fn(move || {
         let quoted = rest.strip_prefix('"').and_then(|inside| {
@@ -128,7 +159,7 @@ pub(super) fn split(query: &str) -> impl Iterator<Item = &str> {
         let (text, tail) =
             quoted.or_else(|| rest.split_once(char::is_whitespace)).unwrap_or((rest, ""));
         rest = tail.trim_start();
-        (!text.is_empty()).then_some(text)
+        (!text.is_empty()).then_some(Typed { text, is_quoted: quoted.is_some() })
     })
 }
 
@@ -152,6 +183,7 @@ fn regex(search: &Search) -> Result<Word> {
         .build();
     Ok(Word {
         text: search.query.clone(),
+        is_quoted: false,
         need,
         is_proved_by_terms: false,
         matcher: Matcher::Regex { regex: regex.map_err(Error::invalid)?, sees_blanks },
@@ -177,7 +209,7 @@ impl Word {
         let folded = Box::new(Finder::new(&literal).into_owned());
         Self {
             text: typed.to_owned(),
-
+            is_quoted: false,
             need,
             is_proved_by_terms: is_one_term && case == Case::Ignore,
             matcher: Matcher::Literal { folded, case, is_whole },

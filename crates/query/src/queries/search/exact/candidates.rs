@@ -100,6 +100,13 @@ pub(in crate::queries::search) enum Copies {
     Everything,
 }
 
+impl Copies {
+    /// What copies count for when a session must have this many words.
+    pub(in crate::queries::search) fn for_words(n_words: usize) -> Self {
+        if n_words > 1 { Self::SomeWords } else { Self::Nothing }
+    }
+}
+
 pub(super) struct Candidates<'a> {
     pub(super) searched: &'a Searched<'a>,
     pub(super) copies: Copies,

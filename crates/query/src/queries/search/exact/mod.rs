@@ -8,6 +8,8 @@ mod candidates;
 mod confirm;
 mod rank;
 
+use foldhash::HashSet;
+
 pub(super) use self::candidates::Copies;
 use self::{
     candidates::Candidates,
@@ -18,21 +20,20 @@ use super::{
     hit::Match,
     pager::{Found, Pager},
     searched::{Rarity, Searched, Spans},
-    snippet::Marker,
-    word::{Word, WordSet},
+    word::{WordSet, Words},
 };
-use crate::error::Result;
+use crate::{corpus::ix::Owner, error::Result};
 
 /// A search for words as they were typed.
-pub(super) struct Exact<'w> {
-    pub(super) words: &'w [Word],
+pub(super) struct Exact<'e, 'w> {
+    pub(super) words: &'w Words,
     pub(super) copies: Copies,
-    pub(super) scoring: Scoring<'w>,
+    pub(super) scoring: Scoring<'e>,
     /// The rarities of an earlier page, or none to have them counted.
-    pub(super) rarities: &'w [Rarity],
+    pub(super) rarities: &'e [Rarity],
 }
 
-impl<'w> Exact<'w> {
+impl<'w> Exact<'_, 'w> {
     /// The results among `spans` as [`Pager::best_first`] gives them, and the rarities that they
     /// were scored by.
     pub(super) fn find<'a>(
@@ -49,8 +50,20 @@ impl<'w> Exact<'w> {
         let describe = |had: WordSet| {
             let lacking = words.iter().enumerate().filter(|&(nth, _)| !had.contains(nth));
             let missing: Vec<_> = lacking.map(|(_, word)| &*word.text).collect();
-            Match { is_exact: missing.is_empty(), missing, marker: Marker::Words(words) }
+            Match { is_exact: missing.is_empty(), missing, marker: words }
         };
         Ok((results.into_iter().map(|found| found.map(describe)).collect(), candidates.rarities))
     }
+}
+
+/// The owners among `spans` that have all the words, in their own entries or in copied ones.
+pub(super) fn owners_with<'a>(
+    searched: &'a Searched<'a>,
+    spans: &Spans<'a>,
+    words: &Words,
+) -> Result<HashSet<Owner>> {
+    let scoring = |n_words, _| (n_words == words.len()).then_some(0.0);
+    let exact = Exact { words, copies: Copies::Everything, scoring: &scoring, rarities: &[] };
+    let (results, _) = exact.find(searched, spans, Pager::of_all(searched))?;
+    Ok(results.iter().map(|found| found.live.owner).collect())
 }

@@ -1,0 +1,156 @@
+//! What can be said of one session: first from postings alone, and then for certain.
+
+use sidx_store::TextCache;
+
+use super::{
+    clues::{Clue, Clues},
+    grade::{Grade, Grader},
+    leads::Leads,
+    nearness::Passage,
+    question::Token,
+};
+use crate::{corpus::view::View, error::Result, queries::search::searched::LiveSpan};
+
+/// What the postings allow. The text may allow less, never more.
+pub(super) struct Prospect {
+    /// `None` if the session has too little of the question.
+    pub(super) score: Option<f32>,
+    /// Whether it may have every word as typed.
+    pub(super) may_be_exact: bool,
+    /// Whether one of its own entries may.
+    pub(super) may_have_phrase: bool,
+}
+
+/// A session that has enough of the question.
+pub(super) struct Assessment<'a> {
+    pub(super) score: f32,
+    /// A clue in the entry to show.
+    pub(super) shown: Clue<'a>,
+    pub(super) passages: Vec<Passage<'a>>,
+    /// For each keyword that the session has, whether it has it as typed.
+    pub(super) keywords: Vec<Option<bool>>,
+}
+
+pub(super) struct Assessor<'s> {
+    pub(super) view: &'s View<'s>,
+    pub(super) leads: &'s Leads<'s>,
+}
+
+impl Assessor<'_> {
+    /// `spans` are all those of one owner, in the order of their sources.
+    pub(super) fn prospect<'a>(&self, spans: &[&'a LiveSpan<'a>]) -> Result<Prospect> {
+        let question = self.leads.spotter.question;
+        let clues = self.clues(spans)?;
+        let sure = || question.numbered().filter(|(_, keyword)| keyword.is_found_anywhere());
+        let n_sure = sure().count();
+        let has_all = |entry: &[Clue<'_>]| {
+            let is_sure =
+                |clue: &&Clue<'_>| question.keywords[clue.lead.keyword].is_found_anywhere();
+            entry.len() >= n_sure
+                && entry[0].is_own
+                && entry.iter().filter(is_sure).filter(|clue| clue.lead.is_typed).count() == n_sure
+        };
+        let keywords = self.keywords(&clues);
+        Ok(Prospect {
+            score: Grader::new(question).grade(&clues).map(|grade| grade.score),
+            may_be_exact: sure().all(|(nth, _)| keywords[nth] == Some(true)),
+            may_have_phrase: n_sure == 0 || clues.list.chunk_by(Clue::shares_entry).any(has_all),
+        })
+    }
+
+    /// `None` if the session has too little of the question.
+    pub(super) fn assess<'a>(&self, spans: &[&'a LiveSpan<'a>]) -> Result<Option<Assessment<'a>>> {
+        let mut clues = self.clues(spans)?;
+        let Some(grade) = self.confirmed_grade(&mut clues)? else { return Ok(None) };
+        let passage = |entry| {
+            let clues: &[Clue<'a>] = &clues.list[entry];
+            Passage { clue: clues[0], strength: clues.iter().map(Clue::strength).sum() }
+        };
+        Ok(Some(Assessment {
+            score: grade.score,
+            shown: clues.list[grade.shown.start],
+            passages: grade.passages(&clues).into_iter().map(passage).collect(),
+            keywords: self.keywords(&clues),
+        }))
+    }
+
+    fn clues<'a>(&self, spans: &[&'a LiveSpan<'a>]) -> Result<Clues<'a>> {
+        self.view.check_cancel()?;
+        if spans.iter().all(|live| self.leads.within(live).is_empty()) {
+            return Ok(Clues::default());
+        }
+        Clues::gather(self.view, self.leads, spans)
+    }
+
+    fn keywords(&self, clues: &Clues<'_>) -> Vec<Option<bool>> {
+        let mut keywords = vec![None; self.leads.spotter.question.keywords.len()];
+        for Clue { lead, .. } in &clues.list {
+            keywords[lead.keyword] = keywords[lead.keyword].max(Some(lead.is_typed));
+        }
+        keywords
+    }
+
+    /// Postings prove their leads, but do not know which are in secrets. So a guarded query reads
+    /// the entries that a grade rests on, corrects their clues, and grades again until none changes.
+    fn confirmed_grade(&self, clues: &mut Clues<'_>) -> Result<Option<Grade>> {
+        let mut grader = Grader::new(self.leads.spotter.question);
+        let mut texts = TextCache::default();
+        loop {
+            let Some(grade) = grader.grade(clues) else { return Ok(None) };
+            if self.view.guard().is_none() {
+                return Ok(Some(grade));
+            }
+            let mut witnesses = grader.witnesses(clues, &grade);
+            witnesses.sort_unstable();
+            let mut has_changed = false;
+            for at in witnesses {
+                if !clues.list[at].is_confirmed {
+                    has_changed |= self.confirm_entry(&mut clues.list, at, &mut texts)?;
+                }
+            }
+            if !has_changed {
+                return Ok(Some(grade));
+            }
+            // One secret is often repeated many times, so grading after each would be quadratic.
+            for at in 0..clues.list.len() {
+                if !clues.list[at].is_confirmed {
+                    self.confirm_entry(&mut clues.list, at, &mut texts)?;
+                }
+            }
+            clues.list.retain(|clue| clue.lead.frequency > 0);
+        }
+    }
+
+    /// Lowers the clues of one entry to what it has outside secrets, and returns whether any changed.
+    /// A clue that is wholly in secrets is left with a frequency of 0.
+    fn confirm_entry(
+        &self,
+        clues: &mut [Clue<'_>],
+        at: usize,
+        texts: &mut TextCache,
+    ) -> Result<bool> {
+        self.view.check_cancel()?;
+        let witness = clues[at];
+        let found = texts.with_text(witness.live.span.segment, witness.lead.entry, |text| {
+            self.leads.spotter.occurrences(text, self.view.guard())
+        })?;
+        let start =
+            at - clues[..at].iter().rev().take_while(|clue| clue.shares_entry(&witness)).count();
+        let mut has_changed = false;
+        for clue in clues[start..].iter_mut().take_while(|clue| clue.shares_entry(&witness)) {
+            let lead = &mut clue.lead;
+            let keyword = Token::Keyword(lead.keyword);
+            let clear = || found.iter().filter(|occurrence| occurrence.token == keyword);
+            let form = clear().map(|occurrence| occurrence.form).max().min(Some(lead.form));
+            let is_typed = clear().any(|occurrence| occurrence.is_typed);
+            has_changed |= (form, is_typed) != (Some(lead.form), lead.is_typed);
+            match form {
+                Some(form) => (lead.form, lead.is_typed) = (form, is_typed),
+                None => lead.frequency = 0,
+            }
+            clue.worth = clue.worth.min(self.leads.worth(lead.keyword, lead.form));
+            clue.is_confirmed = true;
+        }
+        Ok(has_changed)
+    }
+}

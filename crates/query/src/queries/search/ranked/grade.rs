@@ -1,0 +1,288 @@
+//! Scores a session from its clues: by its best turn, and by all of it together.
+//!
+//! Every part of a score is some clue's, and taking a clue away or lowering its form never raises a
+//! score. So what the postings give is a bound on what the text would give.
+
+use std::ops::Range;
+
+use super::{
+    clues::{Clue, Clues, Role},
+    keyword::Form,
+    question::Question,
+};
+
+/// What each kind of evidence adds to a score, if it covers the whole question.
+struct Mix {
+    /// The keywords anywhere in the session.
+    session: f32,
+    /// Every keyword as it is in some prompt; in some prompt or reply.
+    all_prompted: f32,
+    all_said: f32,
+    /// For each factor of e by which the conversation is shorter than a long one. A long session
+    /// has more words by chance.
+    brevity: f32,
+    /// The keywords in a turn and its neighbours.
+    window: f32,
+    /// The keywords in a turn's prompt and last reply; in the last reply alone.
+    exchange: f32,
+    last_reply: f32,
+    /// The keywords in one tool call or result.
+    tool: f32,
+    /// The keywords in one entry, however long. The power favours having nearly all of them.
+    together: f32,
+    together_power: i32,
+    /// What a keyword counts for in reasoning, and in tool text, where it counts 1 in conversation.
+    in_aside: f32,
+    in_tool: f32,
+    /// A turn and its neighbours must have this share of the keywords, or else this many of them.
+    min_share: f32,
+    min_keywords: f32,
+}
+
+/// Fitted to model-labelled questions and keywords about real sessions, and rounded.
+const TYPED: Mix = Mix {
+    session: 3.0,
+    all_prompted: 3.3,
+    all_said: 1.9,
+    brevity: 1.7,
+    window: 2.8,
+    exchange: 2.8,
+    last_reply: 1.4,
+    tool: 1.7,
+    together: 2.3,
+    together_power: 4,
+    in_aside: 0.6,
+    in_tool: 0.3,
+    min_share: 0.26,
+    min_keywords: 1.9,
+};
+
+/// An error is in one entry, which is usually a tool's and may be long.
+const PASTED: Mix = Mix {
+    session: 0.0,
+    all_prompted: 0.0,
+    all_said: 0.0,
+    brevity: 0.0,
+    window: 1.0,
+    exchange: 0.0,
+    last_reply: 0.0,
+    tool: 0.0,
+    together: 10.0,
+    together_power: 2,
+    in_aside: 0.6,
+    in_tool: 1.0,
+    min_share: 0.35,
+    min_keywords: 24.0,
+};
+
+/// What a keyword in a neighbouring turn counts for.
+const IN_NEIGHBOUR: f32 = 0.8;
+
+/// In terms: a conversation that is shorter than the first hardly gains more, and one that is longer
+/// than the second loses no more.
+const SHORT_CONVERSATION: f32 = 1_000.0;
+const LONG_CONVERSATION: f32 = 30_000.0;
+
+pub(super) struct Grade {
+    pub(super) score: f32,
+    /// The clues of the entry to show, as indices into [`Clues::list`].
+    pub(super) shown: Range<usize>,
+    /// Those of the best turn.
+    turn: Range<usize>,
+}
+
+pub(super) struct Grader<'q> {
+    question: &'q Question,
+    mix: &'static Mix,
+    /// How many keywords a turn and its neighbours must have.
+    enough: f32,
+    /// For each keyword, the best value so far and the clue that has it.
+    best: Vec<(f32, usize)>,
+    /// The clues that the values come from, if those are being noted.
+    witnesses: Option<Vec<usize>>,
+}
+
+impl<'q> Grader<'q> {
+    pub(super) fn new(question: &'q Question) -> Self {
+        let mix = if question.is_pasted { &PASTED } else { &TYPED };
+        let n_keywords: f32 = question.keywords.iter().map(|keyword| keyword.emphasis).sum();
+        // Having a required literal is enough.
+        let share = if question.required.is_empty() { mix.min_share } else { 0.0 };
+        let enough = (n_keywords * share).min(mix.min_keywords);
+        Self {
+            question,
+            mix,
+            enough,
+            best: vec![(0.0, 0); question.keywords.len()],
+            witnesses: None,
+        }
+    }
+
+    /// `None` if no turn has enough of the question.
+    pub(super) fn grade(&mut self, clues: &Clues<'_>) -> Option<Grade> {
+        let mut best: Option<Grade> = None;
+        for turn in chunks(&clues.list, 0..clues.list.len(), |a, b| a.turn == b.turn) {
+            let grade = self.grade_turn(&clues.list, turn);
+            if grade.as_ref().map(|grade| grade.score) > best.as_ref().map(|best| best.score) {
+                best = grade;
+            }
+        }
+        best.map(|best| Grade { score: best.score + self.score_session(clues), ..best })
+    }
+
+    /// The clues that `grade` rests on, with one for each keyword that the session has, and has as
+    /// typed. If these hold, no other can change what is said of the session.
+    pub(super) fn witnesses(&mut self, clues: &Clues<'_>, grade: &Grade) -> Vec<usize> {
+        self.witnesses = Some(grade.passages(clues).into_iter().flatten().collect());
+        self.grade_turn(&clues.list, grade.turn.clone());
+        self.score_session(clues);
+        self.sum_of_best(&clues.list, 0..clues.list.len(), |clue| {
+            1.0 + f32::from(clue.lead.is_typed)
+        });
+        self.witnesses.take().unwrap_or_default()
+    }
+
+    fn score_session(&mut self, clues: &Clues<'_>) -> f32 {
+        let (mix, n_keywords) = (self.mix, self.best.len() as f32);
+        let mut sum = |measure: &dyn Fn(&Clue<'_>) -> f32| {
+            self.sum_of_best(&clues.list, 0..clues.list.len(), measure)
+        };
+        let anywhere = sum(&|clue| mix.weigh(clue));
+        let mut has_all = |fits: fn(Role) -> bool| {
+            f32::from(
+                sum(&|clue| f32::from(clue.lead.form >= Form::Joined && fits(clue.role)))
+                    == n_keywords,
+            )
+        };
+        let (all_said, all_prompted) =
+            (has_all(Role::is_said), has_all(|role| role == Role::Prompt));
+        // Two words are often both there by chance, and so are many in a pasted plan.
+        let surprise = if n_keywords < 3.0 { 0.4 } else { 3.0 / n_keywords };
+        let brevity =
+            ((LONG_CONVERSATION + SHORT_CONVERSATION) / (clues.length + SHORT_CONVERSATION)).ln();
+        mix.session * anywhere
+            + mix.all_said * all_said
+            + mix.all_prompted * all_prompted * surprise
+            + mix.brevity * brevity.max(0.0)
+    }
+
+    fn grade_turn(&mut self, clues: &[Clue<'_>], turn: Range<usize>) -> Option<Grade> {
+        let (mix, question, number) = (self.mix, self.question, clues[turn.start].turn);
+        let window = clues.partition_point(|clue| clue.turn + 1 < number)
+            ..clues.partition_point(|clue| clue.turn <= number + 1);
+        let n_found = self.sum_of_best(clues, window.clone(), |clue| {
+            let credence = match (clue.role, clue.lead.form.is_fragment()) {
+                (Role::Tool, true) => 0.5,
+                (Role::Tool, false) => 0.75,
+                _ => 1.0,
+            };
+            credence * question.keywords[clue.lead.keyword].emphasis
+        });
+        if n_found < self.enough {
+            return None;
+        }
+
+        let [mut shown, mut last_reply, mut tool, mut together] = [const { (0.0, 0..0) }; 4];
+        for entry in chunks(clues, turn.clone(), Clue::shares_entry)
+            .filter(|entry| clues[entry.start].is_own)
+        {
+            let (role, own) = (clues[entry.start].role, &clues[entry.clone()]);
+            let strength = own.iter().map(Clue::strength).sum::<f32>();
+            let coverage = mix.together
+                * own.iter().map(|clue| clue.worth).sum::<f32>().powi(mix.together_power);
+            let offer = |best: &mut (f32, Range<usize>), value| {
+                if value > best.0 {
+                    *best = (value, entry.clone());
+                }
+            };
+            // A title is shown beside the snippet anyway.
+            let appeal = if role == Role::Title { 0.5 } else { 1.0 };
+            offer(&mut shown, appeal * (mix.window * mix.of(role) * strength + coverage));
+            offer(&mut last_reply, strength * f32::from(role == Role::LastReply));
+            offer(&mut tool, strength * f32::from(role == Role::Tool));
+            offer(&mut together, coverage);
+        }
+        if shown.1.is_empty() {
+            return None;
+        }
+        if let Some(witnesses) = &mut self.witnesses {
+            witnesses.extend(
+                [&last_reply, &tool, &together].into_iter().flat_map(|best| best.1.clone()),
+            );
+        }
+        let near = self.sum_of_best(clues, window, |clue| {
+            mix.weigh(clue) * if clue.turn == number { 1.0 } else { IN_NEIGHBOUR }
+        });
+        let exchange = self.sum_of_best(clues, turn.clone(), |clue| {
+            clue.strength()
+                * f32::from(matches!(clue.role, Role::Title | Role::Prompt | Role::LastReply))
+        });
+        let score = mix.window * near
+            + mix.exchange * exchange
+            + mix.last_reply * last_reply.0
+            + mix.tool * tool.0
+            + together.0;
+        Some(Grade { score, shown: shown.1, turn })
+    }
+
+    /// Adds up each keyword's best value among some of the clues.
+    fn sum_of_best(
+        &mut self,
+        clues: &[Clue<'_>],
+        among: Range<usize>,
+        measure: impl Fn(&Clue<'_>) -> f32,
+    ) -> f32 {
+        self.best.fill((0.0, 0));
+        for (at, clue) in among.clone().zip(&clues[among]) {
+            let (best, value) = (&mut self.best[clue.lead.keyword], measure(clue));
+            if value > best.0 {
+                *best = (value, at);
+            }
+        }
+        if let Some(witnesses) = &mut self.witnesses {
+            witnesses
+                .extend(self.best.iter().filter(|&&(value, _)| value > 0.0).map(|&(_, at)| at));
+        }
+        self.best.iter().map(|&(value, _)| value).sum()
+    }
+}
+
+impl Mix {
+    fn of(&self, role: Role) -> f32 {
+        match role {
+            Role::Aside => self.in_aside,
+            Role::Tool => self.in_tool,
+            _ => 1.0,
+        }
+    }
+
+    fn weigh(&self, clue: &Clue<'_>) -> f32 {
+        self.of(clue.role) * clue.strength()
+    }
+}
+
+impl Grade {
+    /// The clues of the entries that are most worth reading: the one to show, and the best turn's
+    /// first prompt and last reply.
+    pub(super) fn passages(&self, clues: &Clues<'_>) -> Vec<Range<usize>> {
+        let with_role = |role| {
+            chunks(&clues.list, self.turn.clone(), Clue::shares_entry)
+                .find(|entry| clues.list[entry.start].role == role)
+        };
+        let others = [Role::Prompt, Role::LastReply].into_iter().filter_map(with_role);
+        others.filter(|entry| *entry != self.shown).chain([self.shown.clone()]).collect()
+    }
+}
+
+/// Splits some of the clues into runs of those that belong together.
+fn chunks<'c, 'a>(
+    clues: &'c [Clue<'a>],
+    among: Range<usize>,
+    together: impl FnMut(&Clue<'a>, &Clue<'a>) -> bool + 'c,
+) -> impl Iterator<Item = Range<usize>> {
+    let first = among.start;
+    clues[among].chunk_by(together).scan(first, |start, chunk| {
+        *start += chunk.len();
+        Some(*start - chunk.len()..*start)
+    })
+}

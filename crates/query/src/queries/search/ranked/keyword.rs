@@ -1,0 +1,197 @@
+//! A term of a question, and the forms in which a text can have it.
+
+use std::ops::Range;
+
+use sidx_store::{TermPattern, text};
+
+use crate::queries::search::stem::stem;
+
+/// A term with fewer bytes is inside too many others to mean anything there.
+const MIN_INNER_BYTES: usize = 3;
+
+/// Likewise for a stem, which is less of a word.
+const MIN_ROOT_BYTES: usize = 4;
+
+sidx_store::index_type! {
+    /// One of a question's keywords.
+    pub(super) struct KeywordIx;
+}
+
+/// How a term has a keyword, the least telling first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Form {
+    /// `loaders` in `settingsloader`.
+    Root,
+    /// `pack` in `maxpackbytes`.
+    Part,
+    /// `trialers` as `trailers`.
+    Misspelt,
+    /// `merging` as `merged`.
+    Inflected,
+    /// `pack`, when asked for as `max pack`, in `maxpackbytes`.
+    Joined,
+    Whole,
+}
+
+impl Form {
+    pub(super) fn weight(self) -> f32 {
+        match self {
+            Self::Root => 0.3,
+            Self::Part => 0.4,
+            Self::Misspelt => 0.8,
+            Self::Inflected => 0.85,
+            Self::Joined | Self::Whole => 1.0,
+        }
+    }
+
+    /// Whether the term may have the keyword's letters only by chance.
+    pub(super) fn is_fragment(self) -> bool {
+        self <= Self::Part
+    }
+}
+
+pub(super) struct Keyword {
+    /// The term as it was typed, folded.
+    pub(super) text: String,
+    /// What the keyword counts for beside the others, apart from its rarity.
+    pub(super) emphasis: f32,
+    reach: Reach,
+    /// The keyword run together with each of its neighbours in the question.
+    joins: Vec<String>,
+}
+
+/// Which terms besides itself a keyword is looked for in.
+enum Reach {
+    /// None.
+    Itself,
+    /// Those that have it between underscores.
+    Short,
+    Forms {
+        stem: String,
+        /// What every term with that stem starts with.
+        prefix: String,
+        /// What a longer term must have to count.
+        root: String,
+    },
+}
+
+impl Keyword {
+    /// A keyword that is found only as it is.
+    pub(super) fn rigid(text: &str, emphasis: f32) -> Self {
+        Self { text: text.to_owned(), emphasis, reach: Reach::Itself, joins: Vec::new() }
+    }
+
+    /// A keyword that is found in any form.
+    pub(super) fn supple(text: &str) -> Self {
+        let reach = if text.starts_with(text::stands_alone) {
+            Reach::Itself
+        } else if text.len() < MIN_INNER_BYTES {
+            Reach::Short
+        } else {
+            let stem = stem(text).into_owned();
+            let n_same = text.bytes().zip(stem.bytes()).take_while(|(a, b)| a == b).count();
+            let shared = &text[..text.floor_char_boundary(n_same).max(text.ceil_char_boundary(2))];
+            // These letters come and go with the ending: `make`, `making`; `copy`, `copies`.
+            let prefix = shared.strip_suffix(['e', 'i', 'y']).filter(|rest| rest.len() > 1);
+            let root = if shared.len() < MIN_ROOT_BYTES { text } else { shared };
+            Reach::Forms {
+                stem,
+                prefix: prefix.unwrap_or(shared).to_owned(),
+                root: root.to_owned(),
+            }
+        };
+        Self { reach, ..Self::rigid(text, 1.0) }
+    }
+
+    /// The start of the keyword that stays when its ending changes.
+    pub(super) fn root(&self) -> &str {
+        if let Reach::Forms { root, .. } = &self.reach { root } else { &self.text }
+    }
+
+    /// Has the keyword also match in identifiers that run `first` and `second` together, one of
+    /// which it is.
+    pub(super) fn join(&mut self, first: &str, second: &str) {
+        if !matches!(self.reach, Reach::Itself) && first.len() + second.len() > MIN_INNER_BYTES {
+            self.joins.extend([format!("{first}{second}"), format!("{first}_{second}")]);
+        }
+    }
+
+    /// What every term has that [`Keyword::form_in`] accepts, unless that is the keyword alone.
+    pub(super) fn trace(&self) -> Option<&str> {
+        match &self.reach {
+            Reach::Itself => Some(&*self.text).filter(|text| text.starts_with(text::stands_alone)),
+            Reach::Short => Some(&self.text),
+            Reach::Forms { prefix, .. } => Some(prefix),
+        }
+    }
+
+    /// Whether its patterns find every entry that has the keyword as a substring.
+    pub(super) fn is_found_anywhere(&self) -> bool {
+        matches!(self.reach, Reach::Forms { .. }) || self.text.starts_with(text::stands_alone)
+    }
+
+    pub(super) fn may_be_misspelt(&self) -> bool {
+        matches!(self.reach, Reach::Forms { .. })
+    }
+
+    /// Patterns that match every term which [`Keyword::form_in`] accepts.
+    pub(super) fn patterns(&self) -> Vec<TermPattern> {
+        let pattern = |text: String, at_start, at_end| TermPattern { text, at_start, at_end };
+        let text = &self.text;
+        match &self.reach {
+            Reach::Itself => vec![TermPattern::whole(text)],
+            Reach::Short => {
+                let joins = self.joins.iter().map(|join| pattern(join.clone(), false, false));
+                let own = [
+                    TermPattern::whole(text),
+                    pattern(format!("{text}_"), true, false),
+                    pattern(format!("_{text}"), false, true),
+                    pattern(format!("_{text}_"), false, false),
+                ];
+                joins.chain(own).collect()
+            }
+            Reach::Forms { prefix, root, .. } => {
+                let inflected = (prefix != root).then(|| pattern(prefix.clone(), true, false));
+                inflected.into_iter().chain([pattern(root.clone(), false, false)]).collect()
+            }
+        }
+    }
+
+    /// The best form in which a folded term has the keyword, misspellings aside.
+    pub(super) fn form_in(&self, term: &str) -> Option<Form> {
+        if term == self.text {
+            return Some(Form::Whole);
+        }
+        let is_joined = || self.joins.iter().any(|join| term.contains(join));
+        match &self.reach {
+            Reach::Itself => None,
+            Reach::Short if is_joined() => Some(Form::Joined),
+            Reach::Short => term.split('_').any(|part| part == self.text).then_some(Form::Part),
+            Reach::Forms { stem: own, prefix, root } => {
+                let has_root = term.contains(root);
+                if has_root && is_joined() {
+                    Some(Form::Joined)
+                } else if term.starts_with(prefix)
+                    && term.len() < own.len() + 16
+                    && stem(term) == *own
+                {
+                    Some(Form::Inflected)
+                } else {
+                    has_root
+                        .then(|| if term.contains(&self.text) { Form::Part } else { Form::Root })
+                }
+            }
+        }
+    }
+
+    /// Where the keyword is in a term that has it in this form.
+    pub(super) fn place_in(&self, term: &str, form: Form) -> Range<usize> {
+        let inner = [&self.text, self.root()]
+            .into_iter()
+            .find_map(|part| Some((term.find(part)?, part.len())));
+        match inner {
+            Some((start, len)) if form.is_fragment() || form == Form::Joined => start..start + len,
+            _ => 0..term.len(),
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! What the postings say of each keyword, and what each keyword weighs.
+//!
+//! Only live entries that are searched count, so nothing here depends on how the index grew.
+
+use std::{cmp::Reverse, ops::ControlFlow};
+
+use sidx_projector::Class;
+use sidx_store::{SegmentReader, TermPattern, TextCache};
+use sidx_transcript::Kind;
+
+use super::{
+    keyword::{Form, Keyword, KeywordIx},
+    occurrences::Spotter,
+    question::{Question, Token},
+};
+use crate::{
+    corpus::page::invalid_cursor,
+    error::Result,
+    queries::search::{
+        pager::KeywordRarity,
+        searched::{LiveSpan, Searched, SpanCursor, Spans},
+        spelling::Spelling,
+    },
+};
+
+/// A keyword that fewer entries have as it is may be a typo. The transcripts have typos too, not
+/// least where the question itself was asked.
+const MAX_TYPO_FREQUENCY: usize = 3;
+
+/// Tool output is full of short strings that are no words, so only what was said can respell a
+/// keyword with fewer bytes than this.
+const MIN_TOOL_TYPO_BYTES: usize = 7;
+
+/// One keyword in one entry.
+#[derive(Clone, Copy)]
+pub(super) struct Lead {
+    pub(super) entry: u32,
+    pub(super) keyword: KeywordIx,
+    /// The best form that the entry has it in.
+    pub(super) form: Form,
+    /// About how often the entry has it. Fragments count only if there is nothing better.
+    pub(super) frequency: u8,
+    /// Whether some term of the entry has the keyword as it was typed.
+    pub(super) is_typed: bool,
+}
+
+pub(super) struct Leads<'q> {
+    /// For each segment, in the order of entries and then of keywords.
+    by_segment: Vec<Vec<Lead>>,
+    pub(super) spotter: Spotter<'q>,
+    pub(super) rarities: Vec<KeywordRarity>,
+    /// For each keyword, its share of the question's weight when it is spelt as typed, and when not.
+    shares: Vec<[f32; 2]>,
+}
+
+impl<'q> Leads<'q> {
+    /// `rarities` are those of an earlier page, or empty to have them counted.
+    pub(super) fn find<'a>(
+        searched: &'a Searched<'a>,
+        spans: &Spans<'a>,
+        question: &'q Question,
+        rarities: &[KeywordRarity],
+    ) -> Result<Self> {
+        let patterns: Vec<_> =
+            question.keywords.iter().flat_map(|keyword| keyword.patterns()).collect();
+        let by_segment = spans.by_segment(searched.view, |segment, spans| {
+            let forms_in = |term: &str, forms: &mut Vec<_>| {
+                let form = |(nth, keyword): (_, &Keyword)| Some((nth, keyword.form_in(term)?));
+                forms.extend(question.numbered().filter_map(form));
+            };
+            Lookup { searched, question, segment, spans }.leads(&patterns, forms_in)
+        })?;
+        let mut leads = Self {
+            by_segment,
+            spotter: Spotter::new(question),
+            rarities: rarities.to_vec(),
+            shares: Vec::new(),
+        };
+        leads.drop_what_is_only_secret(searched, |form| form != Form::Misspelt)?;
+        leads.respell(searched, spans)?;
+        leads.drop_what_is_only_secret(searched, |form| form == Form::Misspelt)?;
+        if rarities.is_empty() {
+            leads.rarities = leads.count_rarities(searched);
+        } else if rarities.len() != question.keywords.len() {
+            return Err(invalid_cursor());
+        }
+        leads.shares = shares(question, &leads.rarities);
+        Ok(leads)
+    }
+
+    /// The leads in a span.
+    pub(super) fn within(&self, live: &LiveSpan<'_>) -> &[Lead] {
+        let all = &self.by_segment[live.segment()];
+        let rest = &all[all.partition_point(|lead| lead.entry < live.entries.start)..];
+        &rest[..rest.partition_point(|lead| lead.entry < live.entries.end)]
+    }
+
+    /// What a keyword in this form is worth, where the whole question is worth 1.
+    pub(super) fn worth(&self, keyword: KeywordIx, form: Form) -> f32 {
+        self.shares[keyword][usize::from(form == Form::Misspelt)] * form.weight()
+    }
+
+    /// For each keyword, the number of leads in each form.
+    fn counts(&self) -> Vec<[usize; Form::Whole as usize + 1]> {
+        let mut counts = vec![[0; _]; self.spotter.question.keywords.len()];
+        self.by_segment
+            .iter()
+            .flatten()
+            .for_each(|lead| counts[lead.keyword][lead.form as usize] += 1);
+        counts
+    }
+
+    fn count_rarities(&self, searched: &Searched<'_>) -> Vec<KeywordRarity> {
+        let rarity = |frequency| (frequency > 0).then(|| searched.rarity(frequency));
+        let of_keyword = |[roots, parts, misspelt, inflected, joined, whole]: [usize; 6]| {
+            let n_telling = inflected + joined + whole;
+            let n_fragments = if n_telling > MAX_TYPO_FREQUENCY { 0 } else { roots + parts };
+            KeywordRarity { own: rarity(n_telling + n_fragments), respelt: rarity(misspelt) }
+        };
+        self.counts().into_iter().map(of_keyword).collect()
+    }
+
+    /// Adds the leads of the terms that rare keywords may have been meant as.
+    fn respell<'a>(&mut self, searched: &'a Searched<'a>, spans: &Spans<'a>) -> Result<()> {
+        let (question, counts) = (self.spotter.question, self.counts());
+        let doubtful: Vec<_> = question
+            .numbered()
+            .filter(|&(nth, keyword)| {
+                keyword.may_be_misspelt() && counts[nth][Form::Whole as usize] <= MAX_TYPO_FREQUENCY
+            })
+            .filter_map(|(nth, keyword)| Some((nth, Spelling::of(&keyword.text)?)))
+            .collect();
+        if doubtful.is_empty() {
+            return Ok(());
+        }
+        let found = spans.by_segment(searched.view, |segment, spans| {
+            let (mut leads, mut terms) = (Vec::new(), Vec::new());
+            for (nth, spelling) in &doubtful {
+                let forms_in = |term: &str, forms: &mut Vec<_>| {
+                    if spelling.may_mean(term)
+                        && question.keywords[*nth].form_in(term) < Some(Form::Misspelt)
+                    {
+                        forms.push((*nth, Form::Misspelt));
+                        terms.push((term.to_owned(), *nth));
+                    }
+                };
+                leads.extend(
+                    Lookup { searched, question, segment, spans }
+                        .leads(&spelling.patterns(), forms_in)?,
+                );
+            }
+            Ok((leads, terms))
+        })?;
+        for (leads, (more, terms)) in self.by_segment.iter_mut().zip(found) {
+            if !more.is_empty() {
+                leads.extend(more);
+                merge(leads);
+            }
+            for (term, keyword) in terms {
+                let keywords = self.spotter.respellings.entry(term).or_default();
+                keywords.extend((!keywords.contains(&keyword)).then_some(keyword));
+            }
+        }
+        Ok(())
+    }
+
+    /// The terms of secrets are indexed too. If a guess that is only in a secret counted as found,
+    /// it would change the weights of the other keywords, and a guarded query would see that.
+    fn drop_what_is_only_secret(
+        &mut self,
+        searched: &Searched<'_>,
+        is_meant: impl Fn(Form) -> bool,
+    ) -> Result<()> {
+        let Some(guard) = searched.view.guard() else { return Ok(()) };
+        let mut is_clear = vec![false; self.spotter.question.keywords.len()];
+        let mut texts = TextCache::default();
+        // What was said is in smaller blocks, and usually settles it.
+        for is_tools_turn in [false, true] {
+            for (segment, leads) in searched.view.reader.segments().zip(&self.by_segment) {
+                for lead in leads.iter().filter(|lead| is_meant(lead.form)) {
+                    if is_clear[lead.keyword]
+                        || is_tool_text(segment.traits()?(lead.entry).class) != is_tools_turn
+                    {
+                        continue;
+                    }
+                    searched.view.check_cancel()?;
+                    for found in texts.with_text(segment, lead.entry, |text| {
+                        self.spotter.occurrences(text, Some(guard))
+                    })? {
+                        if let (Token::Keyword(keyword), true) = (found.token, is_meant(found.form))
+                        {
+                            is_clear[keyword] = true;
+                        }
+                    }
+                }
+            }
+        }
+        for leads in &mut self.by_segment {
+            leads.retain(|lead| is_clear[lead.keyword] || !is_meant(lead.form));
+        }
+        Ok(())
+    }
+}
+
+/// A keyword that is nowhere weighs nothing, and a respelling never more than the word as typed.
+fn shares(question: &Question, rarities: &[KeywordRarity]) -> Vec<[f32; 2]> {
+    let weights = question.keywords.iter().zip(rarities).map(|(keyword, rarity)| {
+        let [own, respelt] = [rarity.own.or(rarity.respelt), rarity.respelt]
+            .map(|rarity| rarity.map_or(0.0, |rarity| rarity.weight() * keyword.emphasis));
+        [own, respelt.min(own)]
+    });
+    let total = weights.clone().map(|[own, _]| own).sum::<f32>().max(f32::MIN_POSITIVE);
+    weights.map(|weights| weights.map(|weight| weight / total)).collect()
+}
+
+fn is_tool_text(class: u8) -> bool {
+    Class(class).kind() >= Kind::ToolCall
+}
+
+/// Reads one segment's postings.
+struct Lookup<'l, 'a> {
+    searched: &'a Searched<'a>,
+    question: &'l Question,
+    segment: SegmentReader<'a>,
+    spans: SpanCursor<'l, 'a>,
+}
+
+impl Lookup<'_, '_> {
+    /// The leads of the terms that match `patterns`. `forms_in` lists the keywords in a term.
+    fn leads(
+        mut self,
+        patterns: &[TermPattern],
+        mut forms_in: impl FnMut(&str, &mut Vec<(KeywordIx, Form)>),
+    ) -> Result<Vec<Lead>> {
+        let (mut all, mut forms) = (Vec::new(), Vec::new());
+        let _ = self.segment.terms(patterns, |term| {
+            forms_in(term.text, &mut forms);
+            for (keyword, form) in forms.drain(..) {
+                let is_typed = term.text.contains(&self.question.keywords[keyword].text);
+                term.postings(|posting| {
+                    all.push(Lead {
+                        entry: posting.entry,
+                        keyword,
+                        form,
+                        frequency: posting.frequency,
+                        is_typed,
+                    });
+                })?;
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        if all.is_empty() {
+            return Ok(all);
+        }
+        merge(&mut all);
+
+        let (traits, mut leads) = (self.segment.traits()?, Vec::with_capacity(all.len()));
+        for lead in all {
+            let class = traits(lead.entry).class;
+            let is_chance = lead.form == Form::Misspelt
+                && is_tool_text(class)
+                && self.question.keywords[lead.keyword].text.len() < MIN_TOOL_TYPO_BYTES;
+            if let Some(live) = self.spans.seek(lead.entry)
+                && !is_chance
+                && self.searched.admits(&live.span, lead.entry, class)?
+            {
+                leads.push(lead);
+            }
+        }
+        Ok(leads)
+    }
+}
+
+/// Sorts leads, and makes one of all that are of the same keyword in the same entry.
+fn merge(leads: &mut Vec<Lead>) {
+    leads.sort_by_key(|lead| (lead.entry, lead.keyword, Reverse(lead.form)));
+    leads.dedup_by(|lesser, best| {
+        let is_same = (lesser.entry, lesser.keyword) == (best.entry, best.keyword);
+        if is_same && lesser.form.is_fragment() == best.form.is_fragment() {
+            best.frequency = best.frequency.saturating_add(lesser.frequency);
+        }
+        best.is_typed |= is_same && lesser.is_typed;
+        is_same
+    });
+}

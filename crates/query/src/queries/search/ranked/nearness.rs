@@ -1,0 +1,123 @@
+//! What only the text can tell of a match: whether its words stand as they do in the question.
+
+use foldhash::HashSet;
+use sidx_store::TextCache;
+
+use super::{
+    clues::Clue,
+    keyword::Form,
+    leads::Leads,
+    occurrences::Occurrence,
+    question::{Question, Token},
+};
+use crate::{corpus::view::View, error::Result};
+
+/// What each adds to a score, if it holds of the whole question: keywords side by side; filler
+/// beside the same word; the same filler anywhere; keywords at the start of what was said.
+const KEYWORD_PAIRS: f32 = 3.2;
+const FILLER_PAIRS: f32 = 2.4;
+const FILLERS: f32 = 2.7;
+const OPENING: f32 = 3.5;
+
+/// The order of its words is most of what tells one error from another.
+const PASTED_PAIRS: f32 = 10.0;
+
+/// What a pair counts for besides the worth of its keywords, if it has filler.
+const FILLER_WORTH: f32 = 0.1;
+
+/// A prompt or a reply says what it is about within this many bytes.
+const OPENING_BYTES: usize = 170;
+
+/// How many occurrences after one are tried as its neighbour. Several can be in one term.
+const LOOKAHEAD: usize = 4;
+
+/// An entry of a session's best turn.
+#[derive(Clone, Copy)]
+pub(super) struct Passage<'a> {
+    /// One of its clues.
+    pub(super) clue: Clue<'a>,
+    /// The strength of all of them.
+    pub(super) strength: f32,
+}
+
+pub(super) struct Nearness<'n> {
+    view: &'n View<'n>,
+    leads: &'n Leads<'n>,
+    /// The question's neighbouring tokens, with what each pair adds.
+    pairs: Vec<([Token; 2], f32)>,
+}
+
+impl<'n> Nearness<'n> {
+    pub(super) fn new(view: &'n View<'n>, leads: &'n Leads<'n>) -> Self {
+        let Question { tokens, is_pasted, .. } = leads.spotter.question;
+        let worth = |pair: &[Token]| {
+            pair.iter()
+                .filter_map(|token| token.keyword())
+                .map(|keyword| leads.worth(keyword, Form::Whole))
+                .sum::<f32>()
+        };
+        let keywords: Vec<_> =
+            tokens.iter().copied().filter(|token| token.keyword().is_some()).collect();
+        let (weight, filler_worth) =
+            if *is_pasted { (PASTED_PAIRS, 0.0) } else { (KEYWORD_PAIRS, FILLER_WORTH) };
+        let of_keywords =
+            keywords.windows(2).map(|pair| ([pair[0], pair[1]], weight * worth(pair) / 2.0));
+        let with_filler = tokens
+            .windows(2)
+            .filter(|pair| pair.iter().any(|token| token.keyword().is_none()))
+            .map(|pair| ([pair[0], pair[1]], FILLER_PAIRS * (worth(pair) + filler_worth) / 2.0));
+        let mut seen = HashSet::default();
+        let pairs = of_keywords.chain(with_filler).filter(|&(pair, _)| seen.insert(pair)).collect();
+        Self { view, leads, pairs }
+    }
+
+    /// What these entries add to their session's score.
+    pub(super) fn score(&self, passages: &[Passage<'_>]) -> Result<f32> {
+        let (question, mut texts) = (self.leads.spotter.question, TextCache::default());
+        let (mut neighbours, mut fillers, mut opening) = (HashSet::default(), 0.0_f32, 0.0_f32);
+        for Passage { clue, strength } in passages {
+            let found = texts.with_text(clue.live.span.segment, clue.lead.entry, |text| {
+                let found = self.leads.spotter.occurrences(text, self.view.guard());
+                neighbours.extend(side_by_side(text, &found));
+                found
+            })?;
+            let mut has_filler = vec![false; question.fillers.len()];
+            let mut opens_with = vec![0.0_f32; question.keywords.len()];
+            for Occurrence { place, token, form, .. } in found {
+                match token {
+                    Token::Filler(filler) => has_filler[filler] = true,
+                    Token::Keyword(keyword) if place.start < OPENING_BYTES => {
+                        opens_with[keyword] =
+                            opens_with[keyword].max(self.leads.worth(keyword, form));
+                    }
+                    Token::Keyword(_) => {}
+                }
+            }
+            let n_fillers = has_filler.into_iter().filter(|&has| has).count();
+            fillers = fillers.max(strength * n_fillers as f32 / question.tokens.len() as f32);
+            if clue.role.is_said() && !question.is_pasted {
+                opening = opening.max(opens_with.iter().sum());
+            }
+        }
+        // People remember which keywords went together, but not in which order.
+        let is_there = |&[a, b]: &[Token; 2]| {
+            neighbours.contains(&[a, b])
+                || (a.keyword().and(b.keyword()).is_some() && neighbours.contains(&[b, a]))
+        };
+        let pairs = self.pairs.iter().filter(|(pair, _)| is_there(pair)).map(|(_, adds)| adds);
+        Ok(pairs.sum::<f32>() + FILLERS * fillers + OPENING * opening)
+    }
+}
+
+/// The pairs of tokens that have no other word between them.
+fn side_by_side(text: &str, found: &[Occurrence]) -> impl Iterator<Item = [Token; 2]> {
+    found.iter().enumerate().flat_map(move |(at, first)| {
+        let follows = |next: &&Occurrence| {
+            let gap = text.get(first.place.end..next.place.start).unwrap_or_default();
+            next.place.start > first.place.start
+                && gap.len() <= 4
+                && !gap.contains(char::is_alphanumeric)
+        };
+        found[at + 1..].iter().take(LOOKAHEAD).filter(follows).map(|next| [first.token, next.token])
+    })
+}
