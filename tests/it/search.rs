@@ -147,3 +147,23 @@ fn a_snippet_is_of_the_discussion_rather_than_a_pasted_log() {
     let typed = home.rows(&["search", "starvation", "--in", "prompt"], "kind");
     assert_eq!(typed, ["prompt"; 2]);
 }
+
+#[test]
+fn a_misspelt_word_gets_a_suggestion_that_is_no_secret() {
+    let home = Home::new();
+    home.save(
+        &Claude::new("common").prompt("the deadlock").reply("Another deadlock, in the pool."),
+    );
+    home.save(&Claude::new("rare").prompt("a headlock\nDB_PASSWORD=flibbertigibbet"));
+    let suggestion = |args: &[&str]| home.json(&[&["search"], args].concat())["suggestion"].clone();
+    assert_eq!(suggestion(&["Xeadlock"]), "deadlock");
+    assert_eq!(suggestion(&["--all", "pool", "daedlock"]), "pool deadlock");
+    assert_eq!(suggestion(&["flibbertigibet", "--reveal"]), "flibbertigibbet");
+    for hopeless in [&["flibbertigibet"][..], &["deadlock"], &["wombat"], &["-e", "daedlock"]] {
+        assert!(suggestion(hopeless).is_null(), "{hopeless:?}");
+    }
+    let (table, pipe) =
+        (home.run(&["search", "daedlock", "--width", "80"]), home.run(&["search", "daedlock"]));
+    assert!(table.stdout.contains("Results for deadlock") && table.stdout.contains("common"));
+    assert!(pipe.status == 1 && pipe.stdout.is_empty() && pipe.stderr.contains("deadlock"));
+}

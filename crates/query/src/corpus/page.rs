@@ -17,6 +17,9 @@ pub struct Page<T> {
     pub results: Vec<T>,
     /// The cursor for the next page, or `None` if this is the last.
     pub next: Option<String>,
+    /// For a search that found nothing, another spelling of its query that finds something.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggestion: Option<String>,
     /// How current and complete the data behind the results is.
     pub coverage: Coverage,
 }
@@ -24,7 +27,8 @@ pub struct Page<T> {
 impl<T: Maskable> Maskable for Page<T> {
     fn mask(&mut self, masker: &Masker) {
         // A cursor is opaque, and must come back as it went.
-        let Self { results, next: _, coverage } = self;
+        let Self { results, next: _, suggestion, coverage } = self;
+        suggestion.mask(masker);
         results.mask(masker);
         coverage.mask(masker);
     }

@@ -71,6 +71,7 @@ impl Corpus {
             scope: &self.scope,
             sessions: &self.grouping.sessions,
             credit: self.grouping.credit.clone(),
+            secrecy: self.secrecy,
         }
     }
 }
@@ -84,6 +85,7 @@ pub(crate) struct View<'a> {
     pub(crate) sessions: &'a Sessions,
     /// The credit among the sessions that the query looks at.
     pub(crate) credit: Arc<Credit>,
+    pub(super) secrecy: Secrecy,
 }
 
 pub(crate) fn timestamp(millis: Option<i64>) -> Option<Timestamp> {
@@ -120,18 +122,24 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn page<T>(&self, results: Vec<T>, next: Option<String>) -> Page<T> {
-        Page { results, next, coverage: self.coverage() }
+        Page { results, next, suggestion: None, coverage: self.coverage() }
     }
 
     /// The masker for answers, or `None` if secrets are revealed.
     pub(crate) fn masker(&self) -> Option<&'a Masker> {
-        (self.corpus.secrecy != Secrecy::Revealed).then_some(&self.sessions.masker)
+        (self.secrecy != Secrecy::Revealed).then_some(&self.sessions.masker)
     }
 
     /// The masker that finds the secrets which a guarded query must not match. `None` if the query
     /// is not guarded.
     pub(crate) fn guard(&self) -> Option<&'a Masker> {
-        self.masker().filter(|_| self.corpus.secrecy == Secrecy::Guarded)
+        self.masker().filter(|_| self.secrecy == Secrecy::Guarded)
+    }
+
+    /// A view in which a query cannot match a secret, unless secrets are revealed.
+    pub(crate) fn guarded(&self) -> Self {
+        let secrecy = if self.secrecy == Secrecy::Masked { Secrecy::Guarded } else { self.secrecy };
+        Self { secrecy, ..self.clone() }
     }
 
     /// `text` with its secrets masked, unless they are revealed. Use this before cutting or

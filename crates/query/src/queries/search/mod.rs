@@ -16,6 +16,7 @@ mod searched;
 mod snippet;
 mod spelling;
 mod stem;
+mod suggest;
 mod word;
 
 use foldhash::HashSet;
@@ -61,7 +62,13 @@ impl Query for Search {
             }
             let searched = Searched::new(&view, &owners, self);
             let (hits, next) = plan.run(&searched, self, cursor.as_ref())?;
-            Ok(view.page(hits, next))
+            let mut page = view.page(hits, next);
+            // A ranked search has tried other spellings already.
+            if page.results.is_empty() && cursor.is_none() && matches!(plan, Plan::Exact(_)) {
+                page.suggestion =
+                    suggest::suggestion(&Searched::new(&view.guarded(), &owners, self), self)?;
+            }
+            Ok(page)
         })
     }
 }

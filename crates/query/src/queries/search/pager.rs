@@ -112,9 +112,9 @@ impl<'a> Pager<'a> {
         Self { searched, sort: search.sort, hits: search.hits, len, after }
     }
 
-    /// A pager whose one page has every session.
-    pub(super) fn of_all(searched: &'a Searched<'a>) -> Self {
-        Self { searched, sort: Sort::Recent, hits: false, len: usize::MAX, after: None }
+    /// A pager for the first `len` sessions, whatever their scores.
+    pub(super) fn of_sessions(searched: &'a Searched<'a>, len: usize) -> Self {
+        Self { searched, sort: Sort::Recent, hits: false, len, after: None }
     }
 
     /// A pager that finds the best `n` results too, and enough others for the page if those move up.

@@ -62,8 +62,26 @@ pub(super) fn owners_with<'a>(
     spans: &Spans<'a>,
     words: &Words,
 ) -> Result<HashSet<Owner>> {
+    some_owners_with(searched, spans, words, usize::MAX)
+}
+
+/// Whether [`owners_with`] would give any.
+pub(super) fn is_anywhere<'a>(
+    searched: &'a Searched<'a>,
+    spans: &Spans<'a>,
+    words: &Words,
+) -> Result<bool> {
+    Ok(!some_owners_with(searched, spans, words, 1)?.is_empty())
+}
+
+fn some_owners_with<'a>(
+    searched: &'a Searched<'a>,
+    spans: &Spans<'a>,
+    words: &Words,
+    enough: usize,
+) -> Result<HashSet<Owner>> {
     let scoring = |n_words, _| (n_words == words.len()).then_some(0.0);
     let exact = Exact { words, copies: Copies::Everything, scoring: &scoring, rarities: &[] };
-    let (results, _) = exact.find(searched, spans, Pager::of_all(searched))?;
+    let (results, _) = exact.find(searched, spans, Pager::of_sessions(searched, enough))?;
     Ok(results.iter().map(|found| found.live.owner).collect())
 }
