@@ -10,7 +10,7 @@ use crate::{
     app::{App, Found},
     args::named,
     options::{self, Groups},
-    output::{ACCENT, Cell, Column, DIM, ID, MATCH, Out, PLAIN, Table, text},
+    output::{ACCENT, BOLD, Cell, Column, DIM, ID, MATCH, Out, PLAIN, Table, text},
 };
 
 /// A little more than the longest query, so that a longer one is refused for its length.
@@ -93,8 +93,22 @@ impl Run for Args {
         search.paging = app.paging(&search.paging);
 
         let page = app.index.search(&search)?;
-        let hint = "nothing matches; try other words, or a shorter piece of one";
-        app.answer(&page, hint, |out| print(app, out, &page.results))
+        app.answer(&page, &hint(&search, page.suggestion.as_deref()), |out| {
+            let Some(suggestion) = page.suggestion.as_ref().filter(|_| out.is_table()) else {
+                return print(app, out, &page.results);
+            };
+            out.put(PLAIN, "Results for ").put(BOLD, suggestion).line(PLAIN, ":");
+            print(app, out, &app.index.search(search.clone().query(suggestion))?.results)
+        })
+    }
+}
+
+/// What to try if nothing matches.
+fn hint(search: &Search, suggestion: Option<&str>) -> String {
+    match suggestion {
+        Some(suggestion) => format!("nothing matches; try {suggestion:?}"),
+        None if search.all => "nothing has every word; try without --all".to_owned(),
+        None => "nothing matches; try other words, or a shorter piece of one".to_owned(),
     }
 }
 
@@ -102,6 +116,14 @@ fn read_stdin() -> Result<String> {
     let mut bytes = Vec::new();
     io::stdin().take(MAX_STDIN_BYTES).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned())
+}
+
+fn closeness(hit: &Hit) -> &'static str {
+    match (hit.exact, hit.missing.is_empty()) {
+        (true, _) => "exact",
+        (false, true) => "close",
+        (false, false) => "partial",
+    }
 }
 
 fn print(app: &App, out: &mut Out, hits: &[Hit]) -> Result<()> {
@@ -114,13 +136,16 @@ fn print(app: &App, out: &mut Out, hits: &[Hit]) -> Result<()> {
             );
             let title = hit.title.as_deref().unwrap_or_default();
             out.fields([
-                &name(&hit.session_key),
+                name(&hit.session_key).as_str(),
                 hit.agent.name(),
                 &time,
                 hit.kind.name(),
                 &event,
                 title,
                 &hit.snippet,
+                closeness(hit),
+                &hit.missing.join(" "),
+                hit.answer.as_ref().map_or("", |answer| &answer.text),
             ]);
         }
         return Ok(());
@@ -130,16 +155,19 @@ fn print(app: &App, out: &mut Out, hits: &[Hit]) -> Result<()> {
         Column::new("SESSION", ID),
         Column::new("AGENT", ACCENT),
         Column::new("WHEN", PLAIN),
+        Column::new("MATCH", DIM),
         Column::text("TITLE"),
         Column::new("REF", DIM).optional(),
         Column::path("FOLDER", DIM).optional(),
     ];
+    let are_all_exact = hits.iter().all(|hit| hit.exact);
     let row = |hit: &Hit| {
         let folder = Cell::Path(hit.cwd.clone().unwrap_or_default());
         [
             Cell::of(name(&hit.session_key)),
             Cell::of(hit.agent),
             Cell::Time(hit.timestamp),
+            Cell::of(if are_all_exact { "" } else { closeness(hit) }),
             Cell::maybe(&hit.title),
             Cell::of(hit.r#ref),
             folder,
@@ -159,6 +187,12 @@ fn print(app: &App, out: &mut Out, hits: &[Hit]) -> Result<()> {
             out.put(if is_match { MATCH } else { PLAIN }, &piece);
         }
         out.end();
+        if !hit.missing.is_empty() {
+            out.brief("  lacks: ", DIM, &hit.missing.join(", "));
+        }
+        if let Some(answer) = hit.answer.as_ref().filter(|answer| answer.r#ref != hit.r#ref) {
+            out.brief("  answer: ", PLAIN, &answer.text);
+        }
     });
     Ok(())
 }
