@@ -48,6 +48,9 @@ pub(super) struct Rarities {
 pub(super) struct KeywordRarity {
     pub(super) own: Option<Rarity>,
     pub(super) respelt: Option<Rarity>,
+    /// How many entries have the keyword in a session that has it, on a scale where 2 more is twice
+    /// as many.
+    pub(super) clustering: u8,
 }
 
 /// Orders results: by score or time, then by session, then by the place in it.

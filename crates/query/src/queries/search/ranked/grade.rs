@@ -23,11 +23,10 @@ struct Mix {
     brevity: f32,
     /// The keywords in a turn and its neighbours.
     window: f32,
-    /// The keywords in a turn's prompt and last reply; in the last reply alone.
+    /// The keywords in a turn's prompt and last reply.
     exchange: f32,
-    last_reply: f32,
-    /// The keywords in one tool call or result.
-    tool: f32,
+    /// The keywords in a turn's best entry of each of some roles.
+    entries: &'static [(&'static [Role], f32)],
     /// The keywords in one entry, however long. The power favours having nearly all of them.
     together: f32,
     together_power: i32,
@@ -41,15 +40,19 @@ struct Mix {
 
 /// Fitted to model-labelled questions and keywords about real sessions, and rounded.
 const TYPED: Mix = Mix {
-    session: 3.0,
-    all_prompted: 3.3,
-    all_said: 1.9,
-    brevity: 1.7,
-    window: 2.8,
-    exchange: 2.8,
-    last_reply: 1.4,
-    tool: 1.7,
-    together: 2.3,
+    session: 3.4,
+    all_prompted: 3.2,
+    all_said: 2.0,
+    brevity: 1.6,
+    window: 2.5,
+    exchange: 1.7,
+    entries: &[
+        (&[Role::Title, Role::Prompt], 1.2),
+        (&[Role::LastReply], 1.0),
+        (&[Role::LastReply, Role::Reply, Role::Aside], 1.9),
+        (&[Role::Tool], 1.6),
+    ],
+    together: 2.5,
     together_power: 4,
     in_aside: 0.6,
     in_tool: 0.3,
@@ -65,8 +68,7 @@ const PASTED: Mix = Mix {
     brevity: 0.0,
     window: 1.0,
     exchange: 0.0,
-    last_reply: 0.0,
-    tool: 0.0,
+    entries: &[],
     together: 10.0,
     together_power: 2,
     in_aside: 0.6,
@@ -182,7 +184,8 @@ impl<'q> Grader<'q> {
             return None;
         }
 
-        let [mut shown, mut last_reply, mut tool, mut together] = [const { (0.0, 0..0) }; 4];
+        let [mut shown, mut together, mut by_role @ ..] =
+            [const { (0.0, 0..0) }; 2 + TYPED.entries.len()];
         for entry in chunks(clues, turn.clone(), Clue::shares_entry)
             .filter(|entry| clues[entry.start].is_own)
         {
@@ -198,17 +201,16 @@ impl<'q> Grader<'q> {
             // A title is shown beside the snippet anyway.
             let appeal = if role == Role::Title { 0.5 } else { 1.0 };
             offer(&mut shown, appeal * (mix.window * mix.of(role) * strength + coverage));
-            offer(&mut last_reply, strength * f32::from(role == Role::LastReply));
-            offer(&mut tool, strength * f32::from(role == Role::Tool));
+            for (best, (roles, weight)) in by_role.iter_mut().zip(mix.entries) {
+                offer(best, weight * strength * f32::from(roles.contains(&role)));
+            }
             offer(&mut together, coverage);
         }
         if shown.1.is_empty() {
             return None;
         }
         if let Some(witnesses) = &mut self.witnesses {
-            witnesses.extend(
-                [&last_reply, &tool, &together].into_iter().flat_map(|best| best.1.clone()),
-            );
+            witnesses.extend(by_role.iter().chain([&together]).flat_map(|best| best.1.clone()));
         }
         let near = self.sum_of_best(clues, window, |clue| {
             mix.weigh(clue) * if clue.turn == number { 1.0 } else { IN_NEIGHBOUR }
@@ -219,8 +221,7 @@ impl<'q> Grader<'q> {
         });
         let score = mix.window * near
             + mix.exchange * exchange
-            + mix.last_reply * last_reply.0
-            + mix.tool * tool.0
+            + by_role.iter().map(|best| best.0).sum::<f32>()
             + together.0;
         Some(Grade { score, shown: shown.1, turn })
     }

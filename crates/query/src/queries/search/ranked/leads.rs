@@ -31,6 +31,17 @@ const MAX_TYPO_FREQUENCY: usize = 3;
 /// keyword with fewer bytes than this.
 const MIN_TOOL_TYPO_BYTES: usize = 7;
 
+/// Clustering is counted as if this many more sessions had the keyword once, so that a few entries
+/// do not move it.
+const PRIOR_OWNERS: usize = 4;
+
+/// A session returns to its subject again and again, while words such as `instead` and `several` are
+/// spread evenly. Subjects also have longer names. Each counts by this power.
+const SUBJECT_POWER: f32 = 0.3;
+
+/// A longer keyword is no more likely to be a subject.
+const SUBJECT_BYTES: usize = 10;
+
 /// One keyword in one entry.
 #[derive(Clone, Copy)]
 pub(super) struct Lead {
@@ -80,7 +91,7 @@ impl<'q> Leads<'q> {
         leads.respell(searched, spans)?;
         leads.drop_what_is_only_secret(searched, |form| form == Form::Misspelt)?;
         if rarities.is_empty() {
-            leads.rarities = leads.count_rarities(searched);
+            leads.rarities = leads.count_rarities(searched, spans);
         } else if rarities.len() != question.keywords.len() {
             return Err(invalid_cursor());
         }
@@ -110,14 +121,29 @@ impl<'q> Leads<'q> {
         counts
     }
 
-    fn count_rarities(&self, searched: &Searched<'_>) -> Vec<KeywordRarity> {
+    fn count_rarities(&self, searched: &Searched<'_>, spans: &Spans<'_>) -> Vec<KeywordRarity> {
+        // For each keyword, how many owners have it, and the last of them.
+        let mut owners = vec![(0, None); self.spotter.question.keywords.len()];
+        for live in spans.by_owner().groups().flatten() {
+            for lead in self.within(live).iter().filter(|lead| !lead.form.is_fragment()) {
+                let (n_owners, last) = &mut owners[lead.keyword];
+                *n_owners += usize::from(last.replace(live.owner) != Some(live.owner));
+            }
+        }
         let rarity = |frequency| (frequency > 0).then(|| searched.rarity(frequency));
-        let of_keyword = |[roots, parts, misspelt, inflected, joined, whole]: [usize; 6]| {
+        let of_keyword = |(counts, (n_owners, _)): ([usize; 6], (usize, _))| {
+            let [roots, parts, misspelt, inflected, joined, whole] = counts;
             let n_telling = inflected + joined + whole;
             let n_fragments = if n_telling > MAX_TYPO_FREQUENCY { 0 } else { roots + parts };
-            KeywordRarity { own: rarity(n_telling + n_fragments), respelt: rarity(misspelt) }
+            let per_owner =
+                (n_telling + misspelt + PRIOR_OWNERS) as f32 / (n_owners + PRIOR_OWNERS) as f32;
+            KeywordRarity {
+                own: rarity(n_telling + n_fragments),
+                respelt: rarity(misspelt),
+                clustering: (per_owner.log2() * 2.0).round() as u8,
+            }
         };
-        self.counts().into_iter().map(of_keyword).collect()
+        self.counts().into_iter().zip(owners).map(of_keyword).collect()
     }
 
     /// Adds the leads of the terms that rare keywords may have been meant as.
@@ -205,8 +231,12 @@ impl<'q> Leads<'q> {
 /// A keyword that is nowhere weighs nothing, and a respelling never more than the word as typed.
 fn shares(question: &Question, rarities: &[KeywordRarity]) -> Vec<[f32; 2]> {
     let weights = question.keywords.iter().zip(rarities).map(|(keyword, rarity)| {
-        let [own, respelt] = [rarity.own.or(rarity.respelt), rarity.respelt]
-            .map(|rarity| rarity.map_or(0.0, |rarity| rarity.weight() * keyword.emphasis));
+        let clustering = (f32::from(rarity.clustering) / 2.0).exp2();
+        let subject =
+            (clustering * keyword.text.len().min(SUBJECT_BYTES) as f32).powf(SUBJECT_POWER);
+        let [own, respelt] = [rarity.own.or(rarity.respelt), rarity.respelt].map(|rarity| {
+            rarity.map_or(0.0, |rarity| rarity.weight() * subject * keyword.emphasis)
+        });
         [own, respelt.min(own)]
     });
     let total = weights.clone().map(|[own, _]| own).sum::<f32>().max(f32::MIN_POSITIVE);

@@ -15,9 +15,9 @@ use crate::{corpus::view::View, error::Result};
 /// What each adds to a score, if it holds of the whole question: keywords side by side; filler
 /// beside the same word; the same filler anywhere; keywords at the start of what was said.
 const KEYWORD_PAIRS: f32 = 3.2;
-const FILLER_PAIRS: f32 = 2.4;
-const FILLERS: f32 = 2.7;
-const OPENING: f32 = 3.5;
+const FILLER_PAIRS: f32 = 2.3;
+const FILLERS: f32 = 2.3;
+const OPENING: f32 = 3.3;
 
 /// The order of its words is most of what tells one error from another.
 const PASTED_PAIRS: f32 = 10.0;
