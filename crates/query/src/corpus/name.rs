@@ -1,6 +1,6 @@
-//! Resolves a typed key, id or prefix to the one session that it names.
+//! Resolves a typed key, id, prefix or ref to the one session that it names.
 
-use sidx_transcript::{KeyRef, SessionKey};
+use sidx_transcript::{EventRef, KeyRef, SessionKey};
 
 use crate::error::{Error, Result};
 
@@ -13,7 +13,7 @@ pub(crate) enum Fit {
     Id,
     /// The name is the whole id, qualified by the agent or the parent, or by a prefix of either.
     QualifiedId,
-    /// The name is only a prefix of the id.
+    /// The name is only a prefix of the id, or a ref, which has only a hash of it.
     Prefix,
 }
 
@@ -23,9 +23,13 @@ pub(crate) fn resolve<'k>(
     keys: impl Iterator<Item = KeyRef<'k>>,
 ) -> Result<(usize, Fit)> {
     let whole = name.parse::<SessionKey>().ok();
+    let event = name.parse::<EventRef>().ok();
     let fit = |key: KeyRef<'_>| {
         if whole.as_ref().is_some_and(|whole| key == whole.into()) {
             return Some(Fit::Key);
+        }
+        if event.is_some_and(|event| event.may_be_in(key.id)) {
+            return Some(Fit::Prefix);
         }
         fit_of_id(name, key.id, Fit::Id).or_else(|| {
             let (qualifier, id) = name.rsplit_once('/')?;
@@ -51,7 +55,7 @@ pub(crate) fn resolve<'k>(
 
 /// Whether `name` is the session's key, its id or a prefix of its id, perhaps after a qualifier.
 pub(crate) fn may_name(name: &str, key: KeyRef<'_>) -> bool {
-    if name.contains('/') {
+    if name.contains(['/', ':']) {
         resolve(name, std::iter::once(key)).is_ok()
     } else {
         fit_of_id(name, key.id, Fit::Id).is_some()

@@ -16,7 +16,10 @@ use super::{
     scope::CurrentScope,
     sessions::Sessions,
 };
-use crate::{cancel::Cancellation, error::Result};
+use crate::{
+    cancel::Cancellation,
+    error::{Error, Result},
+};
 
 /// What a handle does about secrets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -245,11 +248,41 @@ impl<'a> View<'a> {
         })
     }
 
-    /// The session that `name` picks out: a key, an id, or a prefix of only one.
+    /// The session that `name` picks out: a key, an id, a prefix of only one, or a ref.
     pub(crate) fn resolve(&self, name: &str) -> Result<SessionIx> {
+        if let Ok(event) = name.parse() {
+            return self.resolve_ref(event);
+        }
         let keys =
             self.sessions.all().map(|session| self.sessions.key(self.reader.catalog, session));
         Ok(SessionIx::new(name::resolve(name, keys)?.0))
+    }
+
+    /// The session that has the event which a ref names.
+    pub(crate) fn resolve_ref(&self, event: EventRef) -> Result<SessionIx> {
+        for session in self.sessions.all().filter(|&session| event.may_be_in(self.id(session))) {
+            let mut has_event =
+                [TITLE_EVENT, self.title_event(session).bits()].contains(&event.event().bits());
+            for source in self.sessions[session].sources() {
+                has_event = has_event || self.ordinal_of(source, event.event())?.is_some();
+            }
+            if has_event {
+                return Ok(session);
+            }
+        }
+        Err(Error::UnknownRef(event))
+    }
+
+    /// Where an event is among the entries of a source, if it is there.
+    pub(crate) fn ordinal_of(&self, source: SourceIx, event: EventId) -> Result<Option<u32>> {
+        for span in self.spans(source) {
+            for entry in span.entries() {
+                if span.segment.row(entry)?.event == event.bits() {
+                    return Ok(Some(span.ordinal(entry)));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// A session, and then all its sub-agents at any depth.
