@@ -198,8 +198,10 @@ fn any_part_of_a_long_transcript_is_shown_as_in_the_whole() {
         (Some(Outcome::Failed), Some("Bash"))
     );
     for at in [1, 60, whole.len() - 2] {
-        let mut around = index.show(whole[at].r#ref.to_string()).unwrap().results;
+        let mut around = index.show(ShowQuery::around(whole[at].r#ref).context(3)).unwrap().results;
         around.iter_mut().for_each(|event| event.is_target = false);
+        // The slow call comes with its result, which is far away.
+        assert_eq!(around.pop_if(|event| event.follows_gap).is_some(), at == 1);
         assert_eq!(around, whole[at.saturating_sub(3)..whole.len().min(at + 4)]);
     }
     let (mut paged, mut query) = (Vec::new(), ShowQuery::from("s").limit(50));

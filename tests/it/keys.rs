@@ -33,7 +33,7 @@ fn whatever_a_result_shows_names_its_own_session() {
         let (key, event) = hit.split_once(' ').unwrap();
         assert_eq!(home.rows(&["show", event], "session_key"), [key]);
     }
-    assert_eq!(home.rows(&["search", "errand", "two"], "via_key"), ["claude/two/kid"]);
+    assert_eq!(home.rows(&["search", "errand", "two", "--all"], "via_key"), ["claude/two/kid"]);
     assert_eq!(
         home.rows(&["list", "--exclude-session", "claude/one"], "session_key"),
         ["claude/two", "codex/one"]

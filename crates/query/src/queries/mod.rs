@@ -5,6 +5,7 @@
 
 pub(crate) mod by_file;
 pub(crate) mod edits;
+mod failure;
 pub(crate) mod files;
 pub(crate) mod history;
 pub(crate) mod list;
@@ -31,7 +32,7 @@ pub use self::{
         hit::{Hit, LastReply},
         request::{Search, Sort, Syntax},
     },
-    show::{ShowQuery, ShownEvent, Target},
+    show::{ShowQuery, Target, event::ShownEvent},
     stats::{Count, Stats, StatsQuery, ToolStats},
     turns::{ToolUseInfo, TurnInfo, TurnsQuery},
 };

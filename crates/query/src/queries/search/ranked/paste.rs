@@ -3,7 +3,10 @@
 use foldhash::HashSet;
 
 use super::question::Question;
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    queries::failure::names_failure,
+};
 
 const MAX_BYTES: usize = 1 << 20;
 
@@ -30,12 +33,7 @@ fn excerpt(text: &str) -> String {
     let lines = text.lines().map(|line| &line[..line.floor_char_boundary(EXCERPT_BYTES / 2)]);
     let mut lines: Vec<_> = lines.filter(is_new).enumerate().collect();
     let n_lines = lines.len();
-    lines.sort_by_cached_key(|&(nth, line)| {
-        let line = line.to_lowercase();
-        let fails =
-            ["error", "fail", "panic", "exception", "fatal"].iter().any(|word| line.contains(word));
-        (!fails, nth.min(n_lines - 1 - nth))
-    });
+    lines.sort_by_cached_key(|&(nth, line)| (!names_failure(line), nth.min(n_lines - 1 - nth)));
     let mut room = EXCERPT_BYTES;
     lines.retain(|(_, line)| room.checked_sub(line.len() + 1).map(|left| room = left).is_some());
     lines.sort_unstable();
