@@ -38,4 +38,5 @@ mod search;
 mod secrets;
 mod servers;
 mod shell;
+mod show;
 mod terminal;

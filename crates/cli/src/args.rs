@@ -1,12 +1,12 @@
 //! The options that several commands share.
 
-use std::path::PathBuf;
+use std::{num::ParseIntError, ops::RangeInclusive, path::PathBuf};
 
 use clap::{
     Args, ColorChoice,
     builder::{PossibleValuesParser, TypedValueParser},
 };
-use sidx_query::{Agent, Children, Operation, Timestamp};
+use sidx_query::{Agent, Children, Kind, Operation, ShowQuery, Timestamp};
 use strum::VariantArray;
 
 #[derive(Args)]
@@ -98,6 +98,33 @@ impl OperationArgs {
     pub(crate) fn get(&self) -> Option<Operation> {
         self.reads.then_some(Operation::Read).or(self.writes.then_some(Operation::Write))
     }
+}
+
+/// Which of a session's events to give.
+#[derive(Args)]
+pub(crate) struct EventArgs {
+    /// Only this turn, or those from A to B; either end may be left out
+    #[arg(long, value_name = "N|A..B", value_parser = parse_turns)]
+    turn: Option<RangeInclusive<usize>>,
+    /// Only these kinds of event; prompt,reply is the conversation alone
+    #[arg(long = "in", value_name = "KINDS", value_delimiter = ',', value_parser = named(Kind::ALL, Kind::name))]
+    kinds: Vec<Kind>,
+}
+
+impl EventArgs {
+    pub(crate) fn of(self, target: impl Into<ShowQuery>) -> ShowQuery {
+        let mut query = target.into().kinds(self.kinds);
+        query.turns = self.turn;
+        query
+    }
+}
+
+fn parse_turns(text: &str) -> Result<RangeInclusive<usize>, ParseIntError> {
+    let Some((first, last)) = text.split_once("..") else {
+        return text.parse().map(|only| only..=only);
+    };
+    let or = |end: &str, open| if end.is_empty() { Ok(open) } else { end.parse() };
+    Ok(or(first, 0)?..=or(last, usize::MAX)?)
 }
 
 /// Parses one of `all` by its name. The library's types know nothing of clap.

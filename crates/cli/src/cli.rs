@@ -25,7 +25,7 @@ use crate::{
     max_term_width = 100,
     after_help = "\
 Examples:
-  sidx search deadlock retry      sessions that have both words
+  sidx search why did it hang?    the sessions that best answer that
   sidx by-file src/main.rs        sessions that touched a file
   sidx log src/main.rs -p         every edit of it, and why
   sidx resume 3f2a                go back into a session
@@ -107,7 +107,9 @@ commands! {
     /// Find where something was said
     #[command(after_help = "\
 Examples:
-  sidx search migration rollback       both words, anywhere in a session
+  sidx search how did we add ssh       the best sessions first
+  sidx search migration rollback --all only those with both words
+  cargo test 2>&1 | sidx search --stdin  where this error occurred before
   sidx search '\"is not defined\"'       one literal
   sidx search -e 'E0\\d{3}' --hits      every entry that matches a regex
   sidx search retry --in prompt --here
@@ -129,7 +131,7 @@ Examples:
     )]
     "list" => List(list::Args),
     /// Read a session, or the events around a ref
-    #[command(after_help = "Examples:\n  sidx show 3f2a\n  sidx show 9c41e7:03b2a6d1f54e -C 3")]
+    #[command(after_help = "Examples:\n  sidx show 3f2a\n  sidx show 9c41e7:03b2a6d1f54e -C 3\n  sidx show 3f2a --turn 2..4 --in prompt,reply")]
     "show" => Show(show::Args),
     /// List every edit of a file, with the reason for it
     #[command(

@@ -5,8 +5,9 @@ use sidx_query::{Coverage, DiffLine, Kind, Outcome, SessionInfo, ShownEvent};
 use super::Run;
 use crate::{
     app::{App, Found},
+    args::EventArgs,
     options::{Groups, REVEAL, SCAN, STALE},
-    output::{self, Out, PLAIN, text},
+    output::{self, Out, PLAIN, in_reading_order, markdown, text},
 };
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -17,8 +18,10 @@ enum ExportFormat {
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A session's id, or a unique prefix
+    /// A session's id or unique prefix, or a ref in it
     id: String,
+    #[command(flatten)]
+    events: EventArgs,
     /// The format
     #[arg(long, default_value = "markdown")]
     format: ExportFormat,
@@ -28,9 +31,10 @@ impl Run for Args {
     const TAKES: Groups = &[REVEAL, STALE, SCAN];
 
     fn run(self, app: &App) -> Result<Found> {
-        let Self { id, format } = self;
+        let Self { id, events, format } = self;
         let snapshot = app.index.snapshot()?;
-        let (session, page) = (snapshot.session(&id)?, snapshot.show(&id)?);
+        let session = snapshot.session(&id)?;
+        let page = snapshot.show(events.of(&session.session_key))?;
         drop(snapshot);
         if format == ExportFormat::Json || app.globals.json {
             output::json(&Export {
@@ -55,7 +59,7 @@ impl Run for Args {
         for (name, value) in facts {
             value.iter().for_each(|value| out.line(PLAIN, &format!("- {name}: {}", inline(value))));
         }
-        page.results.iter().for_each(|event| print(&mut out, event));
+        in_reading_order(&page.results).into_iter().for_each(|(event, _)| print(&mut out, event));
         out.finish()?;
         app.warn(&page.coverage);
         Ok(Found::Something)
@@ -85,7 +89,13 @@ fn print(out: &mut Out, event: &ShownEvent) {
     };
     out.end();
     out.line(PLAIN, &heading);
-    fenced(out, "text", &event.text);
+    match (event.kind == Kind::Reply).then(|| markdown::quoted(&event.text)).flatten() {
+        Some(quote) => {
+            out.end();
+            quote.lines().for_each(|line| out.line(PLAIN, line));
+        }
+        None => fenced(out, "text", &event.text),
+    }
     for hunk in event.edits.iter().flat_map(|edit| &edit.hunks) {
         let lines = hunk.diff().into_iter().flat_map(|line| match line {
             DiffLine::Same(line) => [" ", line, "\n"],
@@ -96,7 +106,7 @@ fn print(out: &mut Out, event: &ShownEvent) {
     }
 }
 
-/// Transcript text goes in a fence that it cannot close, so no HTML, image or link in it is live.
+/// Puts text in a fence that it cannot close, so no HTML, image or link in it is live.
 fn fenced(out: &mut Out, language: &str, text: &str) {
     let fence = "`".repeat(longest_backticks(text).max(2) + 1);
     out.end();

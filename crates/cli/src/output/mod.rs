@@ -1,5 +1,7 @@
 //! Everything that is printed goes through here, so transcript text never drives a terminal.
 
+mod events;
+pub(crate) mod markdown;
 mod out;
 mod style;
 mod table;
@@ -13,6 +15,7 @@ use serde::Serialize;
 #[cfg(feature = "picker")]
 pub(crate) use self::out::Places;
 pub(crate) use self::{
+    events::in_reading_order,
     out::Out,
     style::*,
     table::{Cell, Column, Table},
