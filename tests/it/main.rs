@@ -13,6 +13,7 @@ mod containers;
 mod credit;
 mod excludes;
 mod faults;
+mod file_tools;
 mod fixture;
 mod forget;
 mod formats;

@@ -96,6 +96,19 @@ impl Tool {
             _ => Self::Other,
         }
     }
+
+    /// Like [`Tool::named`], but also for a tool whose input says which of several jobs it does.
+    pub(crate) fn of(call: &ToolCall<'_>) -> Self {
+        if !matches!(&*call.name, "str_replace_editor" | "str_replace_based_edit_tool") {
+            return Self::named(&call.name);
+        }
+        match call.input["command"].str() {
+            "view" => Self::Read,
+            "create" => Self::Write,
+            "str_replace" | "insert" | "edit" | "undo_edit" => Self::Edit,
+            _ => Self::Other,
+        }
+    }
 }
 
 const PATH_KEYS: &[&str] = &[
@@ -123,7 +136,7 @@ impl ToolCall<'_> {
         let is_pi = matches!(&*self.name, "read" | "write" | "edit");
         let path =
             filled(PATH_KEYS).map(|path| path.strip_prefix('@').filter(|_| is_pi).unwrap_or(path));
-        Some(match Tool::named(&self.name) {
+        Some(match Tool::of(self) {
             Tool::Read => {
                 let listed = ["include", "paths"].iter().flat_map(|&key| input[key].items());
                 let listed =
@@ -183,6 +196,14 @@ impl ToolCall<'_> {
 fn hunk(edit: &Json<'_>) -> Option<Hunk> {
     let text = |keys: &[&str]| keys.iter().find_map(|&key| edit[key].as_str());
     let old = text(&["old_string", "oldString", "oldText", "old_str", "search"]);
-    let new = text(&["new_string", "newString", "newText", "new_str", "replace", "new_source"]);
+    let new = text(&[
+        "new_string",
+        "newString",
+        "newText",
+        "new_str",
+        "replace",
+        "new_source",
+        "insert_text",
+    ]);
     old.or(new).map(|_| Hunk::new(old.unwrap_or_default(), new.unwrap_or_default()))
 }

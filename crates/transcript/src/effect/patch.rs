@@ -26,10 +26,14 @@ pub(crate) fn effects(text: &str, cwd: Option<&str>) -> Option<Vec<Effect>> {
     let mut rest = lines.get(begin + 1..end)?;
     let mut effects = Vec::new();
     while let [head, tail @ ..] = rest {
-        let len = tail.iter().position(|line| file_header(line).is_some()).unwrap_or(tail.len());
+        let header = file_header(head.trim_start());
+        // A header may be indented, except after an update, where that makes it a line of context.
+        let is_update = matches!(header, Some((Action::Edit, _)));
+        let is_header =
+            |line: &&str| file_header(if is_update { line } else { line.trim_start() }).is_some();
         let mut body;
-        (body, rest) = tail.split_at(len);
-        let Some((action, path)) = file_header(head) else {
+        (body, rest) = tail.split_at(tail.iter().position(is_header).unwrap_or(tail.len()));
+        let Some((action, path)) = header else {
             let is_filler =
                 |line: &&str| line.trim().is_empty() || line.starts_with("*** Environment ID:");
             if is_filler(head) && body.iter().all(is_filler) {

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Action, Change, Effect, Operation, call::Tool};
-use crate::event::{CallStatus, Outcome, ToolCall, ToolResult};
+use crate::{
+    event::{CallStatus, Outcome, ToolCall, ToolResult},
+    paths,
+};
 
 /// The effects of a call that awaits its result, without the text written.
 #[derive(Debug, Serialize, Deserialize)]
@@ -28,7 +31,7 @@ impl Pending {
     /// Holds `effects`, which examining `call` gave, until the call's result comes.
     pub fn new(call: &ToolCall<'_>, effects: Vec<Effect>) -> Self {
         let effects = effects.into_iter().map(|effect| effect.with(Change::default())).collect();
-        Self { tool: Tool::named(&call.name), cwd: call.cwd.clone(), effects }
+        Self { tool: Tool::of(call), cwd: call.cwd.clone(), effects }
     }
 
     /// The effects as the call alone tells them, given how it ended if that is known.
@@ -59,6 +62,11 @@ impl Pending {
         let overwrote = tool == Tool::Write
             && (result.details.probe("type").str() == "update"
                 || result.text.contains("has been updated"));
+        // Copilot lists what a call did commit, even if it then failed.
+        let is_committed = |effect: &Effect| {
+            let mut listed = result.details["fileEdits"].items().iter();
+            listed.any(|edit| paths::resolve(edit["path"].str(), cwd.as_deref()) == effect.resolved)
+        };
         let asked = effects.into_iter().map(|mut effect| {
             let mut is_told_by_result = false;
             if overwrote && effect.action == Action::Create {
@@ -66,7 +74,8 @@ impl Pending {
                 is_told_by_result =
                     result.overwrite().is_some_and(|told| told.resolved == effect.resolved);
             }
-            Settled { outcome: effect.outcome(result.status), effect, is_told_by_result }
+            let status = if is_committed(&effect) { CallStatus::Ok } else { result.status };
+            Settled { outcome: effect.outcome(status), effect, is_told_by_result }
         });
         // Codex lists the changes of a failed patch too; Claude Code lists only what did change.
         let outcome =
