@@ -1,18 +1,45 @@
 //! What shell commands are taken to read and write.
 
-use serde_json::json;
-use sidx_transcript::{Effect, Transcript};
+use serde_json::{Value, json};
+use sidx_transcript::{Effect, Transcript, paths};
 
 use crate::fixture::{Claude, Home};
 
-fn effects(command: &str, cwd: &str) -> Vec<Effect> {
-    let text = Claude::new("s").with("cwd", cwd).bash(command, "").text();
+pub(crate) fn effects(command: &str, cwd: &str) -> Vec<Effect> {
+    effects_of("Bash", json!({"command": command}), cwd)
+}
+
+pub(crate) fn effects_of(tool: &str, input: Value, cwd: &str) -> Vec<Effect> {
+    let text = Claude::new("s").with("cwd", cwd).tool(tool, input).text();
     Transcript::read("s.jsonl".as_ref(), text.as_bytes()).unwrap().events[0].effects()
+}
+
+/// Effects as `Action path`, from the folder `cwd`. A question mark follows an uncertain one.
+pub(crate) fn describe(effects: Vec<Effect>, cwd: &str) -> String {
+    let describe = |effect: Effect| {
+        let path = paths::strip_folder(&effect.resolved, cwd).unwrap_or(&effect.resolved);
+        format!("{:?} {path}{}", effect.action, if effect.is_uncertain { "?" } else { "" })
+    };
+    effects.into_iter().map(describe).collect::<Vec<_>>().join(", ")
+}
+
+/// Checks each command against its [description](describe), and reports all that differ.
+pub(crate) fn check_tool(tool: &str, cwd: &str, cases: &[(&str, &str)]) {
+    let wrong = cases.iter().filter_map(|&(command, expected)| {
+        let found = describe(effects_of(tool, json!({"command": command}), cwd), cwd);
+        (found != expected).then(|| format!("\n{command}\n  gave {found:?}, not {expected:?}"))
+    });
+    let wrong: String = wrong.collect();
+    assert!(wrong.is_empty(), "{wrong}");
+}
+
+pub(crate) fn check(cases: &[(&str, &str)]) {
+    check_tool("Bash", "/app", cases);
 }
 
 #[test]
 fn commands_are_read_as_the_shell_would_and_doubt_records_nothing() {
-    for (command, expected) in [
+    check(&[
         ("cat a 'b c' 2>&1 >/dev/null", "Read a, Read b c"),
         ("sed -n 1,9p f | nl -ba", "Read f"),
         ("sed -i '' -e s/a/b/ f", "Edit f"),
@@ -45,16 +72,32 @@ fn commands_are_read_as_the_shell_would_and_doubt_records_nothing() {
             "black --exclude gen.py .; yq e -i .a.b f.yaml; tail +5 g; uniq h i >&2",
             "Edit f.yaml, Read g, Read h, Create i",
         ),
-    ] {
-        let describe = |effect: Effect| {
-            format!("{:?} {}", effect.action, effect.resolved.trim_start_matches("/app/"))
-        };
-        assert_eq!(
-            effects(command, "/app").into_iter().map(describe).collect::<Vec<_>>().join(", "),
-            expected,
-            "{command}"
-        );
-    }
+    ]);
+}
+
+#[test]
+fn a_command_that_success_does_not_vouch_for_is_uncertain() {
+    check(&[
+        ("make && rm a", "Delete a"),
+        ("make; rm a", "Delete a"),
+        ("make && rm a; echo done", "Delete a?"),
+        ("make && rm a\ntouch b", "Delete a?, Create b"),
+        ("make && cp a.c b.c || echo failed", "Read a.c?, Create b.c?"),
+        ("(make && rm a) | tail", "Delete a?"),
+        ("make && rm a &", "Delete a?"),
+        ("if make && rm a; then :; fi", "Delete a?"),
+        ("bash -c 'make && rm a'; true", "Delete a?"),
+        ("cd x && mkdir -p y && rm a && rm b; true", "Delete x/a, Delete x/b?"),
+        ("make && rm a; rm a", "Delete a"),
+        ("make && cd x; rm a", "Delete x/a?"),
+        ("make || exit 1; rm a", "Delete a"),
+        ("(make || exit 1; rm a); rm b", "Delete a?, Delete b"),
+        ("make && exit 0; rm a", "Delete a?"),
+        ("for f in *.c; do echo x >> log; done", "Edit log?"),
+    ]);
+    let home = Home::new();
+    home.save(&Claude::new("s").bash("make && rm a; rm b", ""));
+    assert_eq!(home.rows(&["files", "s"], "path outcome"), ["a unknown", "b ok"]);
 }
 
 #[test]

@@ -33,6 +33,9 @@ pub struct Effect {
     /// For the new name in a rename, the old path, resolved. A rename has an effect on each of its
     /// two paths.
     pub renamed_from: Option<String>,
+    /// Whether the effect may not have taken place even if its call succeeded, as that of `rm a` in
+    /// `make && rm a; echo done`.
+    pub is_uncertain: bool,
     /// What is written, as far as the transcript tells.
     #[serde(skip)]
     pub change: Change,
@@ -128,6 +131,7 @@ impl Effect {
             action,
             evidence,
             renamed_from: None,
+            is_uncertain: false,
             change: Change::default(),
         }
     }
@@ -155,6 +159,7 @@ impl Effect {
     pub(crate) fn outcome(&self, status: CallStatus) -> Outcome {
         match (self.evidence, status) {
             (Evidence::Shell, CallStatus::Failed) => Outcome::Unknown,
+            (_, CallStatus::Ok) if self.is_uncertain => Outcome::Unknown,
             _ => status.into(),
         }
     }

@@ -141,7 +141,7 @@ pub enum Outcome {
     Ok,
     /// The call failed or was denied.
     Failed,
-    /// There is no result, or a command line failed and some of its parts may have run.
+    /// There is no result, or it does not tell whether this part of a command line ran.
     Unknown,
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{
     programs::{Program, Role},
-    syntax::Word,
+    state::Word,
 };
 use crate::{effect::Action, paths};
 

@@ -1,6 +1,6 @@
 //! What each known program does with its arguments. To teach sidx a program, add a row.
 
-use super::syntax::Word;
+use super::state::Word;
 use crate::effect::Action::{self as Action, Create, Delete, Edit, Read, Search};
 
 /// One row of the table. Lists of names and options are separated by spaces.

@@ -1,11 +1,9 @@
 //! The shell parser, and the plain value of what it finds.
 
-use rable::ast::{Node, NodeKind};
+use rable::ast::{ListOperator, Node, NodeKind};
 
 use super::heredoc;
-
-/// A word's value, or `None` if only running the shell would tell.
-pub(super) type Word = Option<String>;
+use crate::effect::shell::state::Word;
 
 /// Bounds on what is parsed. The parser recurses, and parses a nested substitution once for each
 /// level around it; no real command comes near these.
@@ -121,6 +119,22 @@ pub(super) fn here_text(redirect: &Node, bodies: &[String]) -> Option<String> {
     }
 }
 
+/// Commands in the order they run, each with the operator that follows it. The parser nests a list
+/// for each operator.
+pub(super) fn flattened(nodes: &[Node]) -> Vec<(&Node, Option<ListOperator>)> {
+    let mut pending: Vec<_> = nodes.iter().rev().map(|node| (node, None)).collect();
+    let mut flat = Vec::new();
+    while let Some((node, mut last)) = pending.pop() {
+        match &node.kind {
+            NodeKind::List { items } => pending.extend(
+                items.iter().rev().map(|item| (&item.command, item.operator.or(last.take()))),
+            ),
+            _ => flat.push((node, last)),
+        }
+    }
+    flat
+}
+
 /// The first word of a simple command.
 pub(super) fn program(node: &Node) -> Option<&str> {
     let NodeKind::Command { words, .. } = &node.kind else { return None };
@@ -132,4 +146,13 @@ pub(super) fn program(node: &Node) -> Option<&str> {
 pub(super) fn is_test(node: &Node) -> bool {
     matches!(node.kind, NodeKind::ConditionalExpr { .. } | NodeKind::Negation { .. })
         || matches!(program(node), Some("test" | "[" | "false" | "grep" | "which" | "command"))
+}
+
+/// Whether a command can fail in the ordinary course of things. `cd` can, but every relative path
+/// after it is resolved on the trust that it did not.
+pub(super) fn may_fail(node: &Node) -> bool {
+    const SURE: [&str; 10] =
+        ["cd", "pushd", "mkdir", "echo", "printf", "pwd", "export", "set", "true", ":"];
+    let only_assigns = matches!(&node.kind, NodeKind::Command { words, .. } if words.is_empty());
+    !only_assigns && program(node).is_none_or(|name| !SURE.contains(&name))
 }

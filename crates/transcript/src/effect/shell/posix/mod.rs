@@ -1,0 +1,200 @@
+//! Reads the scripts of POSIX shells: which commands run, and with what words.
+
+mod heredoc;
+mod syntax;
+
+use rable::ast::{ListOperator, Node, NodeKind};
+
+use super::{
+    run,
+    state::{Cwd, Shell, Word},
+};
+use crate::effect::Action;
+
+pub(super) fn read(shell: &mut Shell<'_>, script: &str) {
+    let parsed = syntax::parse(script, |nodes, bodies| {
+        let mut walk = Walk { bodies, is_astray: false, hides_status: shell.is_followed };
+        walk.sequence(shell, nodes);
+    });
+    shell.is_past_bounds |= parsed.is_err();
+}
+
+struct Walk {
+    /// The bodies of here-documents that were set aside from the script.
+    bodies: Vec<String>,
+    /// Whether what follows may be skipped by an `exit` that passes for success, or run elsewhere
+    /// for a `cd` that was skipped.
+    is_astray: bool,
+    /// Whether the call can succeed although the current shell or subshell fails.
+    hides_status: bool,
+}
+
+impl Walk {
+    fn sequence(&mut self, shell: &mut Shell<'_>, nodes: &[Node]) {
+        let items = syntax::flattened(nodes);
+        let (was_followed, was_in_doubt) = (shell.is_followed, shell.is_in_doubt);
+        let (mut before, mut is_tested, mut may_have_failed) = (None, false, false);
+        // Success shows that a command succeeded only if nothing but `&&` comes after it.
+        let last_chain =
+            items.iter().rev().skip(1).take_while(|item| item.1 == Some(ListOperator::And)).count();
+        let ends_apart = items.last().is_some_and(|item| item.1 == Some(ListOperator::Background));
+        for (at, &(node, operator)) in items.iter().enumerate() {
+            let is_followed = was_followed || ends_apart || at + last_chain + 1 < items.len();
+            shell.is_followed = is_followed;
+            shell.is_in_doubt = was_in_doubt || may_have_failed || self.is_astray;
+            let may_be_skipped = may_have_failed && syntax::program(node) == Some("exit");
+            match operator {
+                _ if shell.place == Cwd::Exited => {}
+                _ if is_tested || may_be_skipped || before == Some(ListOperator::Or) => {
+                    self.branch(shell, node)
+                }
+                Some(ListOperator::Background) => drop(self.apart(shell, node, None)),
+                _ => {
+                    let place = may_have_failed.then(|| shell.place.clone());
+                    self.node(shell, node, None);
+                    self.is_astray |= place.is_some_and(|place| place != shell.place);
+                }
+            }
+            let goes_on = operator == Some(ListOperator::And);
+            is_tested = goes_on && (is_tested || (is_followed && syntax::is_test(node)));
+            may_have_failed =
+                goes_on && (may_have_failed || (is_followed && syntax::may_fail(node)));
+            before = operator;
+        }
+        (shell.is_followed, shell.is_in_doubt) = (was_followed, was_in_doubt);
+    }
+
+    /// Walks a command. Given its input, returns its output, where they are text in the script
+    /// itself.
+    fn node(
+        &mut self,
+        shell: &mut Shell<'_>,
+        node: &Node,
+        stdin: Option<String>,
+    ) -> Option<String> {
+        match &node.kind {
+            NodeKind::Command { words, redirects, .. } => {
+                let words: Vec<Word> = words.iter().map(syntax::literal).collect();
+                let stdin =
+                    redirects.iter().find_map(|it| syntax::here_text(it, &self.bodies)).or(stdin);
+                // The shell opens these before the command can change directory.
+                let place = shell.place.clone();
+                let stdout = self.command(shell, &words, stdin);
+                let after = std::mem::replace(&mut shell.place, place);
+                self.redirect(shell, redirects, stdout.as_deref());
+                shell.place = after;
+                return stdout;
+            }
+            NodeKind::List { .. } => self.sequence(shell, std::slice::from_ref(node)),
+            NodeKind::Pipeline { commands, .. } => shell.apart(|shell| {
+                let (was_followed, mut flow) = (shell.is_followed, stdin);
+                for (nth, command) in (1..).zip(commands) {
+                    shell.is_followed = was_followed || nth < commands.len();
+                    flow = self.apart(shell, command, flow);
+                    shell.is_piped = true;
+                }
+            }),
+            NodeKind::Subshell { body, redirects } => {
+                self.redirect(shell, redirects, None);
+                self.apart(shell, body, None);
+            }
+            NodeKind::BraceGroup { body, redirects } => {
+                self.redirect(shell, redirects, None);
+                self.node(shell, body, None);
+            }
+            NodeKind::For { body, redirects, .. } => {
+                self.redirect(shell, redirects, None);
+                shell.perhaps(|shell| drop(self.node(shell, body, None)));
+            }
+            NodeKind::While { condition, body, redirects }
+            | NodeKind::Until { condition, body, redirects } => {
+                self.redirect(shell, redirects, None);
+                self.condition(shell, condition);
+                self.branch(shell, body);
+            }
+            NodeKind::If { condition, then_body, else_body, redirects } => {
+                self.redirect(shell, redirects, None);
+                self.condition(shell, condition);
+                [then_body].into_iter().chain(else_body).for_each(|body| self.branch(shell, body));
+            }
+            NodeKind::Case { patterns, .. } => {
+                let bodies = patterns.iter().filter_map(|pattern| pattern.body.as_ref());
+                bodies.for_each(|body| self.branch(shell, body));
+            }
+            NodeKind::Negation { pipeline } => self.condition(shell, pipeline),
+            NodeKind::Time { pipeline, .. } => return self.node(shell, pipeline, stdin),
+            _ => {}
+        }
+        None
+    }
+
+    fn command(
+        &mut self,
+        shell: &mut Shell<'_>,
+        words: &[Word],
+        stdin: Option<String>,
+    ) -> Option<String> {
+        let (name, rest) = words.split_first()?;
+        match name.as_deref().unwrap_or_default() {
+            "exit" => {
+                let fails = matches!(rest, [Some(code)] if code != "0");
+                self.is_astray |= !fails || self.hides_status;
+                shell.place = Cwd::Exited;
+            }
+            "command" | "builtin" if rest.first().and_then(Option::as_deref) == Some("cd") => {
+                return run::program(shell, rest, None);
+            }
+            "eval" if rest.iter().flatten().any(|word| word.starts_with("cd")) => {
+                shell.change_directory(None);
+            }
+            "echo" => {
+                let words: Vec<_> = rest.iter().map(Option::as_deref).collect::<Option<_>>()?;
+                return (!words.first()?.starts_with('-')).then(|| words.join(" ") + "\n");
+            }
+            _ => return run::program(shell, words, stdin),
+        }
+        None
+    }
+
+    /// Walks a command that runs in a shell of its own.
+    fn apart(
+        &mut self,
+        shell: &mut Shell<'_>,
+        node: &Node,
+        stdin: Option<String>,
+    ) -> Option<String> {
+        let is_astray = self.is_astray;
+        let hid_status = std::mem::replace(&mut self.hides_status, shell.is_followed);
+        let stdout = shell.apart(|shell| self.node(shell, node, stdin));
+        (self.is_astray, self.hides_status) = (is_astray, hid_status);
+        stdout
+    }
+
+    /// Walks a command whose failure does not fail the script.
+    fn condition(&mut self, shell: &mut Shell<'_>, node: &Node) {
+        let was_followed = std::mem::replace(&mut shell.is_followed, true);
+        self.node(shell, node, None);
+        shell.is_followed = was_followed;
+    }
+
+    /// Walks a command that runs only if a test comes out one way.
+    fn branch(&mut self, shell: &mut Shell<'_>, node: &Node) {
+        shell.unrecorded(|shell| drop(self.node(shell, node, None)));
+    }
+
+    fn redirect(&self, shell: &mut Shell<'_>, redirects: &[Node], stdout: Option<&str>) {
+        for redirect in redirects {
+            let NodeKind::Redirect { op, target, fd, .. } = &redirect.kind else { continue };
+            let (target, text) = (syntax::literal(target), stdout.filter(|_| matches!(fd, -1 | 1)));
+            match op.as_str() {
+                ">&" if target
+                    .as_deref()
+                    .is_some_and(|target| target.trim_end_matches('-').parse::<u8>().is_ok()) => {}
+                "<" => shell.record(target.as_deref(), Action::Read, None),
+                ">" | ">|" | "&>" | ">&" => shell.record(target.as_deref(), Action::Create, text),
+                ">>" | "&>>" => shell.record(target.as_deref(), Action::Edit, text),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Where a command line stands as it is read, and what it has done to files so far.
+
+use foldhash::HashMap;
+
+use crate::{
+    effect::{Action, Change, Effect, Evidence, Examined, hunk::Hunk, patch},
+    paths,
+};
+
+/// How far `bash -c` and the like are followed into one another.
+const MAX_INDIRECTION: u8 = 8;
+
+/// No system has a longer path, so a chain of `cd`s that goes beyond this did not all succeed.
+const MAX_PATH_BYTES: usize = 4096;
+
+/// A word's value, or `None` if only running the shell would tell.
+pub(super) type Word = Option<String>;
+
+/// Reads a script that a program was given. Scripts run programs in turn, so it is passed in.
+pub(super) type Reader = fn(&mut Shell<'_>, &str);
+
+/// The working directory.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Cwd {
+    /// The directory that the transcript gives, if any, or where `cd` led from there.
+    Known(Option<String>),
+    Lost,
+    /// The shell has ended, so nothing more runs.
+    Exited,
+}
+
+pub(super) struct Shell<'w> {
+    pub(super) read: Reader,
+    start: Option<String>,
+    pub(super) place: Cwd,
+    effects: Vec<Effect>,
+    indirection: u8,
+    /// Whether something other than the current command decides if the call succeeds.
+    pub(super) is_followed: bool,
+    /// Whether the call can succeed without the current command running.
+    pub(super) is_in_doubt: bool,
+    /// Whether the current command reads a pipe.
+    pub(super) is_piped: bool,
+    /// The program that the caller asked about.
+    watched: &'w str,
+    runs_watched: bool,
+    /// Whether a program other than the watched one adds output of its own.
+    runs_other: bool,
+    pub(super) is_past_bounds: bool,
+}
+
+impl<'w> Shell<'w> {
+    pub(super) fn new(cwd: Option<&str>, watched: &'w str, read: Reader) -> Self {
+        let start = cwd.map(str::to_owned);
+        Self {
+            read,
+            place: Cwd::Known(start.clone()),
+            start,
+            effects: Vec::new(),
+            indirection: 0,
+            is_followed: false,
+            is_in_doubt: false,
+            is_piped: false,
+            watched,
+            runs_watched: false,
+            runs_other: false,
+            is_past_bounds: false,
+        }
+    }
+
+    pub(super) fn finish(self) -> Examined {
+        // `cat f; cat f` is one access, but each piece of known text is worth keeping.
+        let (mut effects, mut first) = (Vec::<Effect>::new(), HashMap::default());
+        for effect in self.effects {
+            let key = (effect.resolved.clone(), effect.action as u8);
+            let at = *first.entry(key).or_insert(effects.len());
+            match effects.get_mut(at).filter(|_| effect.change.hunks.is_empty()) {
+                Some(earlier) => earlier.is_uncertain &= effect.is_uncertain,
+                None => effects.push(effect),
+            }
+        }
+        Examined {
+            effects,
+            runs_only_watched: self.runs_watched && !self.runs_other,
+            is_past_bounds: self.is_past_bounds,
+        }
+    }
+
+    /// Notes a program that prints something of its own, unless it only filters a pipe.
+    pub(super) fn note_program(&mut self, name: &str) {
+        self.runs_watched |= name == self.watched;
+        self.runs_other |= !self.is_piped && name != self.watched;
+    }
+
+    /// Walks what runs in a process of its own, and so leaves this one as it was.
+    pub(super) fn apart<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let before = (self.place.clone(), self.is_followed, self.is_in_doubt, self.is_piped);
+        let outcome = walk(self);
+        (self.place, self.is_followed, self.is_in_doubt, self.is_piped) = before;
+        outcome
+    }
+
+    /// Walks what another program runs, perhaps in another directory.
+    pub(super) fn within<T>(
+        &mut self,
+        directory: Option<Option<&str>>,
+        walk: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
+        if self.indirection == MAX_INDIRECTION {
+            return None;
+        }
+        self.indirection += 1;
+        let outcome = self.apart(|shell| {
+            directory.into_iter().for_each(|directory| shell.change_directory(directory));
+            walk(shell)
+        });
+        self.indirection -= 1;
+        outcome
+    }
+
+    /// Walks what may not run. Its effects are uncertain, and so is where it leaves the shell.
+    pub(super) fn perhaps(&mut self, walk: impl FnOnce(&mut Self)) {
+        let place = self.place.clone();
+        let was_in_doubt = std::mem::replace(&mut self.is_in_doubt, true);
+        walk(self);
+        self.is_in_doubt = was_in_doubt;
+        self.place =
+            if self.place == place || self.place == Cwd::Exited { place } else { Cwd::Lost };
+    }
+
+    /// Walks what is as likely skipped as not, only to see whether it could change directory.
+    pub(super) fn unrecorded(&mut self, walk: impl FnOnce(&mut Self)) {
+        let n_effects = self.effects.len();
+        self.perhaps(walk);
+        self.effects.truncate(n_effects);
+    }
+
+    pub(super) fn cwd(&self) -> Option<&str> {
+        match &self.place {
+            Cwd::Known(cwd) => cwd.as_deref(),
+            Cwd::Lost | Cwd::Exited => None,
+        }
+    }
+
+    pub(super) fn is_below_start(&self) -> bool {
+        let rest = || paths::strip_folder(self.cwd()?, self.start.as_deref()?);
+        rest().is_some_and(|rest| !rest.is_empty())
+    }
+
+    pub(super) fn change_directory(&mut self, to: Option<&str>) {
+        if self.place != Cwd::Exited {
+            self.place = self.resolve(to).map_or(Cwd::Lost, |cwd| Cwd::Known(Some(cwd)));
+        }
+    }
+
+    pub(super) fn resolve(&self, path: Option<&str>) -> Option<String> {
+        self.effect(path, Action::Read).map(|effect| effect.resolved)
+    }
+
+    fn effect(&self, path: Option<&str>, action: Action) -> Option<Effect> {
+        let path = path.filter(|path| names_a_file(path))?;
+        let cwd = match &self.place {
+            Cwd::Known(cwd) => cwd.as_deref(),
+            Cwd::Lost if paths::is_absolute(path) => None,
+            Cwd::Lost | Cwd::Exited => return None,
+        };
+        let effect = Effect::new(path, cwd, action, Evidence::Shell);
+        (effect.resolved.len() <= MAX_PATH_BYTES)
+            .then_some(Effect { is_uncertain: self.is_in_doubt, ..effect })
+    }
+
+    /// Records an access. `text` is what gets written, if that is known.
+    pub(super) fn record(&mut self, path: Option<&str>, action: Action, text: Option<&str>) {
+        let change = match (action, text) {
+            (Action::Create, Some(text)) => Change::whole(text),
+            (Action::Edit, Some(text)) => Change::of(vec![Hunk::new("", text)]),
+            _ => Change::default(),
+        };
+        self.effects.extend(self.effect(path, action).map(|effect| effect.with(change)));
+    }
+
+    pub(super) fn record_move(&mut self, from: &str, to: &str) {
+        let [from, to] = [from, to].map(|path| self.effect(Some(path), Action::Rename));
+        let renamed_from = from.as_ref().map(|from| from.resolved.clone());
+        self.effects.extend(from.into_iter().chain(to.map(|to| Effect { renamed_from, ..to })));
+    }
+
+    pub(super) fn record_patch(&mut self, text: &str) {
+        let Cwd::Known(cwd) = &self.place else { return };
+        let effects = patch::effects(text, cwd.as_deref()).into_iter().flatten();
+        self.effects
+            .extend(effects.map(|effect| Effect { is_uncertain: self.is_in_doubt, ..effect }));
+    }
+}
+
+/// Whether `path` is a file's, and not that of a stream, a device, a URL or a pattern.
+fn names_a_file(path: &str) -> bool {
+    !(matches!(path, "" | "-")
+        || ["/dev/", "/proc/"].iter().any(|folder| path.starts_with(folder))
+        || (path.starts_with('~') && paths::strip_folder(path, "~").is_none())
+        || path.contains("://")
+        || path.contains(['\n', '*']))
+}
