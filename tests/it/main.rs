@@ -28,6 +28,7 @@ mod naive;
 mod options;
 mod oracle;
 mod outline;
+mod programs;
 mod projection;
 mod prompts;
 mod ranking;

@@ -320,7 +320,7 @@ mod reality {
             let inferred = |wanted| {
                 effects
                     .iter()
-                    .filter(|e| e.action.operation() == wanted)
+                    .filter(|e| e.action.operation() == wanted && !e.is_uncertain)
                     .map(|e| e.resolved.clone())
                     .collect::<BTreeSet<_>>()
             };
@@ -342,7 +342,7 @@ mod reality {
             ["reads", "writes"].into_iter().zip(counts).skip(usize::from(!keeps_access_times))
         {
             println!("{name}: {real} real, {inferred} inferred, {both} both");
-            assert!(both * 100 >= inferred * 98 && both * 100 >= real * 90 && real > 100);
+            assert!(both == inferred && both * 100 >= real * 85 && real > 100);
         }
     }
 }

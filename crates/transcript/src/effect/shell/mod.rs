@@ -4,7 +4,6 @@
 //! not in the [table](programs), and relative paths after a `cd` to a place that is not known. Nor
 //! does it record a shell's branches, of which as many are skipped as taken.
 
-mod arguments;
 mod posix;
 mod programs;
 mod run;

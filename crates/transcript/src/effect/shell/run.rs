@@ -1,11 +1,16 @@
 //! What one program does when it is run with given words, whichever shell ran it.
 
 use super::{
-    arguments::Arguments,
-    programs::{self, Role},
+    programs::{
+        self,
+        arguments::Arguments,
+        operands,
+        row::{Program, Role},
+        transfer::{Target, Transfer},
+    },
     state::{Shell, Word},
 };
-use crate::paths;
+use crate::{effect::Action, paths};
 
 /// Records what a program touches. Given its input, returns its output, where they are known.
 pub(super) fn program(
@@ -14,59 +19,145 @@ pub(super) fn program(
     stdin: Option<String>,
 ) -> Option<String> {
     let (first, rest) = words.split_first()?;
-    let name = paths::file_name(first.as_deref().unwrap_or_default());
+    let name = name_of(first.as_deref().unwrap_or_default());
     let Some((program, rest)) = programs::find(name, rest) else {
         shell.note_program(name);
         return None;
     };
     let arguments = Arguments::parse(program, rest);
-    let operands = &arguments.operands;
-    match program.role {
-        Role::Wrapper { .. } | Role::Shell if arguments.has(program.inert) => {}
-        // `git show rev:path` goes from the top of the repository, which this is surely not.
-        Role::Revisions if shell.is_below_start() => {}
-        Role::ChangeDirectory => shell.change_directory(operands.first().copied().flatten()),
-        Role::Wrapper { own_operands } => {
-            let is_assignment =
-                |word: &&Word| word.as_deref().is_some_and(|word| word.contains('='));
-            let command = arguments.rest.get(own_operands..).unwrap_or_default();
-            let command = &command[command.iter().take_while(is_assignment).count()..];
-            let moves = arguments.value("-C --chdir");
-            return shell.within(moves, |shell| self::program(shell, command, stdin));
-        }
-        Role::Git => {
-            let command = [&[Some("git".to_owned())], arguments.rest].concat();
-            let is_known = command.len() > 1
-                && programs::find("git", &command[1..]).is_some_and(|(p, _)| p.role != Role::Git);
+    let run = Run { name, program, arguments: &arguments };
+    let folders: Vec<_> = arguments.values(program.moving).collect();
+    if folders.is_empty() {
+        return run.record(shell, stdin);
+    }
+    shell.apart(|shell| {
+        folders.into_iter().for_each(|folder| shell.change_directory(folder));
+        run.record(shell, stdin)
+    })
+}
+
+/// A program's name, without its folder or the version that a package runner takes after it.
+fn name_of(word: &str) -> &str {
+    let name = paths::file_name(word);
+    name.split_once('@').map_or(name, |(name, _)| name)
+}
+
+struct Run<'r> {
+    name: &'r str,
+    program: &'r Program,
+    arguments: &'r Arguments<'r>,
+}
+
+impl Run<'_> {
+    fn record(&self, shell: &mut Shell<'_>, stdin: Option<String>) -> Option<String> {
+        let Self { name, program, arguments } = *self;
+        let is_silent = matches!(
+            program.role,
+            Role::Wrapper { .. } | Role::Shell | Role::ChangeDirectory | Role::MakeDirectory
+        );
+        if !is_silent {
             shell.note_program(name);
-            shell.within(arguments.value("-C"), |shell| {
-                is_known.then(|| self::program(shell, &command, None))?
-            });
         }
-        Role::Shell => {
-            let inline = arguments.rest.first().filter(|_| arguments.has("-c")).cloned().flatten();
-            let script = inline.or(stdin.filter(|_| arguments.rest.is_empty()))?;
-            shell.within(None, |shell| {
-                (shell.read)(shell, &script);
-                Some(())
-            });
+        if arguments.has("--help --version") {
+            return None;
         }
-        Role::ApplyPatch => {
-            let text = operands.first().copied().flatten().or(stdin.as_deref())?;
-            shell.record_patch(text);
+        for (options, action) in
+            [(program.reading, Action::Read), (program.writing, Action::Create)]
+        {
+            arguments.values(options).for_each(|path| shell.record(path, action, None));
         }
-        Role::Files(_) | Role::Filter | Role::Copy | Role::Move | Role::Revisions => {
-            shell.note_program(name);
-            let passes_through = name == "tee" || (name == "cat" && rest.is_empty());
-            let stdout = stdin.filter(|_| passes_through);
-            for touch in arguments.touches(program) {
-                match touch.moved_to {
-                    Some(to) => shell.record_move(&touch.path, &to),
-                    None => shell.record(Some(&touch.path), touch.action, stdout.as_deref()),
+        let lacks_required = !program.requires.is_empty() && !arguments.has(program.requires);
+        if lacks_required || (arguments.has(program.inert) && !arguments.has(program.edits_with)) {
+            return None;
+        }
+        let operands = &*arguments.operands;
+        match program.role {
+            Role::Files(usual) => {
+                let passes_through = name == "tee"
+                    || (name == "cat" && operands.is_empty() && !arguments.has_options());
+                let stdout = stdin.filter(|_| passes_through);
+                let action = operands::action(program, arguments, usual);
+                for path in operands::files(program, arguments) {
+                    shell.record(Some(path), action, stdout.as_deref());
+                }
+                return stdout;
+            }
+            Role::Options => {}
+            Role::Filter => {
+                // A word of unknown value may be an option, so that the next is the input.
+                let known = operands
+                    .iter()
+                    .map_while(|word| word.filter(|word| !operands::is_number(word)));
+                for (path, action) in known.zip([Action::Read, Action::Create]) {
+                    shell.record(Some(path), action, None);
                 }
             }
-            return stdout;
+            Role::Copy | Role::Move => self.transfer(shell),
+            // `git show rev:path` goes from the top of the repository, which this is surely not.
+            Role::Revisions if shell.is_below_start() => {}
+            Role::Revisions => {
+                let paths = operands.iter().flatten().filter_map(|word| word.rsplit_once(':'));
+                paths.for_each(|(_, path)| shell.record(Some(path), Action::Read, None));
+            }
+            Role::ChangeDirectory => shell.change_directory(match operands {
+                // `pushd +1` turns the stack of directories.
+                [Some(folder)] if !folder.starts_with('+') => Some(folder),
+                _ => None,
+            }),
+            Role::MakeDirectory => operands.iter().for_each(|&folder| shell.note_folder(folder)),
+            Role::Wrapper { own_operands } => {
+                let is_assignment =
+                    |word: &&Word| word.as_deref().is_some_and(|word| word.contains('='));
+                let command = arguments.rest.get(own_operands..).unwrap_or_default();
+                let command = &command[command.iter().take_while(is_assignment).count()..];
+                return shell.within(|shell| self::program(shell, command, stdin));
+            }
+            Role::Launcher => drop(shell.within(|shell| self.launch(shell))),
+            Role::Shell => {
+                let inline =
+                    arguments.rest.first().filter(|_| arguments.has("-c")).cloned().flatten();
+                let script = inline.or(stdin.filter(|_| arguments.rest.is_empty()))?;
+                shell.within(|shell| (shell.read)(shell, &script));
+            }
+            Role::ApplyPatch => {
+                shell.record_patch(operands.first().copied().flatten().or(stdin.as_deref())?)
+            }
+        }
+        None
+    }
+
+    /// Runs a subcommand that came after options.
+    fn launch(&self, shell: &mut Shell<'_>) -> Option<String> {
+        programs::find(self.name, self.arguments.rest)
+            .filter(|(row, _)| row.role != Role::Launcher)?;
+        // From outside its work tree, git takes paths from the top of that tree.
+        if let Some(tree) = self.arguments.value("--work-tree") {
+            let is_inside = || paths::strip_folder(shell.cwd()?, &shell.resolve(tree)?);
+            if is_inside().is_none() {
+                shell.change_directory(tree);
+            }
+        }
+        program(shell, &[&[Some(self.name.to_owned())], self.arguments.rest].concat(), None)
+    }
+
+    fn transfer(&self, shell: &mut Shell<'_>) {
+        let arguments = self.arguments;
+        let (target, sources, kind) =
+            match (arguments.value("-t --target-directory"), &*arguments.operands) {
+                (Some(folder), sources) => (folder, sources, Target::Folder),
+                (None, [sources @ .., to]) if arguments.has("-T --no-target-directory") => {
+                    (*to, sources, Target::File)
+                }
+                (None, [sources @ .., to]) => (*to, sources, Target::Unstated),
+                (None, []) => return,
+            };
+        let kind = if arguments.has("--parents") { Target::Tree } else { kind };
+        let transfer = Transfer { sources, target, kind, is_move: self.program.role == Role::Move };
+        // With these, a file that is there already may be left alone.
+        if arguments.has("-i -n -u --interactive --no-clobber --update") {
+            shell.perhaps(|shell| transfer.record(shell));
+        } else {
+            transfer.record(shell);
         }
     }
-    None
 }

@@ -13,6 +13,8 @@ const MAX_INDIRECTION: u8 = 8;
 /// No system has a longer path, so a chain of `cd`s that goes beyond this did not all succeed.
 const MAX_PATH_BYTES: usize = 4096;
 
+const REMEMBERED_FOLDERS: usize = 32;
+
 /// A word's value, or `None` if only running the shell would tell.
 pub(super) type Word = Option<String>;
 
@@ -34,6 +36,8 @@ pub(super) struct Shell<'w> {
     start: Option<String>,
     pub(super) place: Cwd,
     effects: Vec<Effect>,
+    /// The folders that were last made.
+    folders: Vec<String>,
     indirection: u8,
     /// Whether something other than the current command decides if the call succeeds.
     pub(super) is_followed: bool,
@@ -57,6 +61,7 @@ impl<'w> Shell<'w> {
             place: Cwd::Known(start.clone()),
             start,
             effects: Vec::new(),
+            folders: Vec::new(),
             indirection: 0,
             is_followed: false,
             is_in_doubt: false,
@@ -100,20 +105,13 @@ impl<'w> Shell<'w> {
         outcome
     }
 
-    /// Walks what another program runs, perhaps in another directory.
-    pub(super) fn within<T>(
-        &mut self,
-        directory: Option<Option<&str>>,
-        walk: impl FnOnce(&mut Self) -> Option<T>,
-    ) -> Option<T> {
+    /// Walks what another program runs.
+    pub(super) fn within<T: Default>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         if self.indirection == MAX_INDIRECTION {
-            return None;
+            return T::default();
         }
         self.indirection += 1;
-        let outcome = self.apart(|shell| {
-            directory.into_iter().for_each(|directory| shell.change_directory(directory));
-            walk(shell)
-        });
+        let outcome = self.apart(walk);
         self.indirection -= 1;
         outcome
     }
@@ -153,6 +151,21 @@ impl<'w> Shell<'w> {
         }
     }
 
+    pub(super) fn note_folder(&mut self, path: Option<&str>) {
+        if self.folders.len() == REMEMBERED_FOLDERS {
+            self.folders.remove(0);
+        }
+        self.folders.extend(self.resolve(path));
+    }
+
+    /// Whether `path` is surely a folder: the temporary one, or one that the command has made or
+    /// stands in, or one above those.
+    pub(super) fn knows_folder(&self, path: &str) -> bool {
+        let Some(path) = self.resolve(Some(path)) else { return false };
+        let known = self.folders.iter().chain(&self.start).map(String::as_str).chain(self.cwd());
+        known.chain(["/tmp", "~"]).any(|known| paths::strip_folder(known, &path).is_some())
+    }
+
     pub(super) fn resolve(&self, path: Option<&str>) -> Option<String> {
         self.effect(path, Action::Read).map(|effect| effect.resolved)
     }
@@ -179,10 +192,11 @@ impl<'w> Shell<'w> {
         self.effects.extend(self.effect(path, action).map(|effect| effect.with(change)));
     }
 
-    pub(super) fn record_move(&mut self, from: &str, to: &str) {
-        let [from, to] = [from, to].map(|path| self.effect(Some(path), Action::Rename));
-        let renamed_from = from.as_ref().map(|from| from.resolved.clone());
-        self.effects.extend(from.into_iter().chain(to.map(|to| Effect { renamed_from, ..to })));
+    /// Records the new name in a move.
+    pub(super) fn record_arrival(&mut self, from: Option<&str>, to: Option<&str>) {
+        let renamed_from = self.resolve(from);
+        self.effects
+            .extend(self.effect(to, Action::Rename).map(|to| Effect { renamed_from, ..to }));
     }
 
     pub(super) fn record_patch(&mut self, text: &str) {
