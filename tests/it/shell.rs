@@ -101,6 +101,42 @@ fn a_command_that_success_does_not_vouch_for_is_uncertain() {
 }
 
 #[test]
+fn variables_and_loops_with_literal_values_are_followed() {
+    check(&[
+        ("D=src; export F=\"$D/a b\"; rm \"$F\" ${D}/c", "Delete src/a b, Delete src/c"),
+        ("F='a b'; rm $F; G=*.c; rm $G", ""),
+        ("F=a; rm '$F' \\$F \"\\$F\"", "Delete $F"),
+        ("F=a; F=$(mktemp); G=a; G+=b; H=a; read H; rm $F $G $H ${F:-x}", ""),
+        ("F=a rm $F; F=b; (F=c); F=d | true; rm $F", "Delete b"),
+        ("F=a; if x; then F=b; fi; rm $F", ""),
+        ("F=a; make && F=b && rm $F; touch $F", "Delete b?"),
+        ("f() { F=b; }; F=a; f; rm $F", ""),
+        ("F=a; bash -c 'rm $F'", ""),
+        ("cd x; rm $PWD/a", "Delete x/a"),
+        (
+            "for f in a b; do for e in c h; do rm $f.$e; done; done",
+            "Delete a.c, Delete a.h, Delete b.c, Delete b.h",
+        ),
+        ("for f in a *.c; do rm $f; done; touch $f", "Delete a"),
+        ("for f in a; do test -f $f || continue; rm $f; done; rm b", "Delete a?, Delete b"),
+    ]);
+    assert_eq!(effects("rm $HOME/a", "/home/dev/app")[0].resolved, "/home/dev/a");
+    let written = effects("V=1; cat > f <<E\n\"$V\" \\$V \\n\nE", "/app");
+    assert_eq!(written[0].change.hunks[0].new, "\"1\" $V \\n\n");
+}
+
+#[test]
+fn loops_and_variables_cannot_make_a_short_script_endless() {
+    let loops = "for a in 1 2 3 4 5 6 7 8 9; do ".repeat(30) + "rm a" + &"; done".repeat(30);
+    let doubling = format!("a=xx; {} rm $a", "a=$a$a; ".repeat(100));
+    for script in [loops, doubling] {
+        let home = Home::new();
+        home.save(&Claude::new("s").bash(&script, ""));
+        assert_eq!(home.json(&["status"])["coverage"]["complete"], false);
+    }
+}
+
+#[test]
 fn no_nesting_overflows_the_stack() {
     for (opening, closing) in [
         ("( ", " )"),
@@ -191,7 +227,7 @@ mod reality {
     const FILES: [&str; 7] =
         ["a.txt", "b.rs", "my notes.md", "Makefile", "sub/c.go", "sub/d.py", "sub/deep/e.toml"];
 
-    /// `@A` and `@B` are files, and `@N` is a new name. The last four are beyond any parser.
+    /// `@A` and `@B` are files, and `@N` is a new name. Globs and `xargs` are beyond any parser.
     const FORMS: &[&str] = &[
         "cat @A",
         "cat -n @A @B",
@@ -342,7 +378,7 @@ mod reality {
             ["reads", "writes"].into_iter().zip(counts).skip(usize::from(!keeps_access_times))
         {
             println!("{name}: {real} real, {inferred} inferred, {both} both");
-            assert!(both == inferred && both * 100 >= real * 85 && real > 100);
+            assert!(both == inferred && both * 100 >= real * 90 && real > 100);
         }
     }
 }

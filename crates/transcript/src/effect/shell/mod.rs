@@ -8,12 +8,17 @@ mod posix;
 mod programs;
 mod run;
 mod state;
+mod variables;
 
 use self::state::{Shell, Word};
 use super::{Examined, call::CommandLine};
 
 pub(crate) fn examine(command: &CommandLine<'_>, cwd: Option<&str>, watched: &str) -> Examined {
-    let mut shell = Shell::new(cwd, watched, posix::read);
+    let n_bytes = match command {
+        CommandLine::Script(script) => script.len(),
+        CommandLine::Words(words) => words.iter().map(|word| word.len()).sum(),
+    };
+    let mut shell = Shell::new(cwd, n_bytes, watched, posix::read);
     match command {
         CommandLine::Script(script) => posix::read(&mut shell, script),
         CommandLine::Words(words) => {

@@ -13,6 +13,14 @@ const MAX_INDIRECTION: u8 = 8;
 /// No system has a longer path, so a chain of `cd`s that goes beyond this did not all succeed.
 const MAX_PATH_BYTES: usize = 4096;
 
+/// Loops and variables let a short script stand for any amount of work. Reading one may handle this
+/// many bytes, and each of its own a few times over.
+const BUDGET_BYTES: usize = 16 << 20;
+const BUDGET_PER_SCRIPT_BYTE: usize = 8;
+
+/// What any step costs of that budget, besides its text.
+const STEP_BYTES: usize = 128;
+
 const REMEMBERED_FOLDERS: usize = 32;
 
 /// A word's value, or `None` if only running the shell would tell.
@@ -39,6 +47,7 @@ pub(super) struct Shell<'w> {
     /// The folders that were last made.
     folders: Vec<String>,
     indirection: u8,
+    budget: usize,
     /// Whether something other than the current command decides if the call succeeds.
     pub(super) is_followed: bool,
     /// Whether the call can succeed without the current command running.
@@ -54,7 +63,8 @@ pub(super) struct Shell<'w> {
 }
 
 impl<'w> Shell<'w> {
-    pub(super) fn new(cwd: Option<&str>, watched: &'w str, read: Reader) -> Self {
+    /// A shell for a command of `n_bytes`.
+    pub(super) fn new(cwd: Option<&str>, n_bytes: usize, watched: &'w str, read: Reader) -> Self {
         let start = cwd.map(str::to_owned);
         Self {
             read,
@@ -63,6 +73,7 @@ impl<'w> Shell<'w> {
             effects: Vec::new(),
             folders: Vec::new(),
             indirection: 0,
+            budget: BUDGET_BYTES + n_bytes * BUDGET_PER_SCRIPT_BYTE,
             is_followed: false,
             is_in_doubt: false,
             is_piped: false,
@@ -88,6 +99,21 @@ impl<'w> Shell<'w> {
             effects,
             runs_only_watched: self.runs_watched && !self.runs_other,
             is_past_bounds: self.is_past_bounds,
+        }
+    }
+
+    /// Pays for a step that handles `n_bytes`. Gives `None` once the budget is spent.
+    pub(super) fn spend(&mut self, n_bytes: usize) -> Option<()> {
+        let left = self.budget.checked_sub(STEP_BYTES + n_bytes);
+        self.budget = left.unwrap_or(0);
+        self.is_past_bounds |= left.is_none();
+        left.map(drop)
+    }
+
+    fn push(&mut self, effect: Effect) {
+        let n_written: usize = effect.change.hunks.iter().map(|hunk| hunk.new.len()).sum();
+        if self.spend(effect.resolved.len() + n_written).is_some() {
+            self.effects.push(Effect { is_uncertain: self.is_in_doubt, ..effect });
         }
     }
 
@@ -178,32 +204,33 @@ impl<'w> Shell<'w> {
             Cwd::Lost | Cwd::Exited => return None,
         };
         let effect = Effect::new(path, cwd, action, Evidence::Shell);
-        (effect.resolved.len() <= MAX_PATH_BYTES)
-            .then_some(Effect { is_uncertain: self.is_in_doubt, ..effect })
+        (effect.resolved.len() <= MAX_PATH_BYTES).then_some(effect)
     }
 
     /// Records an access. `text` is what gets written, if that is known.
     pub(super) fn record(&mut self, path: Option<&str>, action: Action, text: Option<&str>) {
+        let Some(effect) = self.effect(path, action).filter(|_| self.budget > 0) else { return };
         let change = match (action, text) {
             (Action::Create, Some(text)) => Change::whole(text),
             (Action::Edit, Some(text)) => Change::of(vec![Hunk::new("", text)]),
             _ => Change::default(),
         };
-        self.effects.extend(self.effect(path, action).map(|effect| effect.with(change)));
+        self.push(effect.with(change));
     }
 
     /// Records the new name in a move.
     pub(super) fn record_arrival(&mut self, from: Option<&str>, to: Option<&str>) {
-        let renamed_from = self.resolve(from);
-        self.effects
-            .extend(self.effect(to, Action::Rename).map(|to| Effect { renamed_from, ..to }));
+        if let Some(to) = self.effect(to, Action::Rename) {
+            self.push(Effect { renamed_from: self.resolve(from), ..to });
+        }
     }
 
     pub(super) fn record_patch(&mut self, text: &str) {
         let Cwd::Known(cwd) = &self.place else { return };
-        let effects = patch::effects(text, cwd.as_deref()).into_iter().flatten();
-        self.effects
-            .extend(effects.map(|effect| Effect { is_uncertain: self.is_in_doubt, ..effect }));
+        patch::effects(text, cwd.as_deref())
+            .into_iter()
+            .flatten()
+            .for_each(|effect| self.push(effect));
     }
 }
 

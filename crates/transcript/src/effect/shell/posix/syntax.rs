@@ -1,9 +1,8 @@
-//! The shell parser, and the plain value of what it finds.
+//! The shell parser, and the shapes of what it finds.
 
 use rable::ast::{ListOperator, Node, NodeKind};
 
 use super::heredoc;
-use crate::effect::shell::state::Word;
 
 /// Bounds on what is parsed. The parser recurses, and parses a nested substitution once for each
 /// level around it; no real command comes near these.
@@ -84,41 +83,6 @@ fn is_too_deep(script: &str) -> bool {
     false
 }
 
-pub(super) fn literal(node: &Node) -> Word {
-    let NodeKind::Word { value, .. } = &node.kind else { return None };
-    let (mut quote, mut is_plain) = (None, true);
-    let mut bytes = value.bytes();
-    while let Some(byte) = bytes.next() {
-        match (quote, byte) {
-            (Some(open), _) if byte == open => quote = None,
-            (Some(b'\''), _) => {}
-            (_, b'\\') => {
-                is_plain = false;
-                bytes.next();
-            }
-            (None, b'\'' | b'"') => (quote, is_plain) = (Some(byte), false),
-            (_, b'$' | b'`') | (None, b'*' | b'?' | b'[' | b'{' | b'(') => return None,
-            _ => {}
-        }
-    }
-    if is_plain { Some(value.clone()) } else { shlex::split(value)?.pop() }
-}
-
-/// The text that a here-document gives a command, unless the shell would expand something in it.
-/// `bodies` are those that [`parse`] set aside.
-pub(super) fn here_text(redirect: &Node, bodies: &[String]) -> Option<String> {
-    match &redirect.kind {
-        NodeKind::HereDoc { content, quoted, .. } => {
-            let content = heredoc::restore(content, bodies);
-            // Codex takes a patch as it stands, without a shell.
-            let is_patch = content.starts_with("*** Begin Patch");
-            (*quoted || is_patch || !content.contains(['$', '`', '\\'])).then(|| content.to_owned())
-        }
-        NodeKind::Redirect { op, target, .. } if op == "<<<" => Some(literal(target)? + "\n"),
-        _ => None,
-    }
-}
-
 /// Commands in the order they run, each with the operator that follows it. The parser nests a list
 /// for each operator.
 pub(super) fn flattened(nodes: &[Node]) -> Vec<(&Node, Option<ListOperator>)> {
@@ -138,8 +102,15 @@ pub(super) fn flattened(nodes: &[Node]) -> Vec<(&Node, Option<ListOperator>)> {
 /// The first word of a simple command.
 pub(super) fn program(node: &Node) -> Option<&str> {
     let NodeKind::Command { words, .. } = &node.kind else { return None };
-    let NodeKind::Word { value, .. } = &words.first()?.kind else { return None };
-    Some(value)
+    Some(text(words.first()?))
+}
+
+/// A word as it is written.
+pub(super) fn text(word: &Node) -> &str {
+    match &word.kind {
+        NodeKind::Word { value, .. } => value,
+        _ => "",
+    }
 }
 
 /// Whether a command is run to see if it succeeds, and may well not.
