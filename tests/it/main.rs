@@ -42,3 +42,4 @@ mod servers;
 mod shell;
 mod show;
 mod terminal;
+mod windows_paths;

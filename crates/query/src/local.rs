@@ -22,6 +22,21 @@ pub(crate) fn slashed(path: &str) -> String {
     path.replace('\\', "/")
 }
 
+/// Gives all the spellings of one Windows file the same one: the first in byte order, which has kept
+/// its capitals if any has.
+pub(crate) fn unify_spellings<'p>(spellings: impl IntoIterator<Item = &'p mut String>) {
+    let keyed =
+        |path: &'p mut String| Some((paths::fold_windows(path)?, !paths::is_windows(path), path));
+    let mut keyed: Vec<_> = spellings.into_iter().filter_map(keyed).collect();
+    keyed.sort_unstable();
+    for same in keyed.chunk_by_mut(|a, b| a.0 == b.0) {
+        // Paths that may all be from Unix stay apart.
+        if let [(_, false, first), others @ ..] = same {
+            others.iter_mut().for_each(|(.., other)| other.clone_from(first));
+        }
+    }
+}
+
 /// One spelling for each path, since records are found by their paths' bytes. Links are left as
 /// they are, so that a root keeps its name while it is unmounted.
 pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {

@@ -2,5 +2,6 @@
 
 pub(crate) mod file;
 pub(crate) mod folders;
+mod globs;
 pub(crate) mod live;
 pub(crate) mod rules;

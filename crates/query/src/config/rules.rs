@@ -6,11 +6,14 @@ use std::{
 };
 
 use foldhash::HashMap;
-use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet};
+use globset::{GlobMatcher, GlobSet};
 use sha2::{Digest, Sha256};
 use sidx_transcript::{FolderHint, paths};
 
-use super::file::{Alias, Config};
+use super::{
+    file::{Alias, Config},
+    globs::{PathGlobs, glob, glob_set},
+};
 use crate::{
     error::Result,
     local::{expand_home, real_path, slashed},
@@ -20,12 +23,12 @@ use crate::{
 #[derive(Debug, Default)]
 pub(crate) struct Rules {
     /// Matches whatever is at or under an exclude.
-    excludes: GlobSet,
+    excludes: PathGlobs,
     /// Matches the slug of whatever is at or under an exclude, and of some other folders.
     slugs: GlobSet,
     /// For each absolute exclude, the steps that lead to what it names, up to any `**`.
     routes: Vec<Vec<Component>>,
-    aliases: Vec<(GlobMatcher, String)>,
+    aliases: Vec<(PathGlobs, String)>,
 }
 
 #[derive(Debug)]
@@ -37,7 +40,7 @@ enum Component {
 impl Rules {
     pub(super) fn new(config: &Config) -> Result<Self, globset::Error> {
         let alias = |alias: &Alias| {
-            Ok((glob(&pattern(&alias.from))?.compile_matcher(), slashed(&expand_home(&alias.to))))
+            Ok((PathGlobs::new(vec![pattern(&alias.from)])?, slashed(&expand_home(&alias.to))))
         };
         let aliases = config.aliases.iter().map(alias).collect::<Result<_, globset::Error>>()?;
         let mut rules = Self { aliases, ..Self::default() };
@@ -46,13 +49,11 @@ impl Rules {
         let mut patterns: Vec<_> =
             written.flat_map(|pattern| [rules.localize(&pattern), pattern]).collect();
         patterns.dedup();
-        let (mut excludes, mut slugs) = (GlobSet::builder(), GlobSet::builder());
-        for pattern in &patterns {
-            excludes.add(glob(pattern)?).add(glob(&format!("{pattern}/**"))?);
-            slugs.add(glob(&slug_pattern(pattern))?);
-        }
-        rules.excludes = excludes.build()?;
-        rules.slugs = slugs.build()?;
+        let at_or_under =
+            patterns.iter().flat_map(|pattern| [pattern.clone(), format!("{pattern}/**")]);
+        rules.excludes = PathGlobs::new(at_or_under.collect())?;
+        rules.slugs =
+            glob_set(&patterns.iter().map(|pattern| slug_pattern(pattern)).collect::<Vec<_>>())?;
         rules.routes = patterns
             .iter()
             .filter(|pattern| paths::is_absolute(pattern))
@@ -84,6 +85,7 @@ fn pattern(written: &str) -> String {
 
 /// A pattern for the slugs of the folders at or under what `pattern` matches.
 fn slug_pattern(pattern: &str) -> String {
+    let pattern = paths::identity(pattern);
     let mut parts = pattern.split("**/").map(dashed);
     let first = parts.next().unwrap_or_default();
     parts.fold(first, |before, part| format!("{}*{part}", before.trim_end_matches('-'))) + "*"
@@ -111,10 +113,6 @@ fn dashed(text: &str) -> String {
         depth = depth.saturating_sub(usize::from(matches!(c, ']' | '}')));
     }
     dashed
-}
-
-fn glob(pattern: &str) -> Result<Glob, globset::Error> {
-    GlobBuilder::new(pattern).literal_separator(true).build()
 }
 
 fn route(pattern: &str) -> Vec<Component> {

@@ -54,7 +54,9 @@ pub(crate) struct Repository {
 impl Repository {
     /// The repository that the absolute `folder` is in.
     pub(crate) fn at(folder: &Path) -> Self {
-        let repository = folder.ancestors().find(|root| root.join(".git").exists());
+        // Another system's absolute path is relative here, and would lead to the working directory.
+        let is_foreign = folder.is_relative() && paths::is_windows(&folder.to_string_lossy());
+        let repository = folder.ancestors().find(|root| !is_foreign && root.join(".git").exists());
         let root = repository.unwrap_or(folder).to_owned();
         let follow = |file: PathBuf, prefix: &str| {
             let target = fs::read_to_string(&file).ok()?;
@@ -101,7 +103,10 @@ impl Repository {
     ) -> Option<String> {
         let path = view.scope.localize(recorded);
         // Another user's repository of the same name is another repository.
-        let is_ours = || home_of(&path) == home_of(&self.parent) && !self.name.is_empty();
+        let is_ours = || {
+            home_of(&path).map(paths::identity) == home_of(&self.parent).map(paths::identity)
+                && !self.name.is_empty()
+        };
         let after =
             |marker: &str| Some(&path[path.find(marker).filter(|_| is_ours())? + marker.len()..]);
         let (rest, may_nest) = if let Some(rest) = self.relative(&path) {

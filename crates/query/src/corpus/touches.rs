@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    local::{expand_home, slashed},
+    local::{expand_home, slashed, unify_spellings},
 };
 
 const MAX_PATH_BYTES: usize = 4096;
@@ -83,10 +83,16 @@ impl NamedFile {
         if typed.trim().is_empty() || typed.len() > MAX_PATH_BYTES {
             return Err(Error::invalid(format!("a path must have 1 to {MAX_PATH_BYTES} bytes")));
         }
-        let typed = slashed(without_line_number(typed));
+        let typed = without_line_number(typed);
+        // A Windows path is resolved as it was typed, where a share cannot be taken for a Unix path.
+        let typed =
+            if paths::is_windows(typed) { paths::resolve(typed, None) } else { typed.to_owned() };
+        let is_resolved = paths::is_windows(&typed);
+        let typed = slashed(&typed);
         let folder = standing_in(folder);
-        let absolute =
-            slashed(&paths::resolve(&expand_home(&typed), Some(&folder.to_string_lossy())));
+        let resolve =
+            || slashed(&paths::resolve(&expand_home(&typed), Some(&folder.to_string_lossy())));
+        let absolute = if is_resolved { typed.clone() } else { resolve() };
         let mut text = &*typed;
         while let Some(rest) =
             [".", "..", "~"].iter().find_map(|lead| paths::strip_folder(text, lead))
@@ -107,12 +113,15 @@ impl NamedFile {
         recorded: &str,
         file: &Identity,
     ) -> bool {
-        paths::file_name(recorded) == paths::file_name(&file.absolute)
+        let ignores_case = paths::is_windows(recorded) || paths::is_windows(&file.absolute);
+        let equal = |a: &str, b: &str| a == b || (ignores_case && paths::is_same_caseless(a, b));
+        equal(paths::file_name(recorded), paths::file_name(&file.absolute))
             && match &file.relative {
-                Some(relative) => {
-                    self.repository.locate(view, session, recorded).as_ref() == Some(relative)
-                }
-                None => view.scope.localize(recorded) == file.absolute,
+                Some(relative) => self
+                    .repository
+                    .locate(view, session, recorded)
+                    .is_some_and(|own| equal(&own, relative)),
+                None => paths::is_same(&view.scope.localize(recorded), &file.absolute),
             }
     }
 
@@ -129,7 +138,9 @@ impl NamedFile {
             let folded = fold_path(recorded);
             let lead = folded.strip_suffix(ending).filter(|_| !ending.is_empty());
             let has_same_ending = lead.is_some_and(|lead| lead.is_empty() || lead.ends_with('/'));
-            let is_partial = !is_whole || folded.contains(whole);
+            let is_partial = !is_whole
+                || folded.contains(whole)
+                || paths::strip_folder(recorded, &self.file.absolute).is_some();
             let fallback = if has_same_ending {
                 Some(Closeness::SameEnding)
             } else {
@@ -241,6 +252,7 @@ impl Touches {
     pub(crate) fn all(view: &View<'_>) -> Result<Self> {
         let mut touches = Self::default();
         touches.gather(view, "", i64::MAX, |_| |_, _: &str| Some(Closeness::Partial))?;
+        unify_spellings(&mut touches.paths);
         Ok(touches)
     }
 

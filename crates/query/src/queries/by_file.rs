@@ -16,6 +16,7 @@ use crate::{
         view::{View, timestamp},
     },
     error::Result,
+    local::unify_spellings,
 };
 
 request! {
@@ -114,11 +115,12 @@ impl Query for FileQuery {
         let target = NamedFile::new(&self.text, self.folder.as_deref())?;
         Ok(move |view: &View<'_>| {
             let (view, owners) = &view.select(&self.filter)?;
-            let touches = if self.exact {
+            let mut touches = if self.exact {
                 target.touches(view, self.follow)?
             } else {
                 target.matches(view, self.follow)?
             };
+            unify_spellings(&mut touches.paths);
             let is_wanted = |touch: &&Touch| {
                 self.operation.is_none_or(|wanted| touch.op.action().operation() == wanted)
             };

@@ -14,6 +14,7 @@ use crate::{
         view::{View, timestamp},
     },
     error::Result,
+    local::unify_spellings,
 };
 
 request! {
@@ -109,6 +110,11 @@ impl Query for AccessesQuery {
                 }
             }
             found.sort_by_key(|&(time, _)| time);
+            unify_spellings(found.iter_mut().flat_map(
+                |(_, FileAccess { resolved_path, renamed_from, .. })| {
+                    [resolved_path].into_iter().chain(renamed_from)
+                },
+            ));
             let wanted = found.into_iter().map(|(_, access)| access).filter(|access| {
                 self.operation.is_none_or(|wanted| access.operation == wanted)
                     && (self.failed || access.outcome != Outcome::Failed)

@@ -17,6 +17,7 @@ use crate::{
         view::{View, class_of},
     },
     error::Result,
+    local::unify_spellings,
 };
 
 /// Every zone's offset is a multiple of this, so all of one such stretch is on one local day.
@@ -105,9 +106,11 @@ impl Query for StatsQuery {
             });
             let files = writes
                 .map(|t| without_worktree(view, view.session_of(t.source), &touches.paths[t.path]));
-            let projects = owners
+            let mut projects: Vec<_> = owners
                 .iter()
-                .filter_map(|owner| Some(without_worktree(view, owner.0, view.cwd(owner)?)));
+                .filter_map(|owner| Some(without_worktree(view, owner.0, view.cwd(owner)?)))
+                .collect();
+            unify_spellings(&mut projects);
             let mut stats = Stats {
                 sessions: owners.iter().count(),
                 prompts: 0,
@@ -117,7 +120,7 @@ impl Query for StatsQuery {
                     owners.iter().map(|owner| view.agent(owner).to_string()),
                     usize::MAX,
                 ),
-                projects: ranked(projects, limit),
+                projects: ranked(projects.into_iter(), limit),
                 tools: Vec::new(),
                 coverage: view.coverage(),
             };

@@ -53,7 +53,8 @@ impl Pending {
         // What the harness saw replaces what was inferred, which may know the action better.
         for seen in &mut reported {
             let is_same = |effect: &mut Effect| {
-                effect.resolved == seen.resolved && effect.action.operation() == Operation::Write
+                paths::is_same(&effect.resolved, &seen.resolved)
+                    && effect.action.operation() == Operation::Write
             };
             for inferred in effects.extract_if(.., is_same).collect::<Vec<_>>() {
                 (seen.action, seen.renamed_from) = (inferred.action, inferred.renamed_from);
@@ -65,14 +66,20 @@ impl Pending {
         // Copilot lists what a call did commit, even if it then failed.
         let is_committed = |effect: &Effect| {
             let mut listed = result.details["fileEdits"].items().iter();
-            listed.any(|edit| paths::resolve(edit["path"].str(), cwd.as_deref()) == effect.resolved)
+            listed.any(|edit| {
+                paths::is_same(
+                    &paths::resolve(edit["path"].str(), cwd.as_deref()),
+                    &effect.resolved,
+                )
+            })
         };
         let asked = effects.into_iter().map(|mut effect| {
             let mut is_told_by_result = false;
             if overwrote && effect.action == Action::Create {
                 effect.action = Action::Edit;
-                is_told_by_result =
-                    result.overwrite().is_some_and(|told| told.resolved == effect.resolved);
+                is_told_by_result = result
+                    .overwrite()
+                    .is_some_and(|told| paths::is_same(&told.resolved, &effect.resolved));
             }
             let status = if is_committed(&effect) { CallStatus::Ok } else { result.status };
             Settled { outcome: effect.outcome(status), effect, is_told_by_result }

@@ -88,7 +88,7 @@ impl<'w> Shell<'w> {
         // `cat f; cat f` is one access, but each piece of known text is worth keeping.
         let (mut effects, mut first) = (Vec::<Effect>::new(), HashMap::default());
         for effect in self.effects {
-            let key = (effect.resolved.clone(), effect.action as u8);
+            let key = (paths::identity(&effect.resolved).into_owned(), effect.action as u8);
             let at = *first.entry(key).or_insert(effects.len());
             match effects.get_mut(at).filter(|_| effect.change.hunks.is_empty()) {
                 Some(earlier) => earlier.is_uncertain &= effect.is_uncertain,
@@ -200,7 +200,8 @@ impl<'w> Shell<'w> {
         let path = path.filter(|path| names_a_file(path))?;
         let cwd = match &self.place {
             Cwd::Known(cwd) => cwd.as_deref(),
-            Cwd::Lost if paths::is_absolute(path) => None,
+            // The start still tells which system's path this is.
+            Cwd::Lost if paths::is_absolute(path) => self.start.as_deref(),
             Cwd::Lost | Cwd::Exited => return None,
         };
         let effect = Effect::new(path, cwd, action, Evidence::Shell);
