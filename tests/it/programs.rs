@@ -137,3 +137,19 @@ fn a_reader_reads_its_files_and_no_pattern_script_or_value() {
         ("ruby -Itest t.rb -n test_x", ""),
     ]);
 }
+
+#[test]
+fn a_package_manager_edits_its_manifest_and_perhaps_its_lock_file() {
+    check(&[
+        ("npm i -D left-pad", "Edit package.json, Edit package-lock.json?"),
+        ("npm install; npm ci; npm i --loglevel error; npm i -g x; npm i --no-save x", ""),
+        ("pnpm --filter web add x; npm -w web i x; yarn global add x; cargo add -p core x", ""),
+        ("pnpm -C web add x", "Edit web/package.json"),
+        ("yarn remove x", "Edit package.json, Edit yarn.lock?"),
+        ("cargo add serde -F derive", "Edit Cargo.toml, Edit Cargo.lock?"),
+        ("cargo update -p serde", "Edit Cargo.lock?"),
+        ("cd api && go mod tidy", "Edit api/go.mod?, Edit api/go.sum?"),
+        ("go mod tidy -diff; go install x@latest; uv pip install x; uv lock --check", ""),
+        ("uv add --frozen httpx", "Edit pyproject.toml"),
+    ]);
+}

@@ -5,7 +5,7 @@ use super::{
         self,
         arguments::Arguments,
         operands,
-        row::{Program, Role},
+        row::{Program, Project, Role, Upkeep},
         transfer::{Target, Transfer},
     },
     state::{Shell, Word},
@@ -83,6 +83,7 @@ impl Run<'_> {
                 return stdout;
             }
             Role::Options => {}
+            Role::Packages(project) => self.keep_up(shell, project),
             Role::Filter => {
                 // A word of unknown value may be an option, so that the next is the input.
                 let known = operands
@@ -138,6 +139,28 @@ impl Run<'_> {
             }
         }
         program(shell, &[&[Some(self.name.to_owned())], self.arguments.rest].concat(), None)
+    }
+
+    /// Records what a package manager changes. A lock file is always uncertain: it may be up to date
+    /// already, or the project may keep none.
+    fn keep_up(
+        &self,
+        shell: &mut Shell<'_>,
+        Project { manifest, lock, shares_lock, change }: Project,
+    ) {
+        let edit = |shell: &mut Shell<'_>, file| shell.record(Some(file), Action::Edit, None);
+        match change {
+            Upkeep::Dependencies if self.arguments.operands.is_empty() => return,
+            Upkeep::Dependencies => edit(shell, manifest),
+            Upkeep::Tidy => shell.perhaps(|shell| edit(shell, manifest)),
+            Upkeep::Lock => {}
+        }
+        let may_be_member = shares_lock && shell.is_below_start();
+        if !may_be_member
+            && !self.arguments.has("--frozen --no-lockfile --no-package-lock --no-update")
+        {
+            shell.perhaps(|shell| edit(shell, lock));
+        }
     }
 
     fn transfer(&self, shell: &mut Shell<'_>) {

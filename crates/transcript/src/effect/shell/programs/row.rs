@@ -49,6 +49,8 @@ pub(crate) enum Role {
     Move,
     /// Reads its first operand, and writes its second.
     Filter,
+    /// Changes a project's own files in the working directory, whatever its operands.
+    Packages(Project),
     /// Reads the path of each `revision:path`.
     Revisions,
     ChangeDirectory,
@@ -62,6 +64,27 @@ pub(crate) enum Role {
     /// Runs the script after `-c`, or on its input.
     Shell,
     ApplyPatch,
+}
+
+/// The files in which a package manager keeps a project's dependencies.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Project {
+    pub(crate) manifest: &'static str,
+    pub(crate) lock: &'static str,
+    /// Whether the members of a workspace have one lock file, at its top.
+    pub(crate) shares_lock: bool,
+    pub(crate) change: Upkeep,
+}
+
+/// What a package manager's command does to those files.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Upkeep {
+    /// Adds or removes the packages that it names, if it names any.
+    Dependencies,
+    /// Rewrites both files, if they are out of date.
+    Tidy,
+    /// Rewrites the lock file, if it is out of date.
+    Lock,
 }
 
 /// How options are written.

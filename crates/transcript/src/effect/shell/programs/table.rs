@@ -2,7 +2,9 @@
 
 use super::row::{
     Operands::{AfterDashes, AfterRevision, MaybeAfterScript, Named, NamedAfterDashes, Typed},
-    Program, Role, Style, files, formatter, row, wrapper,
+    Program, Project, Role, Style,
+    Upkeep::{self, Dependencies, Lock, Tidy},
+    files, formatter, row, wrapper,
 };
 use crate::effect::Action::{Create, Delete, Edit, Read, Search};
 
@@ -15,6 +17,36 @@ const UV: &str = "-C -P -f -i -p --allow-insecure-host --cache-dir --color --con
     --index-strategy --index-url --link-mode --no-extra --no-group --only-group --prerelease --python \
     --python-platform --refresh-package --reinstall-package --resolution --upgrade-package";
 const PYTHON: &str = "py pyi pyw ipynb";
+
+const fn project(manifest: &'static str, lock: &'static str, shares_lock: bool) -> Project {
+    Project { manifest, lock, shares_lock, change: Dependencies }
+}
+
+const NPM: Project = project("package.json", "package-lock.json", true);
+const PNPM: Project = Project { lock: "pnpm-lock.yaml", ..NPM };
+const YARN: Project = Project { lock: "yarn.lock", ..NPM };
+const BUN: Project = Project { lock: "bun.lock", ..NPM };
+const CARGO: Project = project("Cargo.toml", "Cargo.lock", true);
+const GO: Project = project("go.mod", "go.sum", false);
+const UV_PROJECT: Project = project("pyproject.toml", "uv.lock", true);
+const POETRY: Project = project("pyproject.toml", "poetry.lock", false);
+const BUNDLER: Project = project("Gemfile", "Gemfile.lock", false);
+const COMPOSER: Project = project("composer.json", "composer.lock", false);
+
+/// With these, a JavaScript package manager changes no project, or another than the one it is in.
+const NOT_THIS_PACKAGE: &str = "-F -g -r -w --dry-run --filter --global --location=global --no-save --recursive \
+    --save=false --workspace --workspace-root --workspaces";
+
+/// A package manager's command, which leaves the project alone with any of the options `inert`.
+const fn packages(
+    names: &'static str,
+    project: Project,
+    change: Upkeep,
+    inert: &'static str,
+) -> Program {
+    let valued = "--cache --include --loglevel --omit --registry --reporter --tag";
+    Program { inert, ..row(names, Role::Packages(Project { change, ..project }), valued) }
+}
 
 #[rustfmt::skip]
 pub(super) static PROGRAMS: &[Program] = &[
@@ -143,6 +175,31 @@ pub(super) static PROGRAMS: &[Program] = &[
     formatter("stylua", Typed("lua luau"), ["", "-c --check"], "-f -g --config-path --glob --stdin-filepath"),
     formatter("rustfmt", Typed("rs"), ["", "--check --emit=stdout --emit=json --emit=checkstyle --emit=coverage --print-config"],
         "--config --config-path --emit --print-config"),
+
+    // Package managers.
+    Program { moving: "-C --prefix", ..packages("npm+install npm+i npm+add npm+uninstall npm+remove npm+rm npm+un", NPM, Dependencies, NOT_THIS_PACKAGE) },
+    Program { moving: "-C --prefix", ..packages("npm+update npm+dedupe npm+audit+fix", NPM, Lock, NOT_THIS_PACKAGE) },
+    Program { moving: "-C --prefix", inert: NOT_THIS_PACKAGE, ..row("npm", Role::Launcher, "") },
+    Program { moving: "-C --dir", ..packages("pnpm+add pnpm+install pnpm+i pnpm+remove pnpm+rm pnpm+uninstall", PNPM, Dependencies, NOT_THIS_PACKAGE) },
+    Program { moving: "-C --dir", ..packages("pnpm+update pnpm+up", PNPM, Tidy, NOT_THIS_PACKAGE) },
+    Program { moving: "-C --dir", inert: NOT_THIS_PACKAGE, ..row("pnpm", Role::Launcher, "") },
+    Program { moving: "--cwd", ..packages("yarn+add yarn+remove", YARN, Dependencies, NOT_THIS_PACKAGE) },
+    Program { moving: "--cwd", ..row("yarn", Role::Launcher, "") },
+    Program { moving: "--cwd", ..packages("bun+add bun+install bun+i bun+remove bun+rm", BUN, Dependencies, NOT_THIS_PACKAGE) },
+    packages("cargo+add cargo+remove cargo+rm", CARGO, Dependencies, "-n -p --dry-run --manifest-path --package"),
+    packages("cargo+update cargo+generate-lockfile", CARGO, Lock, "-n --dry-run --manifest-path"),
+    Program { style: Style::Words, moving: "-C", ..packages("go+get", GO, Dependencies, "-modfile -n") },
+    Program { style: Style::Words, moving: "-C", ..packages("go+mod+tidy", GO, Tidy, "-diff -modfile") },
+    Program { shared: UV, moving: "--directory --project", ..packages("uv+add uv+remove", UV_PROJECT, Dependencies, "--package --script") },
+    Program { shared: UV, moving: "--directory --project",
+        ..packages("uv+lock", UV_PROJECT, Lock, "--check --check-exists --dry-run --frozen --locked --script") },
+    Program { shared: UV, moving: "--directory", inert: "--project", ..row("uv", Role::Launcher, "") },
+    Program { moving: "-C -P --directory --project", ..packages("poetry+add poetry+remove", POETRY, Dependencies, "--dry-run") },
+    Program { moving: "-C -P --directory --project", ..packages("poetry+lock poetry+update", POETRY, Lock, "--check --dry-run") },
+    packages("bundle+add bundle+remove", BUNDLER, Dependencies, ""),
+    packages("bundle+update", BUNDLER, Lock, "--gemfile"),
+    Program { moving: "-d --working-dir", ..packages("composer+require composer+remove", COMPOSER, Dependencies, "--dry-run") },
+    Program { moving: "-d --working-dir", ..packages("composer+update", COMPOSER, Lock, "--dry-run") },
 
     // git.
     Program { moving: "-C", ..row("git", Role::Launcher, "-c --config-env --git-dir --namespace --work-tree") },
