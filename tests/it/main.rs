@@ -36,6 +36,7 @@ mod readme;
 mod released;
 mod restore;
 mod resume;
+mod scripts;
 mod search;
 mod secrets;
 mod servers;

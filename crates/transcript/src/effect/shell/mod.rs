@@ -7,10 +7,11 @@
 mod posix;
 mod programs;
 mod run;
+mod script;
 mod state;
 mod variables;
 
-use self::state::{Shell, Word};
+use self::state::{Language, Shell, Word};
 use super::{Examined, call::CommandLine};
 
 pub(crate) fn examine(command: &CommandLine<'_>, cwd: Option<&str>, watched: &str) -> Examined {
@@ -18,7 +19,7 @@ pub(crate) fn examine(command: &CommandLine<'_>, cwd: Option<&str>, watched: &st
         CommandLine::Script(script) => script.len(),
         CommandLine::Words(words) => words.iter().map(|word| word.len()).sum(),
     };
-    let mut shell = Shell::new(cwd, n_bytes, watched, posix::read);
+    let mut shell = Shell::new(cwd, n_bytes, watched, read);
     match command {
         CommandLine::Script(script) => posix::read(&mut shell, script),
         CommandLine::Words(words) => {
@@ -27,4 +28,12 @@ pub(crate) fn examine(command: &CommandLine<'_>, cwd: Option<&str>, watched: &st
         }
     }
     shell.finish()
+}
+
+fn read(shell: &mut Shell<'_>, language: Language, text: &str, arguments: &[&str]) {
+    match language {
+        Language::Posix => posix::read(shell, text),
+        Language::Python => script::python::read(shell, text, arguments),
+        Language::JavaScript => script::javascript::read(shell, text, arguments),
+    }
 }

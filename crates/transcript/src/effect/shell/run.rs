@@ -8,7 +8,7 @@ use super::{
         row::{Program, Project, Role, Upkeep},
         transfer::{Target, Transfer},
     },
-    state::{Shell, Word},
+    state::{Language, Shell, Word},
 };
 use crate::{effect::Action, paths};
 
@@ -36,10 +36,12 @@ pub(super) fn program(
     })
 }
 
-/// A program's name, without its folder or the version that a package runner takes after it.
+/// A program's name, without its folder or version.
 fn name_of(word: &str) -> &str {
     let name = paths::file_name(word);
-    name.split_once('@').map_or(name, |(name, _)| name)
+    let name = name.split_once('@').map_or(name, |(name, _)| name);
+    let unnumbered = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if matches!(unnumbered, "python" | "pypy") { unnumbered } else { name }
 }
 
 struct Run<'r> {
@@ -53,7 +55,10 @@ impl Run<'_> {
         let Self { name, program, arguments } = *self;
         let is_silent = matches!(
             program.role,
-            Role::Wrapper { .. } | Role::Shell | Role::ChangeDirectory | Role::MakeDirectory
+            Role::Wrapper { .. }
+                | Role::Interpreter(Language::Posix, _)
+                | Role::ChangeDirectory
+                | Role::MakeDirectory
         );
         if !is_silent {
             shell.note_program(name);
@@ -114,16 +119,43 @@ impl Run<'_> {
                 return shell.within(|shell| self::program(shell, command, stdin));
             }
             Role::Launcher => drop(shell.within(|shell| self.launch(shell))),
-            Role::Shell => {
-                let inline =
-                    arguments.rest.first().filter(|_| arguments.has("-c")).cloned().flatten();
-                let script = inline.or(stdin.filter(|_| arguments.rest.is_empty()))?;
-                shell.within(|shell| (shell.read)(shell, &script));
+            Role::Interpreter(Language::Python, _) if arguments.has("-m") => {
+                let module = Some(arguments.rest).filter(|_| arguments.has("-m="))?;
+                return shell.within(|shell| self::program(shell, module, stdin));
+            }
+            Role::Interpreter(language, inline) => {
+                return self.interpret(shell, language, inline, stdin);
             }
             Role::ApplyPatch => {
                 shell.record_patch(operands.first().copied().flatten().or(stdin.as_deref())?)
             }
         }
+        None
+    }
+
+    fn interpret(
+        &self,
+        shell: &mut Shell<'_>,
+        language: Language,
+        inline: &str,
+        stdin: Option<String>,
+    ) -> Option<String> {
+        // After a word of unknown value, which may be several, no argument has a known position.
+        let given: Vec<_> = self.arguments.operands.iter().map_while(|&word| word).collect();
+        let (script, arguments) = match (self.arguments.value(inline), &*given) {
+            // One letter is the next option, as in `node -pe`.
+            (Some(Some(attached)), _) if language != Language::Posix && attached.len() > 1 => {
+                (attached, &*given)
+            }
+            (Some(_), [script, arguments @ ..]) => (*script, arguments),
+            (None, []) if self.arguments.operands.is_empty() => (stdin.as_deref()?, &*given),
+            // Node keeps the dash among the arguments.
+            (None, ["-", ..]) => {
+                (stdin.as_deref()?, &given[usize::from(language != Language::JavaScript)..])
+            }
+            _ => return None,
+        };
+        shell.within(|shell| (shell.read)(shell, language, script, arguments));
         None
     }
 

@@ -21,13 +21,25 @@ const BUDGET_PER_SCRIPT_BYTE: usize = 8;
 /// What any step costs of that budget, besides its text.
 const STEP_BYTES: usize = 128;
 
-const REMEMBERED_FOLDERS: usize = 32;
+/// No parser is given more. No real command comes near it.
+pub(super) const MAX_SCRIPT_BYTES: usize = 1 << 20;
+
+/// How many of the latest folders and effects are looked through.
+const REMEMBERED: usize = 32;
 
 /// A word's value, or `None` if only running the shell would tell.
 pub(super) type Word = Option<String>;
 
 /// Reads a script that a program was given. Scripts run programs in turn, so it is passed in.
-pub(super) type Reader = fn(&mut Shell<'_>, &str);
+pub(super) type Reader = fn(&mut Shell<'_>, Language, script: &str, arguments: &[&str]);
+
+/// What a script is written in.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Language {
+    Posix,
+    Python,
+    JavaScript,
+}
 
 /// The working directory.
 #[derive(Clone, Debug, PartialEq)]
@@ -142,6 +154,13 @@ impl<'w> Shell<'w> {
         outcome
     }
 
+    /// Walks what can fail without failing the call.
+    pub(super) fn followed(&mut self, walk: impl FnOnce(&mut Self)) {
+        let was_followed = std::mem::replace(&mut self.is_followed, true);
+        walk(self);
+        self.is_followed = was_followed;
+    }
+
     /// Walks what may not run. Its effects are uncertain, and so is where it leaves the shell.
     pub(super) fn perhaps(&mut self, walk: impl FnOnce(&mut Self)) {
         let place = self.place.clone();
@@ -178,7 +197,7 @@ impl<'w> Shell<'w> {
     }
 
     pub(super) fn note_folder(&mut self, path: Option<&str>) {
-        if self.folders.len() == REMEMBERED_FOLDERS {
+        if self.folders.len() == REMEMBERED {
             self.folders.remove(0);
         }
         self.folders.extend(self.resolve(path));
@@ -217,6 +236,16 @@ impl<'w> Shell<'w> {
             _ => Change::default(),
         };
         self.push(effect.with(change));
+    }
+
+    /// Records that a file is written whole. That is an edit if it was just read.
+    pub(super) fn record_overwrite(&mut self, path: Option<&str>) {
+        let Some(resolved) = self.resolve(path) else { return };
+        let mut latest = self.effects.iter().rev().take(REMEMBERED);
+        let was_read = latest.any(|effect| {
+            effect.action == Action::Read && paths::is_same(&effect.resolved, &resolved)
+        });
+        self.record(path, if was_read { Action::Edit } else { Action::Create }, None);
     }
 
     /// Records the new name in a move.

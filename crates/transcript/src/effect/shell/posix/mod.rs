@@ -232,9 +232,7 @@ impl Walk {
 
     /// Walks a command whose failure does not fail the script.
     fn condition(&mut self, shell: &mut Shell<'_>, node: &Node) {
-        let was_followed = std::mem::replace(&mut shell.is_followed, true);
-        self.node(shell, node, None);
-        shell.is_followed = was_followed;
+        shell.followed(|shell| drop(self.node(shell, node, None)));
     }
 
     /// Walks a command that runs only if a test comes out one way.

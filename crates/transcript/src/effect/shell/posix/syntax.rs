@@ -3,10 +3,10 @@
 use rable::ast::{ListOperator, Node, NodeKind};
 
 use super::heredoc;
+use crate::effect::shell::state::MAX_SCRIPT_BYTES;
 
 /// Bounds on what is parsed. The parser recurses, and parses a nested substitution once for each
 /// level around it; no real command comes near these.
-const MAX_SCRIPT_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 64;
 const MAX_SUBSTITUTION_NESTING: usize = 8;
 const MAX_STACK_BYTES: usize = 256 << 20;

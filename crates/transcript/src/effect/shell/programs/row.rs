@@ -1,6 +1,6 @@
 //! How a program's command line is described.
 
-use crate::effect::Action;
+use crate::effect::{Action, shell::state::Language};
 
 /// One row of the table. Lists are separated by spaces. In those that ask whether an option is
 /// given, `--emit=stdout` means only with that value.
@@ -61,8 +61,8 @@ pub(crate) enum Role {
     },
     /// Runs a subcommand, after options of its own.
     Launcher,
-    /// Runs the script after `-c`, or on its input.
-    Shell,
+    /// Runs the script on its input, or with one of these options its first operand.
+    Interpreter(Language, &'static str),
     ApplyPatch,
 }
 
@@ -121,7 +121,8 @@ pub(crate) enum Operands {
 }
 
 pub(super) const fn row(names: &'static str, role: Role, valued: &'static str) -> Program {
-    let runs_another = matches!(role, Role::Wrapper { .. } | Role::Launcher | Role::Shell);
+    let runs_another =
+        matches!(role, Role::Wrapper { .. } | Role::Launcher | Role::Interpreter(..));
     Program {
         names,
         role,

@@ -6,7 +6,10 @@ use super::row::{
     Upkeep::{self, Dependencies, Lock, Tidy},
     files, formatter, row, wrapper,
 };
-use crate::effect::Action::{Create, Delete, Edit, Read, Search};
+use crate::effect::{
+    Action::{Create, Delete, Edit, Read, Search},
+    shell::state::Language::{JavaScript, Posix, Python},
+};
 
 const CONTEXT: &str =
     "-A -B -C -e -m --after-context --before-context --context --max-count --regexp";
@@ -52,7 +55,11 @@ const fn packages(
 pub(super) static PROGRAMS: &[Program] = &[
     Program { inert: "-n", ..row("cd pushd popd", Role::ChangeDirectory, "") },
     row("mkdir", Role::MakeDirectory, "-m --mode"),
-    Program { inert: "-n", ..row("bash sh zsh dash", Role::Shell, "-o -O --init-file --rcfile") },
+    Program { inert: "-n", ..row("bash sh zsh dash", Role::Interpreter(Posix, "-c"), "-o -O --init-file --rcfile") },
+    Program { attached: "-c -m", ..row("python py pypy", Role::Interpreter(Python, "-c"), "-W -X --check-hash-based-pycs") },
+    Program { inert: "-c --check", moving: "--cwd",
+        ..row("node nodejs bun", Role::Interpreter(JavaScript, "-e -p --eval --print"), "-C -r --conditions --env-file --import \
+            --input-type --loader --require") },
     row("apply_patch applypatch", Role::ApplyPatch, ""),
 
     // Programs that run others.

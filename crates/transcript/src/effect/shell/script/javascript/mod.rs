@@ -1,0 +1,38 @@
+//! JavaScript that is given to Node or Bun on the command line or on the input.
+
+mod lower;
+mod node;
+
+use super::{evaluate, tree::Grammar, value::Value};
+use crate::effect::shell::state::Shell;
+
+/// A script with none of these writes nothing that the library knows, and is not worth parsing.
+const SIGNS: [&str; 10] = [
+    "writeFile",
+    "appendFile",
+    "WriteStream",
+    "Bun.write",
+    "copyFile",
+    "cpSync",
+    "rename",
+    "unlink",
+    "rmSync",
+    ".rm(",
+];
+
+fn grammar() -> Grammar {
+    Grammar {
+        language: tree_sitter_javascript::LANGUAGE.into(),
+        lower: lower::lower,
+        forgives: |_| false,
+    }
+}
+
+/// Reads a script whose `process.argv` has `arguments` after its first item.
+pub(crate) fn read(shell: &mut Shell<'_>, script: &str, arguments: &[&str]) {
+    if SIGNS.iter().any(|sign| script.contains(sign)) {
+        grammar().parse(shell, script, |shell, code| {
+            evaluate::run(shell, code, node::call, vec![("process.argv", Value::argv(arguments))]);
+        });
+    }
+}
