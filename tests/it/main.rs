@@ -33,6 +33,8 @@ mod projection;
 mod prompts;
 mod ranking;
 mod readme;
+#[cfg(target_os = "linux")]
+mod reality;
 mod released;
 mod restore;
 mod resume;
@@ -44,3 +46,4 @@ mod shell;
 mod show;
 mod terminal;
 mod windows_paths;
+mod windows_shells;

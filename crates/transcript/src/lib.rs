@@ -20,6 +20,7 @@ mod activity;
 mod agent;
 mod agents;
 pub mod container;
+mod dialect;
 mod disk;
 mod effect;
 mod event;

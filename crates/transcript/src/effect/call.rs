@@ -39,7 +39,7 @@ pub enum Call<'c> {
 /// A shell command, in either form that tools take.
 #[derive(Clone, Debug, PartialEq)]
 pub enum CommandLine<'c> {
-    /// Text for a POSIX shell to parse.
+    /// Text for a shell to parse.
     Script(&'c str),
     /// A program and its arguments.
     Words(Vec<&'c str>),
@@ -86,6 +86,7 @@ impl Tool {
             "Edit" | "MultiEdit" | "NotebookEdit" | "MultiStrReplace" | "StrReplace" | "edit"
             | "edit_file" | "notebook_edit" | "replace" | "str_replace" => Self::Edit,
             "Delete" => Self::Delete,
+            "PowerShell" | "powershell" => Self::Shell,
             "apply_patch" | "ApplyPatch" | "patch" => Self::Patch,
             "Bash" | "Execute" | "Shell" | "bash" | "shell" | "shell_command" | "exec_command"
             | "local_shell" | "container.exec" | "run_command" | "run_shell_command" => Self::Shell,

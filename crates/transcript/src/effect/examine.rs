@@ -8,6 +8,7 @@ use super::{
     shell,
 };
 use crate::{
+    dialect::Clues,
     event::{Body, Event, ToolCall, ToolResult},
     json::Json,
     paths,
@@ -54,13 +55,13 @@ impl ToolCall<'_> {
             Call::Changes { changes } => patch::reported_effects(changes, cwd),
             Call::Shell { command, workdir } => {
                 let workdir = workdir.map(|workdir| paths::resolve(workdir, cwd));
-                return shell::examine(&command, workdir.as_deref().or(cwd), watched);
+                return self.examine_command(&command, workdir.as_deref().or(cwd), watched);
             }
             _ => Vec::new(),
         };
         let then = self.input["then_run"]
             .filled()
-            .map(|script| shell::examine(&CommandLine::Script(script), cwd, watched))
+            .map(|script| self.examine_command(&CommandLine::Script(script), cwd, watched))
             .unwrap_or_default();
         effects.extend(then.effects);
         let mut name_parts = self.name.split(['_', '-', '.']);
@@ -69,6 +70,26 @@ impl ToolCall<'_> {
             runs_only_watched: name_parts.any(|part| part == watched)
                 || (self.name == "exec" && calls_only(watched, self.input.str())),
             is_past_bounds: then.is_past_bounds,
+        }
+    }
+
+    fn examine_command(
+        &self,
+        command: &CommandLine<'_>,
+        cwd: Option<&str>,
+        watched: &str,
+    ) -> Examined {
+        match command {
+            CommandLine::Words(words) => shell::examine_words(words, cwd, watched),
+            CommandLine::Script(script) => {
+                let clues = Clues {
+                    tool: &self.name,
+                    shell: self.input["shell"].filled(),
+                    cwd,
+                    on_windows: None,
+                };
+                shell::examine_script(script, clues.dialect(script), cwd, watched)
+            }
         }
     }
 }

@@ -4,6 +4,7 @@
 //! not in the [table](programs), and relative paths after a `cd` to a place that is not known. Nor
 //! does it record a shell's branches, of which as many are skipped as taken.
 
+mod cmd;
 mod posix;
 mod programs;
 mod run;
@@ -12,27 +13,33 @@ mod state;
 mod variables;
 
 use self::state::{Language, Shell, Word};
-use super::{Examined, call::CommandLine};
+use super::Examined;
+use crate::dialect::Dialect;
 
-pub(crate) fn examine(command: &CommandLine<'_>, cwd: Option<&str>, watched: &str) -> Examined {
-    let n_bytes = match command {
-        CommandLine::Script(script) => script.len(),
-        CommandLine::Words(words) => words.iter().map(|word| word.len()).sum(),
-    };
-    let mut shell = Shell::new(cwd, n_bytes, watched, read);
-    match command {
-        CommandLine::Script(script) => posix::read(&mut shell, script),
-        CommandLine::Words(words) => {
-            let words: Vec<Word> = words.iter().map(|&word| Some(word.to_owned())).collect();
-            run::program(&mut shell, &words, None);
-        }
-    }
+pub(crate) fn examine_script(
+    script: &str,
+    dialect: Dialect,
+    cwd: Option<&str>,
+    watched: &str,
+) -> Examined {
+    let mut shell = Shell::new(cwd, script.len(), watched, read);
+    read(&mut shell, Language::Shell(dialect), script, &[]);
+    shell.finish()
+}
+
+/// Examines a program that is run with these words, by no shell.
+pub(crate) fn examine_words(words: &[&str], cwd: Option<&str>, watched: &str) -> Examined {
+    let mut shell = Shell::new(cwd, words.iter().map(|word| word.len()).sum(), watched, read);
+    let words: Vec<Word> = words.iter().map(|&word| Some(word.to_owned())).collect();
+    run::program(&mut shell, &words, None);
     shell.finish()
 }
 
 fn read(shell: &mut Shell<'_>, language: Language, text: &str, arguments: &[&str]) {
     match language {
-        Language::Posix => posix::read(shell, text),
+        Language::Shell(Dialect::Posix) => posix::read(shell, text),
+        Language::Shell(Dialect::PowerShell) => script::powershell::read(shell, text),
+        Language::Shell(Dialect::Cmd) => cmd::read(shell, text),
         Language::Python => script::python::read(shell, text, arguments),
         Language::JavaScript => script::javascript::read(shell, text, arguments),
     }

@@ -7,6 +7,7 @@ use super::{
         operands,
         row::{Program, Project, Role, Upkeep},
         transfer::{Target, Transfer},
+        windows_shells,
     },
     state::{Language, Shell, Word},
 };
@@ -19,11 +20,16 @@ pub(super) fn program(
     stdin: Option<String>,
 ) -> Option<String> {
     let (first, rest) = words.split_first()?;
-    let name = name_of(first.as_deref().unwrap_or_default());
+    let name = &*programs::name_of(first.as_deref().unwrap_or_default());
     let Some((program, rest)) = programs::find(name, rest) else {
         shell.note_program(name);
         return None;
     };
+    if let Role::WindowsShell(dialect) = program.role {
+        let script = windows_shells::script(dialect, name, rest, stdin)?;
+        shell.within(|shell| (shell.read)(shell, Language::Shell(dialect), &script, &[]));
+        return None;
+    }
     let arguments = Arguments::parse(program, rest);
     let run = Run { name, program, arguments: &arguments };
     let folders: Vec<_> = arguments.values(program.moving).collect();
@@ -36,12 +42,14 @@ pub(super) fn program(
     })
 }
 
-/// A program's name, without its folder or version.
-fn name_of(word: &str) -> &str {
-    let name = paths::file_name(word);
-    let name = name.split_once('@').map_or(name, |(name, _)| name);
-    let unnumbered = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    if matches!(unnumbered, "python" | "pypy") { unnumbered } else { name }
+/// Like [`program`], where a program's name may be in any case.
+pub(super) fn windows_program(
+    shell: &mut Shell<'_>,
+    mut words: Vec<Word>,
+    stdin: Option<String>,
+) -> Option<String> {
+    words.first_mut()?.iter_mut().for_each(|name| name.make_ascii_lowercase());
+    program(shell, &words, stdin)
 }
 
 struct Run<'r> {
@@ -56,7 +64,7 @@ impl Run<'_> {
         let is_silent = matches!(
             program.role,
             Role::Wrapper { .. }
-                | Role::Interpreter(Language::Posix, _)
+                | Role::Interpreter(Language::Shell(_), _)
                 | Role::ChangeDirectory
                 | Role::MakeDirectory
         );
@@ -87,7 +95,7 @@ impl Run<'_> {
                 }
                 return stdout;
             }
-            Role::Options => {}
+            Role::Options | Role::WindowsShell(_) => {}
             Role::Packages(project) => self.keep_up(shell, project),
             Role::Filter => {
                 // A word of unknown value may be an option, so that the next is the input.
@@ -144,7 +152,9 @@ impl Run<'_> {
         let given: Vec<_> = self.arguments.operands.iter().map_while(|&word| word).collect();
         let (script, arguments) = match (self.arguments.value(inline), &*given) {
             // One letter is the next option, as in `node -pe`.
-            (Some(Some(attached)), _) if language != Language::Posix && attached.len() > 1 => {
+            (Some(Some(attached)), _)
+                if !matches!(language, Language::Shell(_)) && attached.len() > 1 =>
+            {
                 (attached, &*given)
             }
             (Some(_), [script, arguments @ ..]) => (*script, arguments),

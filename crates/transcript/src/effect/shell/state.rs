@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use crate::{
+    dialect::Dialect,
     effect::{Action, Change, Effect, Evidence, Examined, hunk::Hunk, patch},
     paths,
 };
@@ -36,7 +37,7 @@ pub(super) type Reader = fn(&mut Shell<'_>, Language, script: &str, arguments: &
 /// What a script is written in.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Language {
-    Posix,
+    Shell(Dialect),
     Python,
     JavaScript,
 }
@@ -129,6 +130,10 @@ impl<'w> Shell<'w> {
         }
     }
 
+    pub(super) fn watches(&self, name: &str) -> bool {
+        !name.is_empty() && name == self.watched
+    }
+
     /// Notes a program that prints something of its own, unless it only filters a pipe.
     pub(super) fn note_program(&mut self, name: &str) {
         self.runs_watched |= name == self.watched;
@@ -185,6 +190,16 @@ impl<'w> Shell<'w> {
         }
     }
 
+    /// The home folder, if the working directory lies in one.
+    pub(super) fn home(&self) -> Option<&str> {
+        paths::home_of(self.cwd().or(self.start.as_deref())?)
+    }
+
+    pub(super) fn is_at_start(&self) -> bool {
+        self.place == Cwd::Known(self.start.clone())
+            || self.cwd().zip(self.start.as_deref()).is_some_and(|(a, b)| paths::is_same(a, b))
+    }
+
     pub(super) fn is_below_start(&self) -> bool {
         let rest = || paths::strip_folder(self.cwd()?, self.start.as_deref()?);
         rest().is_some_and(|rest| !rest.is_empty())
@@ -224,7 +239,9 @@ impl<'w> Shell<'w> {
             Cwd::Lost | Cwd::Exited => return None,
         };
         let effect = Effect::new(path, cwd, action, Evidence::Shell);
-        (effect.resolved.len() <= MAX_PATH_BYTES).then_some(effect)
+        let is_possible =
+            !paths::is_windows(&effect.resolved) || can_be_on_windows(&effect.resolved);
+        (is_possible && effect.resolved.len() <= MAX_PATH_BYTES).then_some(effect)
     }
 
     /// Records an access. `text` is what gets written, if that is known.
@@ -271,4 +288,13 @@ fn names_a_file(path: &str) -> bool {
         || (path.starts_with('~') && paths::strip_folder(path, "~").is_none())
         || path.contains("://")
         || path.contains(['\n', '*']))
+}
+
+/// Whether a resolved Windows path is no device, and has only what a name there can have. That also
+/// rules out PowerShell's other drives, such as `Env:`.
+fn can_be_on_windows(path: &str) -> bool {
+    let is_device = ["nul", "con", "prn", "aux"]
+        .iter()
+        .any(|device| paths::file_name(path).eq_ignore_ascii_case(device));
+    !is_device && !path.chars().skip("C:".len()).any(|c| c.is_control() || ":?<>|\"".contains(c))
 }

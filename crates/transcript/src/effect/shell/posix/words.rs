@@ -96,7 +96,7 @@ impl Words {
         }
         match (self.variables.get(&name), &*name) {
             (Some(value), _) => value.clone(),
-            (None, "HOME") => shell.resolve(Some("~")).filter(|home| home != "~"),
+            (None, "HOME") => shell.home().map(str::to_owned),
             (None, "PWD") => shell.cwd().map(str::to_owned),
             (None, _) => None,
         }

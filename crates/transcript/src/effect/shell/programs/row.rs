@@ -1,6 +1,9 @@
 //! How a program's command line is described.
 
-use crate::effect::{Action, shell::state::Language};
+use crate::{
+    dialect::Dialect,
+    effect::{Action, shell::state::Language},
+};
 
 /// One row of the table. Lists are separated by spaces. In those that ask whether an option is
 /// given, `--emit=stdout` means only with that value.
@@ -63,6 +66,8 @@ pub(crate) enum Role {
     Launcher,
     /// Runs the script on its input, or with one of these options its first operand.
     Interpreter(Language, &'static str),
+    /// Runs the rest of its command line in this dialect.
+    WindowsShell(Dialect),
     ApplyPatch,
 }
 

@@ -6,9 +6,10 @@ use super::row::{
     Upkeep::{self, Dependencies, Lock, Tidy},
     files, formatter, row, wrapper,
 };
+use crate::dialect::Dialect::{Cmd, Posix, PowerShell};
 use crate::effect::{
     Action::{Create, Delete, Edit, Read, Search},
-    shell::state::Language::{JavaScript, Posix, Python},
+    shell::state::Language::{JavaScript, Python, Shell},
 };
 
 const CONTEXT: &str =
@@ -55,11 +56,13 @@ const fn packages(
 pub(super) static PROGRAMS: &[Program] = &[
     Program { inert: "-n", ..row("cd pushd popd", Role::ChangeDirectory, "") },
     row("mkdir", Role::MakeDirectory, "-m --mode"),
-    Program { inert: "-n", ..row("bash sh zsh dash", Role::Interpreter(Posix, "-c"), "-o -O --init-file --rcfile") },
+    Program { inert: "-n", ..row("bash sh zsh dash", Role::Interpreter(Shell(Posix), "-c"), "-o -O --init-file --rcfile") },
     Program { attached: "-c -m", ..row("python py pypy", Role::Interpreter(Python, "-c"), "-W -X --check-hash-based-pycs") },
     Program { inert: "-c --check", moving: "--cwd",
         ..row("node nodejs bun", Role::Interpreter(JavaScript, "-e -p --eval --print"), "-C -r --conditions --env-file --import \
             --input-type --loader --require") },
+    row("powershell pwsh", Role::WindowsShell(PowerShell), ""),
+    row("cmd", Role::WindowsShell(Cmd), ""),
     row("apply_patch applypatch", Role::ApplyPatch, ""),
 
     // Programs that run others.

@@ -27,6 +27,22 @@ pub(crate) struct Transfer<'w> {
 }
 
 impl Transfer<'_> {
+    /// Records that the file at `path` gets a new name in its own folder.
+    pub(crate) fn rename_in_place(shell: &mut Shell<'_>, path: &str, name: &str) {
+        let folder = path
+            .trim_end_matches(['/', '\\'])
+            .strip_suffix(paths::file_name(path))
+            .unwrap_or_default();
+        let target = format!("{folder}{}", paths::file_name(name));
+        Transfer {
+            sources: &[Some(path)],
+            target: Some(&target),
+            kind: Target::File,
+            is_move: true,
+        }
+        .record(shell);
+    }
+
     pub(crate) fn record(&self, shell: &mut Shell<'_>) {
         for &source in self.sources {
             let destination = self.destination(shell, source);

@@ -22,9 +22,11 @@ pub(super) enum Code {
     Each(Box<[Code; 3]>),
     /// May not run.
     Perhaps(Box<Code>),
+    /// Runs only if what came before it succeeded.
+    OnSuccess(Box<Code>),
     /// Is as likely skipped as not.
     Unrecorded(Box<Code>),
-    /// Runs with its errors caught.
+    /// Can fail without failing the script.
     Guarded(Box<Code>),
     Leave(Reach),
 }

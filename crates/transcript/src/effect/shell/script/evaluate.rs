@@ -96,7 +96,8 @@ impl<'c> Evaluation<'c> {
                     this.value(shell, body);
                 });
             }
-            Code::Perhaps(body) => {
+            Code::OnSuccess(body) if !shell.is_followed => drop(self.value(shell, body)),
+            Code::Perhaps(body) | Code::OnSuccess(body) => {
                 self.unsure(|this| shell.perhaps(|shell| drop(this.value(shell, body))))
             }
             Code::Unrecorded(body) => {

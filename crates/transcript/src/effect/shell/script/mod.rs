@@ -6,6 +6,7 @@ mod code;
 mod escapes;
 mod evaluate;
 pub(super) mod javascript;
+pub(super) mod powershell;
 pub(super) mod python;
 mod tree;
 mod value;

@@ -1,6 +1,6 @@
 //! Parses a script with tree-sitter, within bounds.
 
-use std::ops::ControlFlow;
+use std::{borrow::Cow, ops::ControlFlow};
 
 use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
 
@@ -19,12 +19,24 @@ const REPORT_BYTES: usize = 4 << 10;
 /// How a language is parsed.
 pub(super) struct Grammar {
     pub(super) language: Language,
+    /// What the parser is shown of a script. Every byte keeps its offset.
+    pub(super) shown: fn(&str) -> Cow<'_, [u8]>,
     pub(super) lower: fn(Syntax<'_>) -> Code,
-    /// Whether a node that the parser could not make sense of does no harm.
-    pub(super) forgives: fn(Node<'_>) -> bool,
+    /// Whether the language itself would accept a script that the parser did.
+    pub(super) is_valid: fn(Syntax<'_>) -> bool,
 }
 
 impl Grammar {
+    /// A grammar that agrees with its language.
+    pub(super) fn new(language: impl Into<Language>, lower: fn(Syntax<'_>) -> Code) -> Self {
+        Self {
+            language: language.into(),
+            shown: |source| source.as_bytes().into(),
+            lower,
+            is_valid: |_| true,
+        }
+    }
+
     /// Calls `walk` with a script's code, unless the script is malformed or past the bounds.
     pub(super) fn parse(
         &self,
@@ -38,9 +50,9 @@ impl Grammar {
             shell.is_past_bounds = true;
             return;
         };
-        if self.is_sound(tree.root_node()) {
+        let root = Syntax { node: tree.root_node(), source };
+        if !root.node.has_error() && (self.is_valid)(root) {
             let stack_bytes = (8 + depth as usize) * LEVEL_BYTES;
-            let root = Syntax { node: tree.root_node(), source };
             stacker::maybe_grow(stack_bytes, stack_bytes, || walk(shell, &(self.lower)(root)));
         }
     }
@@ -51,25 +63,13 @@ impl Grammar {
         let mut report = |_: &ParseState| {
             shell.spend(REPORT_BYTES).map_or(ControlFlow::Break(()), ControlFlow::Continue)
         };
+        let shown = (self.shown)(source);
         let options = ParseOptions::new().progress_callback(&mut report);
         parser.parse_with_options(
-            &mut |at, _| source.as_bytes().get(at..).unwrap_or_default(),
+            &mut |at, _| shown.get(at..).unwrap_or_default(),
             None,
             Some(options),
         )
-    }
-
-    fn is_sound(&self, root: Node<'_>) -> bool {
-        let mut pending = vec![root];
-        while let Some(node) = pending.pop() {
-            if node.has_error() && !(self.forgives)(node) {
-                if node.is_error() || node.is_missing() || node.child_count() == 0 {
-                    return false;
-                }
-                pending.extend(node.children(&mut node.walk()));
-            }
-        }
-        true
     }
 }
 

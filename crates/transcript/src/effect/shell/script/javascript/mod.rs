@@ -21,11 +21,7 @@ const SIGNS: [&str; 10] = [
 ];
 
 fn grammar() -> Grammar {
-    Grammar {
-        language: tree_sitter_javascript::LANGUAGE.into(),
-        lower: lower::lower,
-        forgives: |_| false,
-    }
+    Grammar::new(tree_sitter_javascript::LANGUAGE, lower::lower)
 }
 
 /// Reads a script whose `process.argv` has `arguments` after its first item.

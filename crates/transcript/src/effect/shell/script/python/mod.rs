@@ -38,11 +38,7 @@ pub(crate) fn read(shell: &mut Shell<'_>, script: &str, arguments: &[&str]) {
         shell.is_past_bounds = true;
         return;
     }
-    let grammar = Grammar {
-        language: tree_sitter_python::LANGUAGE.into(),
-        lower: lower::lower,
-        forgives: |_| false,
-    };
+    let grammar = Grammar::new(tree_sitter_python::LANGUAGE, lower::lower);
     grammar.parse(shell, script, |shell, code| {
         evaluate::run(shell, code, library::call, vec![("sys.argv", Value::argv(arguments))]);
     });
