@@ -1,8 +1,12 @@
 //! What PowerShell and `cmd` are taken to read and write, and which shell a command is given to.
 
 use serde_json::json;
+use sidx_transcript::Transcript;
 
-use crate::shell::{check_tool, describe, effects_of};
+use crate::{
+    fixture::lines,
+    shell::{check_tool, describe, effects_of},
+};
 
 const CWD: &str = r"C:\app";
 
@@ -123,6 +127,20 @@ fn a_command_is_read_by_the_shell_that_ran_it() {
         ),
     ] {
         assert_eq!(describe(effects_of(tool, input.clone(), cwd), cwd), expected, "{tool} {input}");
+    }
+}
+
+#[test]
+fn qwen_code_runs_cmd_unless_the_command_is_plainly_for_git_bash() {
+    for (command, expected) in
+        [(r"type a\b & del c", r"Read a\b, Delete c"), ("echo 'a > b'; rm c", "Delete c")]
+    {
+        let call =
+            json!({"functionCall": {"name": "run_shell_command", "args": {"command": command}}});
+        let record = json!({"uuid": "u", "sessionId": "s", "type": "assistant", "cwd": CWD, "message": {"parts": [call]}});
+        let text = lines(&[record]);
+        let transcript = Transcript::read("s.jsonl".as_ref(), text.as_bytes()).unwrap();
+        assert_eq!(describe(transcript.events[0].effects(), CWD), expected);
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{
+    dialect::Dialect,
     event::{
         Body, CallStatus, Event, ToolCall, ToolResult, UserMessage,
         header::Header,
@@ -53,6 +54,8 @@ pub(crate) struct Context<'s, 'a> {
     pub(super) inherited: bool,
     /// Whether the user messages that follow are a sub-agent's.
     pub(super) sidechain: bool,
+    /// The shell in which the calls that follow usually run on Windows, if their tool does not tell.
+    pub(super) windows_shell: Option<Dialect>,
     events: Vec<Event<'a>>,
     /// The index in `events` of the current record's first event.
     first: usize,
@@ -69,6 +72,7 @@ impl<'s, 'a> Context<'s, 'a> {
             carried,
             inherited: false,
             sidechain: false,
+            windows_shell: None,
             events,
             first: 0,
             native,
@@ -197,8 +201,8 @@ impl<'s, 'a> Context<'s, 'a> {
     }
 
     pub(super) fn call(&mut self, id: Cow<'a, str>, name: Cow<'a, str>, input: Json<'a>) {
-        let cwd = self.carried.cwd.clone();
-        self.emit(Body::Call(ToolCall { id, name, input: input.unwrapped(), cwd }));
+        let (cwd, windows_shell) = (self.carried.cwd.clone(), self.windows_shell);
+        self.emit(Body::Call(ToolCall { id, name, input: input.unwrapped(), cwd, windows_shell }));
     }
 
     pub(super) fn result(&mut self, call_id: Cow<'a, str>, status: CallStatus, text: Cow<'a, str>) {

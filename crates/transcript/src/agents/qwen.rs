@@ -16,6 +16,7 @@ use super::{
     profile::{Profile, Worktrees, expanded, home_folder, setting, variable},
 };
 use crate::{
+    dialect::Dialect,
     disk::{self, folder_name},
     event::{Body, ToolResult, UserMessage},
     json::Json,
@@ -67,6 +68,7 @@ impl Format for Qwen {
     }
 
     fn read<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
+        cx.windows_shell = Some(Dialect::Cmd);
         if cx.header().started_at.is_none() {
             let stem = disk::stem(cx.path);
             let session = record["sessionId"].filled();

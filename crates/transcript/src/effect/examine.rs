@@ -86,7 +86,7 @@ impl ToolCall<'_> {
                     tool: &self.name,
                     shell: self.input["shell"].filled(),
                     cwd,
-                    on_windows: None,
+                    on_windows: self.windows_shell,
                 };
                 shell::examine_script(script, clues.dialect(script), cwd, watched)
             }

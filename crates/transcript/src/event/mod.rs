@@ -14,6 +14,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use self::id::EventId;
 use crate::{
     agent::Agent,
+    dialect::Dialect,
     json::{Json, owned},
     time::Timestamp,
 };
@@ -99,6 +100,9 @@ pub struct ToolCall<'a> {
     pub input: Json<'a>,
     /// The working directory at the time.
     pub cwd: Option<String>,
+    /// The agent's usual shell on Windows, if the tool's name does not tell it.
+    #[serde(skip)]
+    pub(crate) windows_shell: Option<Dialect>,
 }
 
 /// The result of a [`ToolCall`].
@@ -222,11 +226,12 @@ impl Event<'_> {
             Body::Reply(text) => Body::Reply(owned(text)),
             Body::Thinking(text) => Body::Thinking(owned(text)),
             Body::Summary(text) => Body::Summary(owned(text)),
-            Body::Call(ToolCall { id, name, input, cwd }) => Body::Call(ToolCall {
+            Body::Call(ToolCall { id, name, input, cwd, windows_shell }) => Body::Call(ToolCall {
                 id: owned(id),
                 name: owned(name),
                 input: input.into_owned(),
                 cwd,
+                windows_shell,
             }),
             Body::Result(result) => Body::Result(ToolResult {
                 call_id: owned(result.call_id),

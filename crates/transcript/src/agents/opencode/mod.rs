@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{blocks, context::Context, format::Format, harness::Harness, profile::Profile};
 use crate::{
+    dialect::Dialect,
     event::{Body, CallStatus},
     json::Json,
     time::Timestamp,
@@ -53,6 +54,8 @@ impl Format for OpenCode {
     }
 
     fn read<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
+        // Its tool is called `bash` whatever the shell.
+        cx.windows_shell = Some(Dialect::PowerShell);
         let data = record.take("data").unwrapped();
         match record["opencode"].str() {
             "session" => read_session(&record, cx),
