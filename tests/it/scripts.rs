@@ -1,7 +1,9 @@
-//! What inline Python and JavaScript are taken to read and write.
+//! What inline Python and JavaScript, and Codex's own scripts, are taken to read and write.
+
+use serde_json::{Value, json};
 
 use crate::{
-    fixture::{Claude, Home},
+    fixture::{Claude, Home, codex},
     shell::{check, effects},
 };
 
@@ -119,6 +121,54 @@ fn node_writes_the_paths_that_are_literal() {
             ),
             ("get(() => fs.writeFileSync('a', ''))", "Create a?"),
         ],
+    );
+}
+
+/// The accesses of a Codex session that runs scripts. Each has the records that follow its call.
+fn codex_accesses(cwd: &str, scripts: &[(&str, &[Value])]) -> Vec<String> {
+    let mut records = Vec::new();
+    for (id, (script, events)) in scripts.iter().enumerate() {
+        let id = format!("call_{id}");
+        let call =
+            json!({"type": "custom_tool_call", "call_id": id, "name": "exec", "input": script});
+        let output =
+            json!({"type": "custom_tool_call_output", "call_id": id, "output": "Script completed"});
+        records.push(("response_item", call));
+        records.extend(events.iter().map(|event| ("event_msg", event.clone())));
+        records.push(("response_item", output));
+    }
+    let home = Home::new();
+    home.write(".codex/sessions/rollout-s.jsonl", codex(json!({"id": "s", "cwd": cwd}), &records));
+    home.rows(&["files", "s"], "action resolved_path outcome")
+}
+
+#[test]
+fn the_commands_in_codexs_script_are_read() {
+    let script = r#"
+        const r = await tools.exec_command({cmd: "make && rm \"a\"", "workdir": "/other"});
+        for (const [name, cmd] of [["x", "cat b"]]) text(await tools.exec_command({cmd}));
+        await Promise.all(["c"].map(file => tools.exec_command({cmd: `touch ${file}`})));
+        await tools.exec_command({cmd: "rm d", workdir: r.output});
+        text('tools.exec_command({cmd: "rm e"})');"#;
+    assert_eq!(
+        codex_accesses("/app", &[(script, &[])]),
+        ["delete /other/a unknown", "read /app/b ok", "create /app/c ok"]
+    );
+    let script = r#"await tools.shell_command({command: "Get-Content src\\a"})"#;
+    assert_eq!(codex_accesses(r"C:\app", &[(script, &[])]), ["read C:/app/src/a ok"]);
+}
+
+#[test]
+fn a_scripts_command_that_codex_records_itself_counts_once() {
+    let end = |file: &str| {
+        let command = ["sh", "-c", &format!("rm {file}")];
+        let item = json!({"type": "CommandExecution", "id": file, "command": command, "cwd": "file:///app", "exit_code": 0});
+        [json!({"type": "item_completed", "item": item})]
+    };
+    let [a, b] = ["a", "b"].map(|file| format!("await tools.exec_command({{cmd: 'rm {file}'}})"));
+    assert_eq!(
+        codex_accesses("/app", &[(&a, &end("a")), (&b, &end("b"))]),
+        ["delete /app/a ok", "delete /app/b ok"]
     );
 }
 

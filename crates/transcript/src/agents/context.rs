@@ -133,6 +133,11 @@ impl<'s, 'a> Context<'s, 'a> {
         self.carried.seen.iter().flatten().any(|key| key.0 == native)
     }
 
+    /// The events of the current record so far.
+    pub(super) fn record_events(&mut self) -> &mut [Event<'a>] {
+        &mut self.events[self.first..]
+    }
+
     pub(super) fn drop_events(&mut self) {
         self.events.clear();
     }
@@ -202,7 +207,14 @@ impl<'s, 'a> Context<'s, 'a> {
 
     pub(super) fn call(&mut self, id: Cow<'a, str>, name: Cow<'a, str>, input: Json<'a>) {
         let (cwd, windows_shell) = (self.carried.cwd.clone(), self.windows_shell);
-        self.emit(Body::Call(ToolCall { id, name, input: input.unwrapped(), cwd, windows_shell }));
+        self.emit(Body::Call(ToolCall {
+            id,
+            name,
+            input: input.unwrapped(),
+            cwd,
+            windows_shell,
+            is_itemised: false,
+        }));
     }
 
     pub(super) fn result(&mut self, call_id: Cow<'a, str>, status: CallStatus, text: Cow<'a, str>) {

@@ -45,6 +45,9 @@ pub enum CommandLine<'c> {
     Words(Vec<&'c str>),
 }
 
+/// Codex's tool whose input is JavaScript that calls its other tools.
+pub(crate) const SCRIPT_TOOL: &str = "exec";
+
 /// What a tool is for, going by its name alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Tool {

@@ -2,7 +2,7 @@
 
 use super::{
     Action, Change, Effect, Evidence, Examined,
-    call::{Call, CommandLine},
+    call::{Call, CommandLine, SCRIPT_TOOL},
     hunk::Hunk,
     patch::{self, structured_hunks},
     shell,
@@ -34,6 +34,9 @@ impl ToolCall<'_> {
     /// Works out the call's effects from its input. `watched` names a program or an MCP server for
     /// [`Examined::runs_only_watched`], or is empty.
     pub fn examine(&self, watched: &str) -> Examined {
+        if let Some(examined) = self.examine_script(watched) {
+            return examined;
+        }
         let cwd = self.cwd.as_deref();
         let stated = |path, action| Effect::new(path, cwd, action, Evidence::Tool);
         let mut effects = match self.typed() {
@@ -71,6 +74,18 @@ impl ToolCall<'_> {
                 || (self.name == "exec" && calls_only(watched, self.input.str())),
             is_past_bounds: then.is_past_bounds,
         }
+    }
+
+    /// Examines the commands in a script, if this is one that runs any.
+    fn examine_script(&self, watched: &str) -> Option<Examined> {
+        let script = self.input.as_str().filter(|_| self.name == SCRIPT_TOOL)?;
+        if self.is_itemised && (watched.is_empty() || !script.contains(watched)) {
+            return None;
+        }
+        let mut examined = shell::examine_tool_script(script, self.cwd.as_deref(), watched)?;
+        // Codex records every patch that it applies.
+        examined.effects.retain(|effect| !self.is_itemised && effect.evidence == Evidence::Shell);
+        Some(examined)
     }
 
     fn examine_command(

@@ -8,6 +8,9 @@ use crate::{
     paths,
 };
 
+/// The key in a script's result that says that its commands were recorded as calls of their own.
+pub(crate) const ITEMISED: &str = "commandsItemised";
+
 /// The effects of a call that awaits its result, without the text written.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Pending {
@@ -46,6 +49,9 @@ impl Pending {
     /// The effects as the call and its result tell them together.
     pub fn settle(self, result: &ToolResult<'_>) -> Vec<Settled> {
         let Self { tool, cwd, mut effects } = self;
+        if result.details[ITEMISED].is_true() {
+            return Vec::new();
+        }
         let may_report = !matches!(tool, Tool::Read | Tool::Search)
             && !effects.iter().any(Effect::is_stated_write);
         let mut reported =

@@ -103,6 +103,9 @@ pub struct ToolCall<'a> {
     /// The agent's usual shell on Windows, if the tool's name does not tell it.
     #[serde(skip)]
     pub(crate) windows_shell: Option<Dialect>,
+    /// For a script, whether each command that it runs is known to be recorded as a call too.
+    #[serde(skip)]
+    pub(crate) is_itemised: bool,
 }
 
 /// The result of a [`ToolCall`].
@@ -226,12 +229,13 @@ impl Event<'_> {
             Body::Reply(text) => Body::Reply(owned(text)),
             Body::Thinking(text) => Body::Thinking(owned(text)),
             Body::Summary(text) => Body::Summary(owned(text)),
-            Body::Call(ToolCall { id, name, input, cwd, windows_shell }) => Body::Call(ToolCall {
-                id: owned(id),
-                name: owned(name),
-                input: input.into_owned(),
-                cwd,
-                windows_shell,
+            Body::Call(call) => Body::Call(ToolCall {
+                id: owned(call.id),
+                name: owned(call.name),
+                input: call.input.into_owned(),
+                cwd: call.cwd,
+                windows_shell: call.windows_shell,
+                is_itemised: call.is_itemised,
             }),
             Body::Result(result) => Body::Result(ToolResult {
                 call_id: owned(result.call_id),

@@ -5,6 +5,7 @@ mod calls;
 mod imports;
 mod output;
 mod prompts;
+mod scripts;
 pub mod titles;
 
 use std::{
@@ -56,6 +57,7 @@ pub(crate) struct Codex {
     has_meta: bool,
     /// Whether the thread is a fork or a sub-agent's, and so may open with a replay of another.
     is_derived: bool,
+    scripts: scripts::Scripts,
     /// The first ordinal of the thread's own work, if its header says.
     own_from: Option<i64>,
     /// Whether the current turn began before the thread did, if their ids tell.
@@ -114,6 +116,7 @@ impl Format for Codex {
             _ if payload.is_null() => self.read_item(record, cx),
             _ => {}
         }
+        self.scripts.mark(cx.record_events());
     }
 
     fn finish(&mut self, cx: &mut Context<'_, '_>, cache: &mut SideCache) {

@@ -35,6 +35,19 @@ pub(crate) fn examine_words(words: &[&str], cwd: Option<&str>, watched: &str) ->
     shell.finish()
 }
 
+/// Examines JavaScript that calls Codex's tools, unless none of those runs a command.
+pub(crate) fn examine_tool_script(
+    script: &str,
+    cwd: Option<&str>,
+    watched: &str,
+) -> Option<Examined> {
+    script::javascript::runs_commands(script).then(|| {
+        let mut shell = Shell::new(cwd, script.len(), watched, read);
+        script::javascript::read_tool_calls(&mut shell, script);
+        shell.finish()
+    })
+}
+
 fn read(shell: &mut Shell<'_>, language: Language, text: &str, arguments: &[&str]) {
     match language {
         Language::Shell(Dialect::Posix) => posix::read(shell, text),

@@ -1,7 +1,9 @@
-//! JavaScript that is given to Node or Bun on the command line or on the input.
+//! JavaScript that is given to Node or Bun on the command line or on the input, or to Codex to call
+//! its tools with.
 
 mod lower;
 mod node;
+mod tools;
 
 use super::{evaluate, tree::Grammar, value::Value};
 use crate::effect::shell::state::Shell;
@@ -31,4 +33,14 @@ pub(crate) fn read(shell: &mut Shell<'_>, script: &str, arguments: &[&str]) {
             evaluate::run(shell, code, node::call, vec![("process.argv", Value::argv(arguments))]);
         });
     }
+}
+
+/// Whether a script for Codex may call a tool that runs a command.
+pub(crate) fn runs_commands(script: &str) -> bool {
+    tools::SHELL_TOOLS.iter().any(|tool| script.contains(tool))
+}
+
+pub(crate) fn read_tool_calls(shell: &mut Shell<'_>, script: &str) {
+    grammar()
+        .parse(shell, script, |shell, code| evaluate::run(shell, code, tools::call, Vec::new()));
 }
