@@ -208,6 +208,8 @@ fn no_script_overflows_the_stack_or_runs_without_end() {
     }
 
     let home = Home::new();
+    let recursive = format!("def f():\n{}f()\nopen('a', 'w')", " f()\n".repeat(20));
+    check_scripts("python", &[(&recursive, "Create a")]);
     let endless = format!("a = 'x'\n{}open(a, 'w')", "a += a\n".repeat(100));
     home.save(&Claude::new("s").bash(&format!("python <<'E'\n{endless}\nE"), ""));
     assert_eq!(home.json(&["status"])["coverage"]["complete"], false);

@@ -128,6 +128,8 @@ fn variables_and_loops_with_literal_values_are_followed() {
 #[test]
 fn loops_and_variables_cannot_make_a_short_script_endless() {
     let loops = "for a in 1 2 3 4 5 6 7 8 9; do ".repeat(30) + "rm a" + &"; done".repeat(30);
+    let many: String = (0..10_000).map(|nth| format!("a{nth}=x; . b; ")).collect();
+    assert_eq!(effects(&(many + "rm a"), "/app").len(), 1);
     let doubling = format!("a=xx; {} rm $a", "a=$a$a; ".repeat(100));
     for script in [loops, doubling] {
         let home = Home::new();

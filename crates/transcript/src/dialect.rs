@@ -30,6 +30,7 @@ impl Clues<'_> {
         }
         let is_windows = self.cwd.map(paths::is_windows);
         match (self.tool, self.on_windows) {
+            _ if is_windows == Some(false) && self.shell.is_none() => Dialect::Posix,
             // Codex applies a patch in a here-document itself, whatever the shell.
             _ if script
                 .split_once("*** Begin Patch")
@@ -40,7 +41,6 @@ impl Clues<'_> {
             _ if self.shell.is_some() => {
                 self.shell.and_then(Dialect::of_program).unwrap_or(Dialect::Posix)
             }
-            _ if is_windows == Some(false) => Dialect::Posix,
             // Claude Code and pi run these in Git Bash.
             ("Bash" | "bash", None) => Dialect::Posix,
             _ if is_windows.is_none() => Some(guess(script, Dialect::Posix))

@@ -2,6 +2,10 @@
 
 use foldhash::HashMap;
 
+/// Bounds on the variables that are kept, since forgetting goes through them all.
+const MAX_VARIABLES: usize = 256;
+const MAX_NAME_BYTES: usize = 128;
+
 /// `V`'s default is a value that is not known.
 #[derive(Default)]
 pub(super) struct Variables<V> {
@@ -20,6 +24,10 @@ impl<V: Default> Variables<V> {
     }
 
     pub(super) fn set(&mut self, name: &str, value: V) {
+        let has_room = self.values.len() < MAX_VARIABLES && name.len() <= MAX_NAME_BYTES;
+        if !has_room && !self.values.contains_key(name) {
+            return;
+        }
         let former = self.values.insert(name.to_owned(), value);
         self.log.push((name.to_owned(), former));
     }

@@ -23,7 +23,7 @@ pub(super) fn run<'c>(
         library,
         variables: Variables::default(),
         left: Left::default(),
-        call_depth: 0,
+        callers: Vec::new(),
     };
     globals.into_iter().for_each(|(name, value)| evaluation.variables.set(name, value));
     evaluation.value(shell, code);
@@ -33,7 +33,8 @@ struct Evaluation<'c> {
     library: Library,
     variables: Variables<Value<'c>>,
     left: Left,
-    call_depth: usize,
+    /// The bodies of the functions that are running.
+    callers: Vec<&'c Code>,
 }
 
 /// What an earlier jump may have left, so that the rest of it may not run.
@@ -234,10 +235,13 @@ impl<'c> Evaluation<'c> {
         function: &Value<'c>,
         arguments: &[Value<'c>],
     ) -> Option<Value<'c>> {
-        let (&Value::Function(parameters, body), ..MAX_CALL_DEPTH) = (function, self.call_depth)
-        else {
+        let &Value::Function(parameters, body) = function else { return None };
+        // Both sides of every test are walked, so recursion would never come to its end.
+        if self.callers.len() == MAX_CALL_DEPTH
+            || self.callers.iter().any(|&caller| std::ptr::eq(caller, body))
+        {
             return None;
-        };
+        }
         let (outside, had_left) = (self.variables.mark(), self.left.a_function);
         let call = Invocation { name: "", object: None, arguments };
         for (nth, parameter) in parameters.iter().enumerate() {
@@ -248,9 +252,9 @@ impl<'c> Evaluation<'c> {
             self.assign(shell, parameter, value.cloned().unwrap_or_default())?;
         }
         let inside = self.variables.mark();
-        self.call_depth += 1;
+        self.callers.push(body);
         let value = self.value(shell, body);
-        self.call_depth -= 1;
+        self.callers.pop();
         // What the body set may be its own, or the caller's.
         let set = self.variables.undo(inside);
         self.variables.undo(outside);

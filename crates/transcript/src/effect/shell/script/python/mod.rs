@@ -7,23 +7,8 @@ use super::{evaluate, tree::Grammar, value::Value};
 use crate::effect::shell::state::Shell;
 
 /// A script with none of these writes nothing that the library knows, and is not worth parsing.
-const SIGNS: [&str; 15] = [
-    "write",
-    "dump",
-    "'w",
-    "\"w",
-    "'a'",
-    "\"a\"",
-    "'x'",
-    "\"x\"",
-    "shutil",
-    "remove",
-    "unlink",
-    "rename",
-    "os.replace",
-    "touch",
-    "truncate",
-];
+const SIGNS: &str =
+    r#"write dump 'w' "w" 'wb' "wb" 'a' "a" 'x' "x" shutil remove unlink rename os.replace touch"#;
 
 /// The grammar's scanner overruns a buffer at some 380 levels of indentation, and each takes a
 /// column. Python itself stops at 100 levels.
@@ -31,7 +16,7 @@ const MAX_INDENT: usize = 320;
 
 /// Reads a script whose `sys.argv` has `arguments` after its first item.
 pub(crate) fn read(shell: &mut Shell<'_>, script: &str, arguments: &[&str]) {
-    if !SIGNS.iter().any(|sign| script.contains(sign)) {
+    if !SIGNS.split(' ').any(|sign| script.contains(sign)) {
         return;
     }
     if widest_indent(script) > MAX_INDENT {
