@@ -22,6 +22,8 @@ mod history;
 mod hosts;
 mod identity;
 mod keys;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod messy;
 #[expect(dead_code, reason = "only `tests/model` forks and deletes")]
 mod naive;

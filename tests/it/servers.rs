@@ -1,11 +1,11 @@
-//! The service, and `sidx serve` and `sidx mcp` over it.
+//! The service, and `sidx serve` over it.
 
 use serde_json::{Value, json};
 use sidx_query::Service;
 
 use crate::fixture::{Claude, Home, lines, rows};
 
-fn request(id: u32, method: &str, params: Value) -> Value {
+pub(crate) fn request(id: u32, method: &str, params: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
 }
 
@@ -69,59 +69,6 @@ fn serve_answers_each_line_and_outlives_bad_ones() {
             .collect::<Vec<_>>(),
         ["", "kid", "s"]
     );
-}
-
-#[cfg(feature = "mcp")]
-#[test]
-fn mcp_offers_read_only_tools_whose_answers_fit_a_budget() {
-    let home = Home::new();
-    home.save(&(0..60).fold(Claude::new("long"), |session, n| {
-        session.reply(&format!("{n} {}", "hello ".repeat(2000)))
-    }));
-    home.save(&Claude::new("caller").prompt("hello"));
-    home.save(&(0..30).fold(Claude::new("busy"), |session, _| session.read("/app/a.rs")));
-    let call = |id, name: &str, arguments: Value| {
-        request(id, "tools/call", json!({"name": name, "arguments": arguments}))
-    };
-    let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
-    let calls = [
-        request(0, "initialize", client),
-        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-        request(1, "tools/list", json!({})),
-        json!("no message"),
-        call(2, "search", json!({"q": "x".repeat(2 << 20)})),
-        call(3, "search", json!({"q": ""})),
-        call(4, "nope", json!({})),
-        call(5, "search", json!({"q": "hello"})),
-        call(6, "show", json!({"target": "long"})),
-        call(7, "session_turns", json!({"session": "busy"})),
-    ];
-    let answers = home.converse(&["mcp", "--exclude-session", "caller"], lines(&calls));
-    let answer = |id: u32| {
-        answers
-            .iter()
-            .find(|answer| answer["id"] == id)
-            .unwrap_or_else(|| panic!("{id}: {answers:?}"))
-    };
-    let text = |id| answer(id)["result"]["content"][0]["text"].as_str().unwrap();
-
-    let tools = answer(1)["result"]["tools"].as_array().unwrap();
-    assert_eq!(tools.len(), Service::METHODS.len());
-    assert!(tools.iter().all(|tool| tool["annotations"]["readOnlyHint"] == true
-        && tool["inputSchema"]["type"] == "object"));
-    assert!(
-        answer(2)["error"].is_object()
-            && answer(3)["result"]["isError"] == true
-            && answer(4)["error"].is_object()
-    );
-    let [found, shown] = [5, 6].map(|id| serde_json::from_str::<Value>(text(id)).unwrap());
-    assert_eq!(rows(&found, "session_id"), ["long"]);
-    assert!(
-        text(6).len() <= 20_000
-            && shown["next"].is_string()
-            && shown["_notice"].as_str().unwrap().contains("data")
-    );
-    assert_eq!(answer(7).to_string().matches("tool_name").count(), 30);
 }
 
 #[test]
@@ -194,4 +141,21 @@ fn each_method_takes_what_its_schema_lists_and_answers_as_the_library_does() {
     let blame = |path: &str| service.call("files.blame", json!({"path": path})).unwrap();
     assert_eq!(rows(&blame(&file), "lines"), [r#"["known"]"#, "[]"]);
     assert_eq!(blame(other.to_str().unwrap())["results"], json!([]));
+}
+
+#[test]
+fn serve_holds_requests_to_the_specification() {
+    let status = |version: &str, id: Value| json!({"jsonrpc": version, "id": id, "method": "index.status", "params": []});
+    let calls = [
+        status("1.0", json!(1)),
+        status("2.0", json!({})),
+        status("2.0", json!(true)),
+        status("2.0", json!("x")),
+    ];
+    let answers = Home::new().converse(&["serve"], lines(&calls));
+    let outcomes: Vec<_> = answers
+        .iter()
+        .map(|answer| format!("{} {}", answer["id"], answer["error"]["code"]))
+        .collect();
+    assert_eq!(outcomes, ["1 -32600", "null -32600", "null -32600", "\"x\" null"]);
 }

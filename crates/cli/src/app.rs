@@ -5,8 +5,7 @@ use std::{collections::HashMap, env, path::PathBuf};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use sidx_query::{
-    Children, Coverage, Filter, Freshness, Index, Page, Paging, Progress, Service, SessionKey,
-    paths,
+    Children, Coverage, Filter, Freshness, Index, Page, Paging, Progress, SessionKey, paths,
 };
 
 use crate::{
@@ -79,13 +78,13 @@ impl App {
         Ok(Self { index, filter, folder, globals })
     }
 
-    /// The service, for the sessions that pass the filters.
-    pub(crate) fn service(&self) -> Result<Service> {
+    /// The handle that a server answers from, which has only the sessions that pass the filters.
+    pub(crate) fn served(&self) -> Result<Index> {
         ensure!(
             self.filter.children != Children::List,
             "a server takes only `--children skip`; each call chooses the rest"
         );
-        Ok(Service::new(&self.index.confined_to(self.filter.clone())))
+        Ok(self.index.confined_to(self.filter.clone()))
     }
 
     pub(crate) fn out(&self) -> Out {

@@ -11,8 +11,12 @@ const MAX_REQUEST_BYTES: u64 = 1 << 20;
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 
+pub(crate) fn is_id(id: &Value) -> bool {
+    id.is_string() || id.is_number() || id.is_null()
+}
+
 pub(crate) fn invalid_request(id: &Value, message: &str) -> Value {
-    failure(id, INVALID_REQUEST, "invalid_request", message)
+    failure(if is_id(id) { id } else { &Value::Null }, INVALID_REQUEST, "invalid_request", message)
 }
 
 pub(crate) fn failure(id: &Value, code: i32, name: &str, message: &str) -> Value {
@@ -43,6 +47,23 @@ pub(crate) fn read_messages(mut handle: impl FnMut(Value) -> io::Result<()>) -> 
         line.clear();
     }
     Ok(())
+}
+
+/// Whether a line is a batch, and its messages.
+pub(crate) fn messages_in(line: Value) -> (bool, Vec<Value>) {
+    match line {
+        Value::Array(batch) if !batch.is_empty() => (true, batch),
+        message => (false, vec![message]),
+    }
+}
+
+/// Prints the responses to one line, if there are any.
+pub(crate) fn respond(is_batch: bool, responses: Vec<Value>) -> io::Result<()> {
+    if is_batch && !responses.is_empty() {
+        output::json(&responses)
+    } else {
+        responses.iter().try_for_each(output::json)
+    }
 }
 
 /// The id of a request that is cut short, if it comes before the parameters. Without one, the

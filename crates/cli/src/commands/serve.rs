@@ -6,8 +6,7 @@ use super::Run;
 use crate::{
     app::{App, Found},
     options::{CHILDREN, FILTERS, Groups, SCAN, STALE},
-    output,
-    rpc::{failure, invalid_request, read_messages},
+    rpc::{self, failure, invalid_request},
 };
 
 #[derive(clap::Args)]
@@ -17,19 +16,13 @@ impl Run for Args {
     const TAKES: Groups = &[FILTERS, CHILDREN, STALE, SCAN];
 
     fn run(self, app: &App) -> Result<Found> {
-        let service = app.service()?;
-        read_messages(|message| {
-            let response = match message {
-                Value::Array(batch) if !batch.is_empty() => {
-                    let responses: Vec<_> = batch
-                        .into_iter()
-                        .filter_map(|request| respond(&service, request))
-                        .collect();
-                    (!responses.is_empty()).then(|| responses.into())
-                }
-                request => respond(&service, request),
-            };
-            response.iter().try_for_each(output::json)
+        let service = Service::new(&app.served()?);
+        rpc::read_messages(|line| {
+            let (is_batch, requests) = rpc::messages_in(line);
+            rpc::respond(
+                is_batch,
+                requests.into_iter().filter_map(|request| respond(&service, request)).collect(),
+            )
         })?;
         Ok(Found::Something)
     }
@@ -38,14 +31,17 @@ impl Run for Args {
 /// The response to a request, or `None` for a notification, which no method has a use for.
 fn respond(service: &Service, mut request: Value) -> Option<Value> {
     let id = request.get("id").cloned();
-    let Some(method) = request["method"].as_str().map(str::to_owned) else {
-        return Some(invalid_request(
-            &id.unwrap_or_default(),
-            "a request is an object with a method",
-        ));
+    let is_valid = request["jsonrpc"] == "2.0" && id.as_ref().is_none_or(rpc::is_id);
+    let Some(method) = request["method"].as_str().filter(|_| is_valid).map(str::to_owned) else {
+        let rule =
+            "a request is a JSON-RPC 2.0 object with a method, whose id is a string or a number";
+        return Some(invalid_request(&id.unwrap_or_default(), rule));
     };
     let id = id?;
-    Some(match service.call(&method, request["params"].take()) {
+    // No method has parameters by position, so the only list that fits is the empty one.
+    let params = Some(request["params"].take())
+        .filter(|params| params.as_array().is_none_or(|list| !list.is_empty()));
+    Some(match service.call(&method, params.unwrap_or_default()) {
         Ok(result) => Value::Object(
             [("jsonrpc", "2.0".into()), ("id", id), ("result", result)]
                 .into_iter()

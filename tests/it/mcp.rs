@@ -1,0 +1,123 @@
+//! `sidx mcp`: the protocol, and what an answer costs.
+
+use serde_json::{Value, json};
+use sidx_query::Service;
+
+use crate::{
+    fixture::{Claude, Home, lines, rows},
+    servers::request,
+};
+
+fn call(id: u32, name: &str, arguments: Value) -> Value {
+    request(id, "tools/call", json!({"name": name, "arguments": arguments}))
+}
+
+/// The lines that answer `messages`, once the handshake is done.
+fn converse(home: &Home, messages: &[Value]) -> Vec<Value> {
+    let client = json!({"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    let handshake = [
+        request(0, "initialize", client),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+    ];
+    let mut answers = home
+        .converse(&["mcp", "--exclude-session", "caller"], lines(&[&handshake, messages].concat()));
+    answers.retain(|answer| answer["id"] != 0);
+    answers
+}
+
+/// A tool's answer, and its size.
+fn ask(home: &Home, tool: &str, arguments: Value) -> (Value, usize) {
+    let answers = converse(home, &[call(1, tool, arguments)]);
+    let text = answers[0]["result"]["content"][0]["text"].as_str().unwrap();
+    (serde_json::from_str(text).unwrap_or_else(|_| panic!("{text}")), text.len())
+}
+
+#[test]
+fn tools_only_read_and_bad_messages_cost_nothing() {
+    let answers = converse(
+        &Home::new(),
+        &[
+            request(1, "tools/list", json!({})),
+            json!("no message"),
+            json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": [1]}),
+            call(2, "search", json!({"q": "x".repeat(2 << 20)})),
+            call(3, "search", json!({"q": ""})),
+            call(4, "nope", json!({})),
+            json!([request(5, "ping", json!({})), call(6, "status", json!({}))]),
+        ],
+    );
+    let answer = |id: u32| answers.iter().find(|answer| answer["id"] == id).unwrap();
+    let tools = answer(1)["result"]["tools"].as_array().unwrap();
+    assert_eq!(tools.len(), Service::METHODS.len());
+    assert!(tools.iter().all(|tool| tool["annotations"]["readOnlyHint"] == true
+        && tool["inputSchema"]["type"] == "object"));
+    assert!(
+        answer(2)["error"].is_object()
+            && answer(3)["result"]["isError"] == true
+            && answer(4)["error"].is_object()
+    );
+    assert_eq!(answers.iter().find_map(Value::as_array).unwrap().len(), 2);
+    assert_eq!(answers.len(), 6, "{answers:?}");
+}
+
+#[test]
+fn a_call_that_is_cancelled_gets_no_answer() {
+    let home = Home::new();
+    home.save(&Claude::new("s").prompt("hello"));
+    let cancel =
+        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
+    let hello = |id| call(id, "search", json!({"q": "hello"}));
+    let answers = converse(&home, &[json!([hello(1), cancel]), hello(2)]);
+    assert_eq!(answers.iter().map(|answer| &answer["id"]).collect::<Vec<_>>(), [2]);
+}
+
+#[test]
+fn an_answer_has_4_kb_unless_more_is_asked_for() {
+    let home = Home::new();
+    let long = "hello there ".repeat(900);
+    let busy = |id: &str| {
+        (0..20).fold(Claude::new(id), |session, n| {
+            session.prompt(&long).edit(&format!("f{}.rs", n % 2), &long, "").reply(&long)
+        })
+    };
+    for id in ["s", "t", "u", "v", "w", "x", "y", "z", "caller"] {
+        home.save(&busy(id));
+    }
+    let event = home.rows(&["outline", "s"], "reply_ref").remove(5);
+    for (tool, arguments) in [
+        ("search", json!({"q": "hello there"})),
+        ("show", json!({"target": "s"})),
+        ("show", json!({"target": event})),
+        ("session_outline", json!({"session": "s"})),
+        ("session_turns", json!({"session": "s"})),
+        ("session_edits", json!({"session": "s"})),
+        ("file_log", json!({"path": "/app/f1.rs", "patch": true})),
+    ] {
+        let (answer, size) = ask(&home, tool, arguments);
+        assert!(
+            size <= 4_000 && answer["_more"].is_string() && answer["results"] != json!([]),
+            "{tool}: {answer}"
+        );
+        assert!(
+            answer["_notice"].as_str().unwrap().contains("data")
+                && !answer.to_string().contains("caller")
+        );
+    }
+    let (around, _) = ask(&home, "show", json!({"target": event}));
+    assert!(rows(&around, "ref").contains(&event));
+    assert_eq!(around.to_string().matches("claude/s").count(), 1);
+    assert_eq!(around["common"]["session_id"], "s");
+    assert!((4_001..=20_000).contains(&ask(&home, "show", json!({"target": "s", "limit": 50})).1));
+    let (rest, _) = ask(&home, "show", json!({"target": event, "context": 0, "textOffset": 8_000}));
+    assert_eq!(rows(&rest, "text"), [&long[8_000..]]);
+}
+
+#[test]
+fn an_empty_answer_says_what_to_try() {
+    let home = Home::new();
+    home.save(&Claude::new("s").prompt("deadlock"));
+    assert!(
+        ask(&home, "search", json!({"q": "wombat"})).0["_more"].as_str().unwrap().contains("Try")
+    );
+    assert_eq!(ask(&home, "search", json!({"q": "daedlock"})).0["suggestion"], "deadlock");
+}
