@@ -88,3 +88,23 @@ fn completions_offer_only_what_a_command_takes_and_the_man_page_has_inner_comman
     assert!(!offers("--lookback", "--since"));
     assert!(home.run(&["man"]).stdout.contains("SIDX ARCHIVE RESTORE"));
 }
+
+#[test]
+fn automated_runs_can_be_left_out() {
+    let home = Home::new();
+    home.save(&Claude::new("typed").prompt("mend the build"));
+    home.save(&Claude::new("printed").with("entrypoint", "sdk-cli").prompt("write the notes"));
+    let resumed = Claude::new("resumed").with("entrypoint", "sdk-cli").prompt("draft a plan");
+    home.save(&resumed.with("entrypoint", "cli").prompt("now carry it out"));
+    home.save(&Claude::child("warm", "gone").prompt("Warmup"));
+    home.save(&Claude::new("idle").prompt("/clear"));
+    for n in 0..3 {
+        home.save(&Claude::new(&format!("nightly{n}")).prompt("review the branch"));
+    }
+    let mut kept = home.ids(&["list", "--skip-automated"]);
+    kept.sort();
+    assert_eq!(
+        (kept, home.ids(&["list"]).len()),
+        (vec!["resumed".to_owned(), "typed".to_owned()], 8)
+    );
+}

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::fixture::{Home, SAMPLES, files_in};
 
 /// A version of the projector, and the hash of what it makes of the samples.
-const RECORDED: (u16, &str) = (3, "877233e0ec15c09a");
+const RECORDED: (u16, &str) = (4, "b2b86105606ae5bc");
 
 /// All that is under one root.
 struct Everything(Root);

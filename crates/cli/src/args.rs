@@ -33,6 +33,9 @@ pub(crate) struct Globals {
     /// Leave out this session, such as the one that is asking
     #[arg(long, global = true, help_heading = "Filters", value_name = "ID")]
     pub(crate) exclude_session: Vec<String>,
+    /// Leave out scripted runs and warm-ups
+    #[arg(long, global = true, help_heading = "Filters")]
+    pub(crate) skip_automated: bool,
     /// Sub-agents: fold them under their parent, list them apart, or skip them
     #[arg(long, global = true, help_heading = "Filters", value_name = "HOW", default_value = "fold", hide_possible_values = true,
         value_parser = named(Children::VARIANTS, <&str>::from))]

@@ -322,6 +322,7 @@ impl<'a> Reading<'a> {
             branches: header.branches.clone(),
             title: title.map(str::to_owned),
             title_is_stored: header.title().is_some(),
+            is_unattended: header.is_unattended,
             period: header
                 .started_at
                 .zip(header.ended_at)

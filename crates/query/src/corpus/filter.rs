@@ -39,7 +39,9 @@ request! {
         /// id or a prefix of an id.
         #[setters(into)]
         pub exclude_sessions: Vec<String>,
-        /// Whether sub-agents' sessions are folded under their parent, listed apart or skipped.
+        /// Leave out scripted runs and warm-ups.
+pub skip_automated: bool,
+/// Whether sub-agents' sessions are folded under their parent, listed apart or skipped.
         pub children: Children,
     }
 }

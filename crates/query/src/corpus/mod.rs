@@ -3,6 +3,7 @@
 //! Nothing here reads the state of an [`Index`](crate::Index) or changes anything. A query is a
 //! function of a [`View`](view::View).
 
+pub(crate) mod automated;
 pub(crate) mod conversation;
 pub(crate) mod credit;
 pub(crate) mod events;

@@ -7,6 +7,7 @@ use sidx_store::NodeIx;
 use sidx_transcript::{Timestamp, paths};
 
 use super::{
+    automated::Automation,
     filter::{Children, Filter},
     ix::{Owner, SessionIx, SourceIx},
     name,
@@ -138,12 +139,20 @@ struct Test<'a> {
     filter: &'a Filter,
     cwd: Option<String>,
     repository: Option<Repository>,
+    automation: Option<Automation<'a>>,
 }
 
 impl<'a> Test<'a> {
     fn new(view: &'a View<'a>, filter: &'a Filter) -> Self {
         let cwd = filter.cwd.as_deref().map(|cwd| slashed(&paths::resolve(cwd, None)));
-        Self { view, filter, cwd, repository: filter.here.as_deref().map(Repository::at) }
+        let automation = filter.skip_automated.then(|| Automation::new(view));
+        Self {
+            view,
+            filter,
+            cwd,
+            automation,
+            repository: filter.here.as_deref().map(Repository::at),
+        }
     }
 
     fn passes(&self, session: SessionIx) -> Result<bool> {
@@ -163,6 +172,10 @@ impl<'a> Test<'a> {
                 .branch
                 .as_ref()
                 .is_none_or(|branch| view.branches(session).any(|known| known == branch))
+            && !self
+                .automation
+                .as_ref()
+                .is_some_and(|automation| automation.is_automated(view.sessions[session].top))
             && self.was_active(session)?)
     }
 

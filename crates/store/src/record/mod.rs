@@ -86,6 +86,8 @@ pub struct Summary {
     pub title: Option<String>,
     /// Whether the title was stored, rather than taken from a prompt.
     pub title_is_stored: bool,
+    /// Whether a program ran the session with nobody at it.
+    pub is_unattended: bool,
     /// The times of the earliest and the latest record, in milliseconds.
     pub period: Option<[i64; 2]>,
     /// The time of the first record in file order, in milliseconds.

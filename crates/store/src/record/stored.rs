@@ -44,6 +44,7 @@ view!(SummaryRef of Summary in super::ArchivedSummary {
     branches: impl Iterator<Item = &'a str> = |all| all.iter().map(|name| name.as_str()),
     title: Option<&'a str> = |title| title.as_deref(),
     title_is_stored: bool = |is_stored| *is_stored,
+    is_unattended: bool = |is_unattended| *is_unattended,
     period: Option<[i64; 2]> = |period| period.as_ref().map(|ends| ends.map(i64::from)),
     opened: Option<i64> = |time| time.as_ref().map(i64::from),
     n_prompts: usize = |count| count.to_native() as usize,

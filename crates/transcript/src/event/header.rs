@@ -28,6 +28,8 @@ pub struct Header {
     pub folders: BTreeSet<String>,
     /// Every Git branch that the session was on, in order.
     pub branches: Vec<String>,
+    /// Whether a program ran the session with nobody at it: a script's run, or a warm-up.
+    pub is_unattended: bool,
     /// The title stored in the transcript.
     pub(crate) title: Option<String>,
     /// The title stored in a side file.

@@ -145,7 +145,13 @@ impl Claude {
 
         if matches!(kind, "user" | "assistant") {
             let session = record["sessionId"].filled();
+            // That is `claude -p`. The SDK's other entry points are also behind editors and desktop apps.
+            if let Some(entrypoint) = record["entrypoint"].filled() {
+                cx.header().is_unattended = entrypoint == "sdk-cli";
+            }
             if !std::mem::replace(&mut self.has_messages, true) {
+                cx.header().is_unattended |=
+                    cx.sidechain && record["message"]["content"].str() == "Warmup";
                 let stem = disk::stem(cx.path);
                 let named = stem.strip_prefix("agent-").filter(|_| cx.sidechain);
                 if let Some(id) = record["agentId"].filled().filter(|_| cx.sidechain).or(named) {

@@ -158,6 +158,7 @@ impl Codex {
             .filter(|&base| base != header.id)
             .map(str::to_owned);
         header.note_branch(meta["git"]["branch"].filled());
+        header.is_unattended = meta["source"].str() == "exec";
         self.is_derived = parent.is_some() || !header.origins.is_empty();
         self.own_from = meta["subagent_history_start_ordinal"].as_i64();
     }
