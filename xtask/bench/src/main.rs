@@ -6,6 +6,7 @@ mod generate;
 mod home;
 mod picker;
 mod queries;
+mod questions;
 mod ranking;
 mod scale;
 mod search;
@@ -52,6 +53,9 @@ enum Task {
         /// How many queries of each class
         #[arg(long, default_value_t = 15)]
         queries: usize,
+        /// Also rank these queries: a TSV file with a header, and `session_id style query` a line
+        #[arg(long, value_name = "FILE")]
+        questions: Option<PathBuf>,
         /// Leave out these peers
         #[arg(long, value_delimiter = ',')]
         without: Vec<String>,
@@ -73,7 +77,7 @@ fn main() -> Result<()> {
                 None => generate::home(&out, sessions, megabytes * 1_000_000, seed),
             }
         }
-        Task::Bench { home, seed, queries, without, cold, chart } => {
+        Task::Bench { home, seed, queries, questions, without, cold, chart } => {
             let seed = seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
             let (rng, home) = (&mut Rng::with_seed(seed), Home::copy_of(&home, &without)?);
             println!(
@@ -90,6 +94,7 @@ fn main() -> Result<()> {
             commands::after_append(&home, &index, &sample)?;
             picker::run(rng, &home, &sample)?;
             ranking::run(rng, &index, &sample)?;
+            questions.map_or(Ok(()), |file| questions::run(&file, &home, &index))?;
             chart.map_or(Ok(()), |path| Ok(std::fs::write(path, chart::svg(&medians))?))
         }
     }

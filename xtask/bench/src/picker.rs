@@ -54,7 +54,7 @@ pub(crate) fn run(rng: &mut Rng, home: &Home, sample: &Sample) -> Result<()> {
     };
     let mut times = Times::default();
     press("", "")?;
-    for (_, _, draw) in CLASSES[..6].iter().cycle().take(24) {
+    for (_, _, draw) in CLASSES[..7].iter().cycle().take(24) {
         let query = sample.query(rng, *draw)?;
         for (at, letter) in query.char_indices() {
             let time = press(&letter.to_string(), query[..=at].trim_end())?;

@@ -32,13 +32,17 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = String> {
 pub(crate) type Draw = fn(&Sample, &mut Rng) -> Option<String>;
 
 /// Each class of query, with how it is read and drawn.
-pub(crate) const CLASSES: [(&str, Syntax, Draw); 10] = [
+pub(crate) const CLASSES: [(&str, Syntax, Draw); 12] = [
     ("rare word", Syntax::Words, |sample, rng| rng.choice(&sample.rare).cloned()),
     ("common word", Syntax::Words, |sample, rng| {
         rng.choice(&sample.common).filter(|word| word.len() > 2).cloned()
     }),
     ("1 character", Syntax::Words, |sample, rng| sample.letters(rng, 1)),
     ("2 characters", Syntax::Words, |sample, rng| sample.letters(rng, 2)),
+    ("2 common words", Syntax::Words, |sample, rng| {
+        let long = sample.common.iter().filter(|word| word.len() > 3).cloned();
+        Some(rng.choose_multiple(long, 2).join(" "))
+    }),
     ("3 words", Syntax::Words, |sample, rng| {
         let long: Vec<_> = words(sample.text(rng)?).filter(|word| word.len() > 3).collect();
         (long.len() > 5).then(|| rng.choose_multiple(long, 3).join(" "))
@@ -52,6 +56,14 @@ pub(crate) const CLASSES: [(&str, Syntax, Draw); 10] = [
             })
             .collect();
         Some(rng.choice(phrases)?.join(" "))
+    }),
+    ("question of 15 words", Syntax::Words, |sample, rng| {
+        let (_, texts) = rng.choice(&sample.sessions)?;
+        let (_, text) =
+            rng.choice(texts).filter(|(kind, _)| matches!(kind, Kind::Prompt | Kind::Reply))?;
+        // Every other word, so that the question is about the text but is not in it.
+        let picked: Vec<_> = words(text).step_by(2).take(15).collect();
+        (picked.len() == 15).then(|| picked.join(" ") + "?")
     }),
     ("punctuation", Syntax::Literal, |sample, rng| {
         let runs =

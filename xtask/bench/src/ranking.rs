@@ -71,14 +71,17 @@ pub(crate) fn run(rng: &mut Rng, index: &Index, sample: &Sample) -> Result<()> {
                 ranks.push(hits.iter().position(|hit| hit.session_id == session.session_id));
             }
         }
-        let share = |n| {
-            format!(
-                "{:.1}%",
-                100.0 * ranks.iter().flatten().filter(|&&rank| rank < n).count() as f64
-                    / ranks.len() as f64
-            )
-        };
-        row(name, [share(1), share(5), ranks.len().to_string(), n_shared.to_string()]);
+
+        row(
+            name,
+            [share(&ranks, 1), share(&ranks, 5), ranks.len().to_string(), n_shared.to_string()],
+        );
     }
     Ok(())
+}
+
+/// In what share of the trials the session that was meant is among the first `n`.
+pub(crate) fn share(ranks: &[Option<usize>], n: usize) -> String {
+    let n_within = ranks.iter().flatten().filter(|&&rank| rank < n).count();
+    format!("{:.1}%", 100.0 * n_within as f64 / ranks.len() as f64)
 }
