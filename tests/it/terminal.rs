@@ -69,6 +69,7 @@ fn a_closed_pipe_ends_it_quietly() {
 #[test]
 fn help_completions_and_the_man_page_know_the_commands() {
     let home = Home::new();
+    assert!(home.run(&["serach", "retry"]).stderr.contains("'search'"));
     for args in [&[][..], &["completions", "zsh"], &["man"]] {
         let ran = home.run(args);
         assert!(ran.status == 0 && ran.stdout.contains("blame"), "{args:?}");
@@ -109,6 +110,8 @@ fn the_picker_finds_a_session_and_hands_the_terminal_to_its_agent() {
             .edit("lib.rs", "", ""),
     );
     home.save(&Claude::new("newer").on_day(2).prompt("something else"));
+    home.save(&Claude::new("nightly").with("entrypoint", "sdk-cli").prompt("something scripted"));
+    home.write("my project/.git/HEAD", "");
     let agent = home.write(
         "bin/claude",
         "#!/bin/sh\necho \"agent got $* in ${PWD##*/}\"\n/bin/stty -a\nread line\n",
@@ -119,6 +122,8 @@ fn the_picker_finds_a_session_and_hands_the_terminal_to_its_agent() {
         portable_pty::native_pty_system().openpty(portable_pty::PtySize::default()).unwrap();
     let mut command = portable_pty::CommandBuilder::new(crate::fixture::SIDX);
     command.env_clear();
+    command.cwd(home.path("my project"));
+    command.args(["flaky", "websockets"]);
     home.variables()
         .into_iter()
         .chain([("PATH", home.text_path("bin"))])
@@ -146,8 +151,11 @@ fn the_picker_finds_a_session_and_hands_the_terminal_to_its_agent() {
         }
         screen.screen().clone()
     };
-    assert!(type_and_await("", "2 sessions").alternate_screen());
-    type_and_await("websock", "w lib.rs");
+    assert!(type_and_await("", "w lib.rs").alternate_screen());
+    type_and_await("\x15", "1 session here");
+    type_and_await("somethnig", "2 sessions: for something");
+    type_and_await("\x15\x12", "2 sessions");
+    type_and_await("\x14", "3 sessions");
     type_and_await("\x15\tlib.r", "file> lib.r");
     let after = type_and_await("\r", " icanon");
     assert!(

@@ -1,6 +1,6 @@
 //! The command line. Help, completions and the man page all come from this one definition.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind};
@@ -16,7 +16,7 @@ use crate::{
 
 /// Search the transcripts of coding agents, and find which sessions touched a file.
 ///
-/// On a terminal, `sidx` alone opens a picker. There is nothing to set up: every command first
+/// On a terminal, `sidx` alone or with some words opens a picker. There is nothing to set up: every command first
 /// catches up with the transcripts, and the first one builds the index.
 #[derive(Parser)]
 #[command(
@@ -35,6 +35,9 @@ Exit status: 0 with results, 1 with none, 2 on an error."
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Option<Command>,
+    /// What to open the picker with. Put `--` first if it starts with a command's name
+    #[arg(value_name = "WORDS")]
+    words: Vec<String>,
     #[command(flatten)]
     pub(crate) globals: Globals,
 }
@@ -47,10 +50,15 @@ impl Cli {
         let commands = Command::augment_subcommands(clap::Command::new("sidx"));
         let named = std::env::args_os().nth(1).and_then(|name| commands.find_subcommand(name));
         let matches = named.and_then(|command| {
-            let root = Globals::augment_args(clap::Command::new("sidx"));
+            let root = Globals::augment_args(clap::Command::new("sidx"))
+                .arg(clap::Arg::new("words").num_args(1..));
             root.subcommand(command.clone()).try_get_matches().ok()
         });
         let matches = matches.unwrap_or_else(|| Self::described().get_matches());
+        if matches.try_contains_id("words").is_ok_and(|is_given| is_given) && !can_pick() {
+            // In a script the words are a command that was misspelt, and clap knows what to say.
+            Globals::augment_args(commands).get_matches();
+        }
         if let Some(refusal) = options::refusal(&matches, Command::takes) {
             clap::Error::raw(ErrorKind::ArgumentConflict, refusal + "\n").exit();
         }
@@ -188,10 +196,10 @@ Examples:
     "mcp" => Mcp(mcp::Args) if feature = "mcp",
 }
 
-pub(crate) fn run(Cli { command, globals }: Cli) -> Result<Found> {
+pub(crate) fn run(Cli { command, words, globals }: Cli) -> Result<Found> {
     match command {
         Some(command) => command.run(globals),
-        None => without_command(globals),
+        None => without_command(globals, &words),
     }
 }
 
@@ -219,11 +227,15 @@ fn completions(shell: clap_complete::Shell) -> Result<Found> {
     Ok(Found::Something)
 }
 
+fn can_pick() -> bool {
+    cfg!(feature = "picker") && io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
 #[cfg_attr(not(feature = "picker"), expect(unused_variables))]
-fn without_command(globals: Globals) -> Result<Found> {
+fn without_command(globals: Globals, words: &[String]) -> Result<Found> {
     #[cfg(feature = "picker")]
-    if io::IsTerminal::is_terminal(&io::stdin()) && io::IsTerminal::is_terminal(&io::stdout()) {
-        return crate::picker::run(globals);
+    if can_pick() {
+        return crate::picker::run(globals, words.join(" "));
     }
     Cli::command().print_help()?;
     Ok(Found::Something)

@@ -8,7 +8,7 @@ use ratatui::{
 use sidx_query::paths;
 
 use super::{
-    fetch::{Item, Mode, Reason},
+    fetch::{Item, Mode, Query, Reason},
     state::State,
 };
 use crate::output::{ago, plural, text};
@@ -16,8 +16,18 @@ use crate::output::{ago, plural, text};
 /// From this width on, the preview goes beside the list rather than under it.
 const WIDE: u16 = 120;
 
-const KEYS: [(&str, &str); 5] =
-    [("enter", "resume"), ("tab", "text/file"), ("^o", "show"), ("^y", "copy id"), ("esc", "quit")];
+/// Each key, and what it would do now.
+fn keys(query: &Query) -> [(&'static str, &'static str); 7] {
+    [
+        ("enter", "resume"),
+        ("tab", if query.mode == Mode::Text { "files" } else { "text" }),
+        ("^r", if query.is_here { "all" } else { "here" }),
+        ("^t", if query.shows_automated { "no runs" } else { "runs" }),
+        ("^o", "show"),
+        ("^y", "copy id"),
+        ("esc", "quit"),
+    ]
+}
 
 pub(super) fn screen(frame: &mut Frame<'_>, state: &State) {
     let n_footer_lines = state
@@ -43,7 +53,9 @@ pub(super) fn screen(frame: &mut Frame<'_>, state: &State) {
     };
     preview(frame, block.inner(right), state);
     frame.render_widget(block.border_style(Style::new().dim()), right);
-    let keys = KEYS.iter().flat_map(|&(key, does)| [key.bold(), format!(" {does}   ").dim()]);
+    let keys = keys(&state.query)
+        .into_iter()
+        .flat_map(|(key, does)| [key.bold(), format!(" {does}  ").dim()]);
     let line = state
         .notice
         .as_ref()
@@ -55,14 +67,20 @@ pub(super) fn screen(frame: &mut Frame<'_>, state: &State) {
 }
 
 fn input(frame: &mut Frame<'_>, area: Rect, state: &State) {
-    let count = if state.is_cut {
-        format!("{}+ sessions", state.items.len())
+    let count = if state.listing.is_cut {
+        format!("{}+ sessions", state.listing.items.len())
     } else {
-        plural(state.items.len(), "session")
+        plural(state.listing.items.len(), "session")
+    };
+    let count = match (&state.listing.instead, state.query.is_here) {
+        (Some(instead), _) => format!("{count}: {}", text::one_line(instead)),
+        (None, true) => format!("{count} here"),
+        (None, false) => count,
     };
     let status = match state.indexing {
         Some(percent) => format!("{count}, partial: indexing {percent}%").yellow(),
-        None if !state.is_complete => format!("{count}, some lines unread").dim(),
+        None if state.listing.instead.is_some() => count.yellow(),
+        None if state.listing.has_gaps => format!("{count}, some lines unread").dim(),
         None => count.dim(),
     };
     let label = if state.query.mode == Mode::Text { "text> " } else { "file> " };
@@ -86,14 +104,14 @@ fn highlighted(
 }
 
 fn list(frame: &mut Frame<'_>, area: Rect, state: &State) {
-    if state.items.is_empty() {
+    if state.listing.items.is_empty() {
         let message = match (state.query.text.trim(), state.query.mode) {
             _ if state.indexing.is_some() => {
                 "Indexing your transcripts. Matches appear as it goes."
             }
             _ if !state.is_answered() => "",
             ("", _) => "No sessions. `sidx status` shows where transcripts are looked for.",
-            (_, Mode::Text) => "Nothing has every word. Try fewer, or Tab for files.",
+            (_, Mode::Text) => "Nothing matches. Try other words, or Tab for files.",
             (_, Mode::File) => "No session touched such a path. Tab searches text.",
         };
         return frame.render_widget(Paragraph::new(message.dim()).wrap(Wrap { trim: true }), area);
@@ -115,12 +133,23 @@ fn list(frame: &mut Frame<'_>, area: Rect, state: &State) {
         let mut lines = vec![Line::from(vec![title.bold(), padding.into(), facts.dim()])];
         match &item.reason {
             Reason::Recent => {}
-            Reason::Match { snippet, matches, .. } => lines.push(
-                ["  ".into()]
-                    .into_iter()
-                    .chain(highlighted(snippet, matches, width.saturating_sub(2)))
-                    .collect(),
-            ),
+            Reason::Match { snippet, matches, missing, .. } => {
+                let lacks = if missing.is_empty() {
+                    String::new()
+                } else {
+                    format!("lacks {}", missing.join(", "))
+                };
+                let lacks = text::cut_end(&text::one_line(&lacks), width / 3).into_owned();
+                let room = width.saturating_sub(text::width(&lacks) + 3);
+                let pieces = highlighted(snippet, matches, room);
+                lines.push(
+                    ["  ".into()]
+                        .into_iter()
+                        .chain(pieces)
+                        .chain([" ".into(), lacks.dim().italic()])
+                        .collect(),
+                );
+            }
             Reason::Paths(paths) => lines.push(
                 format!(
                     "  {}",
@@ -131,7 +160,7 @@ fn list(frame: &mut Frame<'_>, area: Rect, state: &State) {
         }
         lines
     };
-    let list = List::new(state.items.iter().map(entry))
+    let list = List::new(state.listing.items.iter().map(entry))
         .highlight_symbol("▌ ".cyan())
         .repeat_highlight_symbol(true);
     frame.render_stateful_widget(
@@ -152,7 +181,7 @@ fn shown_path(state: &State, item: &Item, path: &str) -> String {
 }
 
 fn preview(frame: &mut Frame<'_>, area: Rect, state: &State) {
-    let Some(item) = state.items.get(state.selected) else { return };
+    let Some(item) = state.listing.items.get(state.selected) else { return };
     let width = usize::from(area.width);
     let id = text::one_line(item.key.id());
     let folder = text::one_line(&state.places.shorten(item.cwd.as_deref().unwrap_or_default()));

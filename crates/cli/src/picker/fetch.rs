@@ -12,8 +12,9 @@ use std::{
 };
 
 use sidx_query::{
-    Action, CancelToken, Coverage, Error, EventRef, FileQuery, Filter, Freshness, Index, Kind,
-    ListQuery, Operation, Page, Progress, Search, SessionKey, ShowQuery, Timestamp,
+    Action, CancelToken, Error, EventRef, FileQuery, Filter, Freshness, Hit, Index, Kind,
+    LastReply, ListQuery, Operation, Page, Progress, Search, SessionKey, ShowQuery, Syntax,
+    Timestamp,
 };
 
 use crate::app::App;
@@ -32,6 +33,11 @@ pub(super) enum Mode {
 pub(super) struct Query {
     pub(super) text: String,
     pub(super) mode: Mode,
+    /// Whether the text is an error or a paragraph that was pasted.
+    pub(super) is_pasted: bool,
+    /// Whether only the sessions in this repository are listed.
+    pub(super) is_here: bool,
+    pub(super) shows_automated: bool,
 }
 
 /// One session in the list.
@@ -48,7 +54,14 @@ pub(super) struct Item {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Reason {
     Recent,
-    Match { event: EventRef, kind: Kind, snippet: String, matches: Vec<Range<usize>> },
+    Match {
+        event: EventRef,
+        kind: Kind,
+        snippet: String,
+        matches: Vec<Range<usize>>,
+        missing: Vec<String>,
+        answer: Option<LastReply>,
+    },
     Paths(Vec<String>),
 }
 
@@ -64,15 +77,24 @@ pub(super) struct Preview {
 #[derive(Debug)]
 pub(super) enum Request {
     Items(Query),
-    Preview(Item),
+    Preview(Box<Item>),
 }
 
-/// The items, whether there are more, and whether every transcript could be read.
-type Items = (Vec<Item>, bool, bool);
+/// The answer to a [`Query`].
+#[derive(Debug, Default)]
+pub(super) struct Listing {
+    pub(super) items: Vec<Item>,
+    /// Whether there are more matches than items.
+    pub(super) is_cut: bool,
+    /// Whether some transcript or line could not be read.
+    pub(super) has_gaps: bool,
+    /// What the items are for instead, if the query itself found nothing.
+    pub(super) instead: Option<String>,
+}
 
 pub(super) enum Message {
-    Items { query: Query, answer: Result<Items, String> },
-    Preview(Preview),
+    Items { query: Query, answer: Result<Listing, String> },
+    Preview(Box<Preview>),
     Progress(Progress),
     CaughtUp,
 }
@@ -98,16 +120,16 @@ impl Fetcher {
         let (filter, folder) = (app.filter.clone(), app.folder.clone());
         thread::spawn(move || {
             let mut answers = queue.iter().filter_map(|(index, request)| match request {
-                Request::Items(query) => match items(&index, &query, &filter, &folder) {
+                Request::Items(query) => match listing(&index, &query, &filter, &folder) {
                     Err(Error::Cancelled) => None,
                     answer => Some(Message::Items {
                         query,
                         answer: answer.map_err(|error| error.to_string()),
                     }),
                 },
-                Request::Preview(item) => {
-                    preview(&index.with_freshness(Freshness::Stored), item).map(Message::Preview)
-                }
+                Request::Preview(item) => preview(&index.with_freshness(Freshness::Stored), *item)
+                    .map(Box::new)
+                    .map(Message::Preview),
             });
             answers.all(|answer| messages.send(answer).is_ok())
         });
@@ -130,54 +152,76 @@ impl Fetcher {
     }
 }
 
+/// Answers a query. If it finds nothing, it is widened step by step, and then respelt.
+fn listing(
+    index: &Index,
+    query: &Query,
+    filter: &Filter,
+    folder: &Path,
+) -> sidx_query::Result<Listing> {
+    let mut query = query.clone();
+    let mut instead = None;
+    loop {
+        let Page { results: items, next, suggestion, coverage, .. } =
+            items(index, &query, filter, folder)?;
+        if items.is_empty() && std::mem::take(&mut query.is_here) {
+            instead = Some("none here, so from all projects".to_owned());
+        } else if items.is_empty() && !std::mem::replace(&mut query.shows_automated, true) {
+            instead = Some("only automated runs".to_owned());
+        } else if let Some(suggestion) = suggestion {
+            instead = Some(format!("for {suggestion}"));
+            query.text = suggestion;
+        } else {
+            let has_gaps = coverage.unreadable > 0 || coverage.lines_skipped > 0;
+            return Ok(Listing {
+                is_cut: next.is_some(),
+                has_gaps,
+                instead: instead.filter(|_| !items.is_empty()),
+                items,
+            });
+        }
+    }
+}
+
 fn items(
     index: &Index,
     query: &Query,
     filter: &Filter,
     folder: &Path,
-) -> sidx_query::Result<Items> {
-    fn convert<T>(page: Page<T>, item: impl Fn(T) -> Item) -> Items {
-        let Coverage { unreadable, lines_skipped, .. } = page.coverage;
-        (
-            page.results.into_iter().map(item).collect(),
-            page.next.is_some(),
-            unreadable == 0 && lines_skipped == 0,
-        )
-    }
-    let filter = filter.clone();
+) -> sidx_query::Result<Page<Item>> {
+    let mut filter = filter.clone().skip_automated(!query.shows_automated);
+    filter.here = query.is_here.then(|| folder.to_owned());
     Ok(match (query.text.trim(), query.mode) {
         ("", _) => {
-            convert(index.list(ListQuery::default().filter(filter).limit(MAX_ITEMS))?, |found| {
-                Item {
-                    key: found.session_key,
-                    title: found.title,
-                    cwd: found.cwd,
-                    time: found.ended_at,
-                    reason: Reason::Recent,
-                }
+            index.list(ListQuery::default().filter(filter).limit(MAX_ITEMS))?.map(|found| Item {
+                key: found.session_key,
+                title: found.title,
+                cwd: found.cwd,
+                time: found.ended_at,
+                reason: Reason::Recent,
             })
         }
         (text, Mode::Text) => {
-            convert(index.search(Search::new(text).filter(filter).limit(MAX_ITEMS))?, |hit| {
-                let reason = Reason::Match {
-                    event: hit.r#ref,
-                    kind: hit.kind,
-                    snippet: hit.snippet,
-                    matches: hit.matches,
-                };
-                Item {
-                    key: hit.session_key,
-                    title: hit.title,
-                    cwd: hit.cwd,
-                    time: hit.timestamp,
-                    reason,
-                }
-            })
+            let syntax = if query.is_pasted { Syntax::Pasted } else { Syntax::Words };
+            index.search(Search::new(text).syntax(syntax).filter(filter).limit(MAX_ITEMS))?.map(
+                |hit| {
+                    let Hit { kind, snippet, matches, missing, answer, .. } = hit;
+
+                    let reason =
+                        Reason::Match { event: hit.r#ref, kind, snippet, matches, missing, answer };
+                    Item {
+                        key: hit.session_key,
+                        title: hit.title,
+                        cwd: hit.cwd,
+                        time: hit.timestamp,
+                        reason,
+                    }
+                },
+            )
         }
         (text, Mode::File) => {
-            let mut query = FileQuery::new(text).filter(filter).limit(MAX_ITEMS);
-            query.folder = Some(folder.to_owned());
-            convert(index.by_file(&query)?.page, |found| {
+            let query = FileQuery::new(text).folder(folder).filter(filter).limit(MAX_ITEMS);
+            index.by_file(&query)?.page.map(|found| {
                 let (time, reason) = (found.last_timestamp, Reason::Paths(found.paths));
                 Item { key: found.session_key, title: found.title, cwd: found.cwd, time, reason }
             })
@@ -204,6 +248,14 @@ fn preview(index: &Index, of: Item) -> Option<Preview> {
         Err(Error::Cancelled) => return None,
         shown => shown.map(|page| page.results).unwrap_or_default(),
     };
+    let answer = match &of.reason {
+        Reason::Match { answer: Some(answer), .. }
+            if shown.iter().all(|event| event.r#ref != answer.r#ref) =>
+        {
+            Some(("answer".to_owned(), Some(answer.text.clone())))
+        }
+        _ => None,
+    };
     let events = shown.into_iter().map(|event| {
         let label = event
             .tool_name
@@ -222,5 +274,5 @@ fn preview(index: &Index, of: Item) -> Option<Preview> {
     files.sort_by(|a, b| (&a.0, !a.1).cmp(&(&b.0, !b.1)));
     files.dedup_by(|a, b| a.0 == b.0);
     files.sort_by_key(|&(_, is_written)| !is_written);
-    Some(Preview { events: events.collect(), files, of })
+    Some(Preview { events: events.chain(answer).collect(), files, of })
 }

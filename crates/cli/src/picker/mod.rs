@@ -18,7 +18,7 @@ use ratatui::DefaultTerminal;
 
 use self::{
     fetch::{Fetcher, Item, Message, Reason},
-    state::{Action, State},
+    state::{Choice, State},
 };
 use crate::{
     app::{App, Found},
@@ -30,7 +30,7 @@ use crate::{
 const BUSY_POLL: Duration = Duration::from_millis(1);
 const IDLE_POLL: Duration = Duration::from_millis(100);
 
-pub(crate) fn run(globals: Globals) -> Result<Found> {
+pub(crate) fn run(globals: Globals, query: String) -> Result<Found> {
     let (sender, messages) = mpsc::channel();
     let reporter = sender.clone();
     let app =
@@ -40,7 +40,7 @@ pub(crate) fn run(globals: Globals) -> Result<Found> {
         std::process::exit(130);
     })?;
     let mut fetcher = Fetcher::start(&app, sender);
-    let mut state = State::new(&app);
+    let mut state = State::new(&app, query);
     loop {
         let action = {
             let mut screen = FullScreen::enter()?;
@@ -89,20 +89,20 @@ fn interact(
             Some(Event::Paste(text)) => state.insert(&text),
             _ => {}
         }
-        match state.take_action() {
+        match state.take_choice() {
             None => {}
-            Some(Action::Quit) => return Ok(Leave::Quit),
-            Some(Action::Show(Item { reason: Reason::Match { event, .. }, .. })) => {
+            Some(Choice::Quit) => return Ok(Leave::Quit),
+            Some(Choice::Show(Item { reason: Reason::Match { event, .. }, .. })) => {
                 return Ok(Leave::Show(event.to_string()));
             }
-            Some(Action::Show(item)) => return Ok(Leave::Show(item.key.to_string())),
-            Some(Action::Copy(Item { key, .. })) => {
+            Some(Choice::Show(item)) => return Ok(Leave::Show(item.key.to_string())),
+            Some(Choice::Copy(Item { key, .. })) => {
                 let id = fetcher.index().abbreviate(&[&key], usize::MAX)?.concat();
                 execute!(io::stdout(), CopyToClipboard::to_clipboard_from(&id))?;
                 (state.notice, is_dirty) = (Some(format!("Copied {id}")), true);
             }
             // A session that cannot be resumed is no reason to lose the search.
-            Some(Action::Resume(Item { key, .. })) => {
+            Some(Choice::Resume(Item { key, .. })) => {
                 match Resume::new(&fetcher.index(), key.as_str())
                     .and_then(|resume| resume.check_folder().map(|()| resume))
                 {

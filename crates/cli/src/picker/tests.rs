@@ -4,8 +4,8 @@ use sidx_query::{Agent, Kind, Progress, SessionKey};
 
 use super::{
     draw,
-    fetch::{Item, Message, Preview, Reason},
-    state::{Action, State},
+    fetch::{Item, Listing, Message, Preview, Reason},
+    state::{Choice, State},
 };
 use crate::output::Places;
 
@@ -13,7 +13,15 @@ fn item(id: &str, title: &str, snippet: &str) -> Item {
     let at = snippet.find("retry").unwrap();
     let (event, matches) =
         ("9c41e7:03b2a6d1f54e".parse().unwrap(), std::iter::once(at..at + 5).collect());
-    let reason = Reason::Match { event, kind: Kind::Prompt, snippet: snippet.to_owned(), matches };
+    let missing = Vec::from_iter((!snippet.contains("gateway")).then(|| "gateway".to_owned()));
+    let reason = Reason::Match {
+        event,
+        kind: Kind::Prompt,
+        snippet: snippet.to_owned(),
+        matches,
+        missing,
+        answer: None,
+    };
     let time = "2026-03-09T12:00:00Z".parse().ok();
     Item {
         key: SessionKey::new(Agent::Claude, None, id),
@@ -25,7 +33,7 @@ fn item(id: &str, title: &str, snippet: &str) -> Item {
 }
 
 fn typed(text: &str) -> State {
-    let mut state = State::with(Places::new("/".as_ref()), true);
+    let mut state = State::with(Default::default(), Places::new("/".as_ref()), true);
     state.insert(text);
     state
 }
@@ -49,8 +57,11 @@ fn answer(state: &mut State) {
     ];
     let files = vec![("/srv/shop/src/retry.rs".to_owned(), true), ("/etc/hosts".to_owned(), false)];
     let preview = Preview { of: items[0].clone(), events, files };
-    state.receive(Message::Items { query: state.query.clone(), answer: Ok((items, false, true)) });
-    state.receive(Message::Preview(preview));
+    state.receive(Message::Items {
+        query: state.query.clone(),
+        answer: Ok(Listing { items, ..Listing::default() }),
+    });
+    state.receive(Message::Preview(Box::new(preview)));
 }
 
 fn screen(state: &State, width: u16, height: u16) -> String {
@@ -82,7 +93,7 @@ fn enter_waits_for_the_answer_to_all_that_was_typed() {
     let stale = state.query.clone();
     [KeyCode::Char('y'), KeyCode::Enter].into_iter().for_each(|key| state.press(key.into()));
     state.receive(Message::Items { query: stale, answer: Ok(Default::default()) });
-    assert_eq!(state.take_action(), None);
+    assert_eq!(state.take_choice(), None);
     answer(&mut state);
-    assert_eq!(state.take_action(), Some(Action::Resume(state.items[0].clone())));
+    assert_eq!(state.take_choice(), Some(Choice::Resume(state.listing.items[0].clone())));
 }

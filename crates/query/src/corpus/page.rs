@@ -24,6 +24,14 @@ pub struct Page<T> {
     pub coverage: Coverage,
 }
 
+impl<T> Page<T> {
+    /// The page with each result converted.
+    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
+        let Self { results, next, suggestion, coverage } = self;
+        Page { results: results.into_iter().map(convert).collect(), next, suggestion, coverage }
+    }
+}
+
 impl<T: Maskable> Maskable for Page<T> {
     fn mask(&mut self, masker: &Masker) {
         // A cursor is opaque, and must come back as it went.
