@@ -23,12 +23,18 @@ pub(super) struct Prospect {
 
 /// A session that has enough of the question.
 pub(super) struct Assessment<'a> {
+    /// Its best turns, the best first. There is at least one.
+    pub(super) turns: Vec<Contender<'a>>,
+    /// For each keyword that the session has, whether it has it as typed.
+    pub(super) keywords: Vec<Option<bool>>,
+}
+
+pub(super) struct Contender<'a> {
+    /// The session's score, going by this turn.
     pub(super) score: f32,
     /// A clue in the entry to show.
     pub(super) shown: Clue<'a>,
     pub(super) passages: Vec<Passage<'a>>,
-    /// For each keyword that the session has, whether it has it as typed.
-    pub(super) keywords: Vec<Option<bool>>,
 }
 
 pub(super) struct Assessor<'s> {
@@ -52,7 +58,7 @@ impl Assessor<'_> {
         };
         let keywords = self.keywords(&clues);
         Ok(Prospect {
-            score: Grader::new(question).grade(&clues).map(|grade| grade.score),
+            score: Grader::new(question).grades(&clues).first().map(|grade| grade.score),
             may_be_exact: sure().all(|(nth, _)| keywords[nth] == Some(true)),
             may_have_phrase: n_sure == 0 || clues.list.chunk_by(Clue::shares_entry).any(has_all),
         })
@@ -61,17 +67,18 @@ impl Assessor<'_> {
     /// `None` if the session has too little of the question.
     pub(super) fn assess<'a>(&self, spans: &[&'a LiveSpan<'a>]) -> Result<Option<Assessment<'a>>> {
         let mut clues = self.clues(spans)?;
-        let Some(grade) = self.confirmed_grade(&mut clues)? else { return Ok(None) };
+        let grades = self.confirmed_grades(&mut clues)?;
         let passage = |entry| {
             let clues: &[Clue<'a>] = &clues.list[entry];
             Passage { clue: clues[0], strength: clues.iter().map(Clue::strength).sum() }
         };
-        Ok(Some(Assessment {
+        let contender = |grade: &Grade| Contender {
             score: grade.score,
             shown: clues.list[grade.shown.start],
             passages: grade.passages(&clues).into_iter().map(passage).collect(),
-            keywords: self.keywords(&clues),
-        }))
+        };
+        let turns: Vec<_> = grades.iter().map(contender).collect();
+        Ok((!turns.is_empty()).then(|| Assessment { turns, keywords: self.keywords(&clues) }))
     }
 
     fn clues<'a>(&self, spans: &[&'a LiveSpan<'a>]) -> Result<Clues<'a>> {
@@ -92,15 +99,15 @@ impl Assessor<'_> {
 
     /// Postings prove their leads, but do not know which are in secrets. So a guarded query reads
     /// the entries that a grade rests on, corrects their clues, and grades again until none changes.
-    fn confirmed_grade(&self, clues: &mut Clues<'_>) -> Result<Option<Grade>> {
+    fn confirmed_grades(&self, clues: &mut Clues<'_>) -> Result<Vec<Grade>> {
         let mut grader = Grader::new(self.leads.spotter.question);
         let mut texts = TextCache::default();
         loop {
-            let Some(grade) = grader.grade(clues) else { return Ok(None) };
-            if self.view.guard().is_none() {
-                return Ok(Some(grade));
+            let grades = grader.grades(clues);
+            if self.view.guard().is_none() || grades.is_empty() {
+                return Ok(grades);
             }
-            let mut witnesses = grader.witnesses(clues, &grade);
+            let mut witnesses = grader.witnesses(clues, &grades);
             witnesses.sort_unstable();
             let mut has_changed = false;
             for at in witnesses {
@@ -109,7 +116,7 @@ impl Assessor<'_> {
                 }
             }
             if !has_changed {
-                return Ok(Some(grade));
+                return Ok(grades);
             }
             // One secret is often repeated many times, so grading after each would be quadratic.
             for at in 0..clues.list.len() {

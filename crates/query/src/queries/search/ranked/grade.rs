@@ -85,11 +85,16 @@ const IN_NEIGHBOUR: f32 = 0.8;
 const SHORT_CONVERSATION: f32 = 1_000.0;
 const LONG_CONVERSATION: f32 = 30_000.0;
 
+/// This many turns, if their scores are this near the best, may yet prove better by their text.
+const MAX_RIVAL_TURNS: usize = 4;
+const RIVAL_MARGIN: f32 = 3.0;
+
+/// A session's score, going by one of its turns.
 pub(super) struct Grade {
     pub(super) score: f32,
     /// The clues of the entry to show, as indices into [`Clues::list`].
     pub(super) shown: Range<usize>,
-    /// Those of the best turn.
+    /// Those of the turn.
     turn: Range<usize>,
 }
 
@@ -120,23 +125,30 @@ impl<'q> Grader<'q> {
         }
     }
 
-    /// `None` if no turn has enough of the question.
-    pub(super) fn grade(&mut self, clues: &Clues<'_>) -> Option<Grade> {
-        let mut best: Option<Grade> = None;
-        for turn in chunks(&clues.list, 0..clues.list.len(), |a, b| a.turn == b.turn) {
-            let grade = self.grade_turn(&clues.list, turn);
-            if grade.as_ref().map(|grade| grade.score) > best.as_ref().map(|best| best.score) {
-                best = grade;
-            }
+    /// The session's score by each of its best turns, the best first. None may have enough of the
+    /// question.
+    pub(super) fn grades(&mut self, clues: &Clues<'_>) -> Vec<Grade> {
+        let turns = chunks(&clues.list, 0..clues.list.len(), |a, b| a.turn == b.turn);
+        let mut grades: Vec<_> =
+            turns.filter_map(|turn| self.grade_turn(&clues.list, turn)).collect();
+        grades.sort_by(|a, b| b.score.total_cmp(&a.score));
+        grades.truncate(MAX_RIVAL_TURNS);
+        if let Some(best) = grades.first().map(|best| best.score) {
+            grades.retain(|grade| grade.score >= best - RIVAL_MARGIN);
+            let of_session = self.score_session(clues);
+            grades.iter_mut().for_each(|grade| grade.score += of_session);
         }
-        best.map(|best| Grade { score: best.score + self.score_session(clues), ..best })
+        grades
     }
 
-    /// The clues that `grade` rests on, with one for each keyword that the session has, and has as
+    /// The clues that `grades` rest on, with one for each keyword that the session has, and has as
     /// typed. If these hold, no other can change what is said of the session.
-    pub(super) fn witnesses(&mut self, clues: &Clues<'_>, grade: &Grade) -> Vec<usize> {
-        self.witnesses = Some(grade.passages(clues).into_iter().flatten().collect());
-        self.grade_turn(&clues.list, grade.turn.clone());
+    pub(super) fn witnesses(&mut self, clues: &Clues<'_>, grades: &[Grade]) -> Vec<usize> {
+        self.witnesses =
+            Some(grades.iter().flat_map(|grade| grade.passages(clues)).flatten().collect());
+        for grade in grades {
+            self.grade_turn(&clues.list, grade.turn.clone());
+        }
         self.score_session(clues);
         self.sum_of_best(&clues.list, 0..clues.list.len(), |clue| {
             1.0 + f32::from(clue.lead.is_typed)
@@ -263,7 +275,7 @@ impl Mix {
 }
 
 impl Grade {
-    /// The clues of the entries that are most worth reading: the one to show, and the best turn's
+    /// The clues of the entries that are most worth reading: the one to show, and the turn's
     /// first prompt and last reply.
     pub(super) fn passages(&self, clues: &Clues<'_>) -> Vec<Range<usize>> {
         let with_role = |role| {

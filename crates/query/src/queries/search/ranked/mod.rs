@@ -18,9 +18,11 @@ pub(super) mod paste;
 pub(super) mod question;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use sidx_store::TextCache;
 
 use self::{
-    assess::{Assessment, Assessor, Prospect},
+    assess::{Assessment, Assessor, Contender, Prospect},
     keyword::KeywordIx,
     leads::Leads,
     nearness::Nearness,
@@ -41,7 +43,7 @@ use crate::{corpus::ix::Owner, error::Result};
 const PHRASE_SCORE: f32 = 100.0;
 
 /// How many of the best sessions are ordered by their text. Further down it changes little.
-const N_READ: usize = 20;
+const N_READ: usize = 12;
 
 /// A page of results, and the cursor of the next. `earlier` are the rarities of an earlier page.
 pub(super) fn search<'a>(
@@ -142,26 +144,25 @@ impl<'q, 'a> Bands<'q, 'a> {
             self.prospects.iter().filter_map(|(&owner, prospect)| Some((owner, prospect.score?)));
         let bounds = scores.map(|(owner, score)| pager.found(by_owner.of(owner)[0], 0, score, ()));
         let place = |assessment: Assessment<'a>| {
-            pager.found(
-                assessment.shown.live,
-                assessment.shown.lead.entry,
-                assessment.score,
-                assessment,
-            )
+            let Contender { score, shown, .. } = assessment.turns[0];
+            pager.found(shown.live, shown.lead.entry, score, assessment)
         };
         let mut results = pager.best_first(bounds.collect::<Result<_>>()?, |bound| {
             assessor.assess(by_owner.of(bound.live.owner))?.map(place).transpose()
         })?;
 
         let nearness = Nearness::new(self.searched.view, assessor.leads);
-        let best = &results[..n_read.min(results.len())];
-        let gains = map_all(best, |found| nearness.score(&found.detail.passages))?;
-        let read = results
-            .drain(..gains.len())
-            .zip(gains)
-            .map(|(found, gain)| place(Assessment { score: found.score + gain, ..found.detail }));
-        let read = read.collect::<Result<Vec<_>>>()?;
-        results.extend(read);
+        let rest = results.split_off(n_read.min(results.len()));
+        let read = results.into_par_iter().map_init(TextCache::default, |texts, found| {
+            let mut assessment = found.detail;
+            for turn in &mut assessment.turns {
+                turn.score += nearness.score(&turn.passages, texts)?;
+            }
+            assessment.turns.sort_by(|a, b| b.score.total_cmp(&a.score));
+            place(assessment)
+        });
+        let mut results = read.collect::<Result<Vec<_>>>()?;
+        results.extend(rest);
         Ok(self.given(results))
     }
 

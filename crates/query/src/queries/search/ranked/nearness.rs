@@ -31,7 +31,7 @@ const OPENING_BYTES: usize = 170;
 /// How many occurrences after one are tried as its neighbour. Several can be in one term.
 const LOOKAHEAD: usize = 4;
 
-/// An entry of a session's best turn.
+/// An entry of one of a session's best turns.
 #[derive(Clone, Copy)]
 pub(super) struct Passage<'a> {
     /// One of its clues.
@@ -72,8 +72,8 @@ impl<'n> Nearness<'n> {
     }
 
     /// What these entries add to their session's score.
-    pub(super) fn score(&self, passages: &[Passage<'_>]) -> Result<f32> {
-        let (question, mut texts) = (self.leads.spotter.question, TextCache::default());
+    pub(super) fn score(&self, passages: &[Passage<'_>], texts: &mut TextCache) -> Result<f32> {
+        let question = self.leads.spotter.question;
         let (mut neighbours, mut fillers, mut opening) = (HashSet::default(), 0.0_f32, 0.0_f32);
         for Passage { clue, strength } in passages {
             let found = texts.with_text(clue.live.span.segment, clue.lead.entry, |text| {
