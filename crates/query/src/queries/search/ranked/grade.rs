@@ -211,8 +211,8 @@ impl<'q> Grader<'q> {
                 }
             };
             // A title is shown beside the snippet anyway.
-            let appeal = if role == Role::Title { 0.5 } else { 1.0 };
-            offer(&mut shown, appeal * (mix.window * mix.of(role) * strength + coverage));
+            let appeal = if role == Role::Title { 0.5 } else { mix.of(role) };
+            offer(&mut shown, appeal * (mix.window * strength + coverage));
             for (best, (roles, weight)) in by_role.iter_mut().zip(mix.entries) {
                 offer(best, weight * strength * f32::from(roles.contains(&role)));
             }

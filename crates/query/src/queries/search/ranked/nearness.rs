@@ -26,7 +26,7 @@ const PASTED_PAIRS: f32 = 10.0;
 const FILLER_WORTH: f32 = 0.1;
 
 /// A prompt or a reply says what it is about within this many bytes.
-const OPENING_BYTES: usize = 170;
+const OPENING_BYTES: usize = 200;
 
 /// How many occurrences after one are tried as its neighbour. Several can be in one term.
 const LOOKAHEAD: usize = 4;
