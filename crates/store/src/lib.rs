@@ -37,6 +37,7 @@ pub use record::{
 pub use segment::{
     Row, Segment, TextSlot, Traits,
     builder::{Builder, SpanEnd, StoredEntry},
+    joints::Joint,
     paths::{PathPosting, fold_path},
     reader::SegmentReader,
     spill::Spill,

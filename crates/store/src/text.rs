@@ -172,6 +172,16 @@ pub fn pair(folded: &str, first: &Range<usize>, second: &Range<usize>) -> Option
         .then_some(first.start..second.end)
 }
 
+/// The places of each `?` with the two letters before it. These are indexed as terms too, so that
+/// postings can tell which entries may have a question's last word as it was typed.
+pub fn question_ends(folded: &str) -> impl Iterator<Item = Range<usize>> {
+    let ends = memchr::memchr_iter(b'?', folded.as_bytes())
+        .filter_map(|at| Some(at.checked_sub(2)?..at + 1));
+    ends.filter(|end| {
+        folded.as_bytes()[end.start..end.end - 1].iter().all(u8::is_ascii_alphanumeric)
+    })
+}
+
 /// One bit for each byte that may be part of a term, and one for each that is not ASCII.
 #[inline]
 fn classify(chunk: &[u8; 64]) -> (u64, u64) {

@@ -1,9 +1,11 @@
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{
-    Backing, EARLIEST_TIME, Head, PackedRow, ROWS_PER_PAGE, Segment, TextSlot, paths::PathsBuilder,
-    terms::TermsBuilder, texts::TextsBuilder,
+    Backing, EARLIEST_TIME, Head, PackedRow, ROWS_PER_PAGE, Segment, TextSlot, joints::JointFilter,
+    paths::PathsBuilder, terms::TermsBuilder, texts::TextsBuilder,
 };
 use crate::{
     part::{self, Checked, PartWriter},
@@ -55,6 +57,8 @@ pub struct Builder {
     rows: Vec<PackedRow>,
     tools: HashMap<String, u16>,
     texts: TextsBuilder,
+    /// By the number of their block.
+    joints: BTreeMap<usize, JointFilter>,
     terms: TermsBuilder,
     paths: PathsBuilder,
     /// The first entry with each text, by the text's hash. Files get read again and again.
@@ -75,6 +79,7 @@ impl Builder {
             rows: Vec::new(),
             tools: [(String::new(), 0)].into_iter().collect(),
             texts: TextsBuilder::default(),
+            joints: BTreeMap::new(),
             terms: TermsBuilder::default(),
             paths: PathsBuilder::default(),
             known: HashMap::default(),
@@ -98,10 +103,11 @@ impl Builder {
             self.terms.repeat(twin);
             (place, self.traits[twin as usize][1])
         } else {
-            let place =
-                self.texts.add(&text, entry.class & StoredEntry::BULKY != 0, &mut self.parts);
+            let is_bulky = entry.class & StoredEntry::BULKY != 0;
+            let place = self.texts.add(&text, is_bulky, &mut self.parts);
+            let joints = is_bulky.then(|| self.joints.entry(place.block()).or_default());
             self.known.insert(hash, (self.rows.len() as u32, place));
-            (place, ((self.terms.add(&text) as f32 + 1.0).log2() * 8.0) as u8)
+            (place, ((self.terms.add(&text, joints) as f32 + 1.0).log2() * 8.0) as u8)
         };
         let tool = match (self.tools.get(entry.tool), u16::try_from(self.tools.len())) {
             (Some(&tool), _) => tool,
@@ -154,13 +160,18 @@ impl Builder {
 
     /// The finished segment, in memory.
     pub fn finish(self) -> Segment {
-        let Self { mut parts, records, traits, rows, tools, texts, terms, paths, .. } = self;
+        let Self { mut parts, records, traits, rows, tools, texts, joints, terms, paths, .. } =
+            self;
         let mut tools: Vec<_> = tools.into_iter().collect();
         tools.sort_unstable_by_key(|&(_, number)| number);
         let head = part::archive(&Head {
             records,
             tools: tools.into_iter().map(|(name, _)| name).collect(),
             texts: texts.finish(&mut parts),
+            joints: joints
+                .iter()
+                .map(|(&block, filter)| (block as u32, parts.write_bytes(&*filter.0)))
+                .collect(),
             rows: rows.chunks(ROWS_PER_PAGE).map(|page| parts.write(&page.to_vec())).collect(),
             terms: terms.finish(&mut parts),
             paths: paths.finish(&mut parts),

@@ -5,6 +5,7 @@
 //!       ├─ traits ───── two bytes for each entry: all that ranking needs
 //!       ├─ rows ─────── pages of entries: event, time, tool, and the place of the text
 //!       ├─ texts ────── zstd blocks of whole entries
+//!       ├─ joints ───── for each block of tool text, a filter of the words side by side in it
 //!       ├─ terms ────── trigram → blocks of terms → (entry, frequency)
 //!       └─ paths ────── trigram → blocks of paths → (record, op, time)
 //! ```
@@ -12,6 +13,7 @@
 //! A part carries the checksum of what it points to, so the head vouches for every byte below it.
 
 pub(crate) mod builder;
+pub(crate) mod joints;
 mod lexicon;
 pub(crate) mod paths;
 pub(crate) mod reader;
@@ -56,6 +58,8 @@ pub(crate) struct Head {
     traits: Part,
     rows: Vec<Part>,
     texts: Vec<Part>,
+    /// The numbers of the blocks of tool text in order, each with its filter.
+    joints: Vec<(u32, Part)>,
     terms: lexicon::Lexicon,
     paths: lexicon::Lexicon,
 }

@@ -117,6 +117,7 @@ impl<'a> SegmentReader<'a> {
         let files = head.records.iter().filter(|record| record.summary.is_some());
         let spans = files.flat_map(|record| [&record.extent.accesses, &record.extent.checkpoint]);
         let listed = head.texts.iter().chain(head.rows.iter()).chain(spans).chain([&head.traits]);
+        let listed = listed.chain(head.joints.iter().map(|filter| &filter.1));
         let mut parts = self.long_lists()?;
         parts.extend(
             listed.map(|part| part.get()).chain(head.terms.parts()).chain(head.paths.parts()),

@@ -12,6 +12,7 @@ use rkyv::{Archive, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{
+    joints::{Joint, JointFilter},
     lexicon::{self, Block, Lexicon},
     reader::SegmentReader,
 };
@@ -84,8 +85,8 @@ fn hash([low, high]: [u64; 2]) -> u64 {
 }
 
 impl TermsBuilder {
-    /// Adds the next entry, and returns its number of terms.
-    pub(super) fn add(&mut self, text: &str) -> u32 {
+    /// Adds the next entry, notes its `joints`, and returns its number of terms.
+    pub(super) fn add(&mut self, text: &str, mut joints: Option<&mut JointFilter>) -> u32 {
         let Self { table, spellings, spelling_ends, postings, folded, .. } = self;
         text::fold_into(text, Case::Ignore, folded);
         // The padding lets every short term be loaded as 16 bytes.
@@ -123,10 +124,15 @@ impl TermsBuilder {
         text::for_each_term(folded, |term| {
             n_terms += 1;
             pairs.extend(text::pair(folded, &previous, &term));
+            if let Some(joints) = &mut joints
+                && previous.end + 1 == term.start
+            {
+                joints.extend(Joint::at(bytes, previous.end));
+            }
             previous = term.clone();
             add(term);
         });
-        pairs.into_iter().for_each(add);
+        pairs.into_iter().chain(text::question_ends(folded)).for_each(add);
         self.entry_ends.push(self.postings.len() as u32);
         n_terms
     }

@@ -31,6 +31,9 @@ impl Need {
                 (is_whole || term.start > 0, is_whole || term.end < folded.len());
             terms.push(Self::Term(TermPattern { text: folded[term].to_owned(), at_start, at_end }));
         });
+        terms.extend(
+            text::question_ends(folded).map(|end| Self::Term(TermPattern::whole(&folded[end]))),
+        );
         Self::all(terms)
     }
 

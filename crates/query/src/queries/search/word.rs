@@ -10,7 +10,10 @@ use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Class, Hir, HirKind};
 use sidx_secrets::Masker;
-use sidx_store::text::{self, Case, Unfolder};
+use sidx_store::{
+    Joint,
+    text::{self, Case, Unfolder},
+};
 
 use super::{
     need::Need,
@@ -73,6 +76,8 @@ pub(super) struct Word {
     /// Whether an entry that has those terms surely has the word, so that its text need not be
     /// read.
     pub(super) is_proved_by_terms: bool,
+    /// The joints that a text with the word must have.
+    pub(super) joints: Vec<Joint>,
     matcher: Matcher,
 }
 
@@ -186,6 +191,7 @@ fn regex(search: &Search) -> Result<Word> {
         is_quoted: false,
         need,
         is_proved_by_terms: false,
+        joints: Vec::new(),
         matcher: Matcher::Regex { regex: regex.map_err(Error::invalid)?, sees_blanks },
     })
 }
@@ -204,7 +210,8 @@ fn sees_blanks(hir: &Hir) -> bool {
 impl Word {
     pub(super) fn literal(typed: &str, case: Case, is_whole: bool) -> Self {
         let literal = text::fold(typed, case);
-        let need = Need::of_literal(&text::fold(typed, Case::Ignore), is_whole);
+        let caseless = text::fold(typed, Case::Ignore);
+        let need = Need::of_literal(&caseless, is_whole);
         let is_one_term = matches!(&need, Need::Term(term) if term.text == literal);
         let folded = Box::new(Finder::new(&literal).into_owned());
         Self {
@@ -212,6 +219,7 @@ impl Word {
             is_quoted: false,
             need,
             is_proved_by_terms: is_one_term && case == Case::Ignore,
+            joints: Joint::all_in(&caseless),
             matcher: Matcher::Literal { folded, case, is_whole },
         }
     }

@@ -27,6 +27,8 @@ enum BlockState {
     Kept(TextBlock, Vec<AtomicU8>),
     /// For each text, the set of words in it.
     Judged(Vec<WordSet>),
+    /// No text of it has any of the words.
+    RuledOut,
 }
 
 const UNTRIED: u8 = 2;
@@ -55,11 +57,15 @@ impl<'a> Texts<'a> {
         let known = match cell.get() {
             Some(known) => known,
             None => {
-                let known = self.learn(self.read(segment, place)?)?;
+                let known = match self.may_have_any(segment, place)? {
+                    true => self.learn(self.read(segment, place)?)?,
+                    false => BlockState::RuledOut,
+                };
                 cell.get_or_init(|| known)
             }
         };
         match known {
+            BlockState::RuledOut => Ok(false),
             BlockState::Judged(sets) => Ok(sets[place.slot()].contains(word)),
             BlockState::Kept(block, verdicts) => {
                 let verdict = &verdicts[place.slot() * self.words.len() + word];
@@ -74,6 +80,17 @@ impl<'a> Texts<'a> {
                 Ok(verdict.load(Relaxed) == 1)
             }
         }
+    }
+
+    fn may_have_any(&self, segment: usize, place: TextSlot) -> Result<bool> {
+        for Word { joints, .. } in self.words {
+            if joints.is_empty()
+                || self.view.reader.segment(segment).may_have_joints(place.block(), joints)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Keeps the block, or else matches every word against all its texts now, which is cheap beside
