@@ -20,6 +20,9 @@ use crate::{
 /// A term in fewer entries than this gains no more weight, unless there are few entries in all.
 const MIN_FREQUENCY: usize = 8;
 
+/// Below this, no term is common, whatever its share of the entries.
+const MIN_COMMON_FREQUENCY: usize = 256;
+
 /// A span whose session passes the filter.
 pub(super) struct LiveSpan<'a> {
     pub(super) span: Span<'a>,
@@ -122,6 +125,11 @@ impl<'a> Searched<'a> {
                 Some(tool) => span.segment.row(entry)?.tool.eq_ignore_ascii_case(tool),
                 None => true,
             })
+    }
+
+    /// Whether a term that is in this many of the entries is among the commonest.
+    pub(super) fn is_common(&self, frequency: usize) -> bool {
+        frequency > (self.n_entries / 100).max(MIN_COMMON_FREQUENCY)
     }
 
     /// The rarity of a term that is in this many of the entries.

@@ -5,6 +5,7 @@ use sidx_store::TextCache;
 use super::{
     clues::{Clue, Clues},
     grade::{Grade, Grader},
+    keyword::KeywordIx,
     leads::Leads,
     nearness::Passage,
     question::Token,
@@ -38,30 +39,44 @@ pub(super) struct Contender<'a> {
 }
 
 pub(super) struct Assessor<'s> {
-    pub(super) view: &'s View<'s>,
+    view: &'s View<'s>,
     pub(super) leads: &'s Leads<'s>,
+    /// For each keyword, whether an entry with the phrase is sure to have a lead for it.
+    is_in_phrase: Vec<bool>,
 }
 
-impl Assessor<'_> {
+impl<'s> Assessor<'s> {
+    pub(super) fn new(view: &'s View<'s>, leads: &'s Leads<'s>) -> Self {
+        let question = leads.spotter.question;
+        let is_in_phrase =
+            |(nth, _)| leads.is_complete(nth) || question.inside_phrase.contains(&nth);
+        Self { view, leads, is_in_phrase: question.numbered().map(is_in_phrase).collect() }
+    }
+
     /// `spans` are all those of one owner, in the order of their sources.
     pub(super) fn prospect<'a>(&self, spans: &[&'a LiveSpan<'a>]) -> Result<Prospect> {
         let question = self.leads.spotter.question;
         let clues = self.clues(spans)?;
-        let sure = || question.numbered().filter(|(_, keyword)| keyword.is_found_anywhere());
-        let n_sure = sure().count();
+        let is_in_phrase =
+            |clue: &&Clue<'_>| clue.lead.is_typed && self.is_in_phrase[clue.lead.keyword];
+        let n_in_phrase = self.is_in_phrase.iter().filter(|&&is_in| is_in).count();
         let has_all = |entry: &[Clue<'_>]| {
-            let is_sure =
-                |clue: &&Clue<'_>| question.keywords[clue.lead.keyword].is_found_anywhere();
-            entry.len() >= n_sure
+            entry.len() >= n_in_phrase
                 && entry[0].is_own
-                && entry.iter().filter(is_sure).filter(|clue| clue.lead.is_typed).count() == n_sure
+                && entry.iter().filter(is_in_phrase).count() == n_in_phrase
         };
-        let keywords = self.keywords(&clues);
         Ok(Prospect {
             score: Grader::new(question).grades(&clues).first().map(|grade| grade.score),
-            may_be_exact: sure().all(|(nth, _)| keywords[nth] == Some(true)),
-            may_have_phrase: n_sure == 0 || clues.list.chunk_by(Clue::shares_entry).any(has_all),
+            may_be_exact: self.may_be_exact(&self.keywords(&clues)),
+            may_have_phrase: n_in_phrase == 0
+                || clues.list.chunk_by(Clue::shares_entry).any(has_all),
         })
+    }
+
+    /// Whether a session with these [keywords](Assessment::keywords) may have every word as typed.
+    pub(super) fn may_be_exact(&self, keywords: &[Option<bool>]) -> bool {
+        let mut all = KeywordIx::range(0..keywords.len()).zip(keywords);
+        all.all(|(nth, &is_typed)| is_typed == Some(true) || !self.leads.is_complete(nth))
     }
 
     /// `None` if the session has too little of the question.
@@ -149,7 +164,7 @@ impl Assessor<'_> {
             let keyword = Token::Keyword(lead.keyword);
             let clear = || found.iter().filter(|occurrence| occurrence.token == keyword);
             let form = clear().map(|occurrence| occurrence.form).max().min(Some(lead.form));
-            let is_typed = clear().any(|occurrence| occurrence.is_typed);
+            let is_typed = lead.is_typed && clear().any(|occurrence| occurrence.is_typed);
             has_changed |= (form, is_typed) != (Some(lead.form), lead.is_typed);
             match form {
                 Some(form) => (lead.form, lead.is_typed) = (form, is_typed),

@@ -158,25 +158,22 @@ impl<'q> Grader<'q> {
 
     fn score_session(&mut self, clues: &Clues<'_>) -> f32 {
         let (mix, n_keywords) = (self.mix, self.best.len() as f32);
-        let mut sum = |measure: &dyn Fn(&Clue<'_>) -> f32| {
-            self.sum_of_best(&clues.list, 0..clues.list.len(), measure)
-        };
-        let anywhere = sum(&|clue| mix.weigh(clue));
+        let all = 0..clues.list.len();
+        let anywhere = self.sum_of_best(&clues.list, all.clone(), |clue| mix.weigh(clue));
         let mut has_all = |fits: fn(Role) -> bool| {
-            f32::from(
-                sum(&|clue| f32::from(clue.lead.form >= Form::Joined && fits(clue.role)))
-                    == n_keywords,
-            )
+            let has =
+                |clue: &Clue<'_>| f32::from(clue.lead.form >= Form::Joined && fits(clue.role));
+            self.sum_of_best(&clues.list, all.clone(), has) == n_keywords
         };
-        let (all_said, all_prompted) =
-            (has_all(Role::is_said), has_all(|role| role == Role::Prompt));
+        let all_said = has_all(Role::is_said);
+        let all_prompted = all_said && has_all(|role| role == Role::Prompt);
         // Two words are often both there by chance, and so are many in a pasted plan.
         let surprise = if n_keywords < 3.0 { 0.4 } else { 3.0 / n_keywords };
         let brevity =
             ((LONG_CONVERSATION + SHORT_CONVERSATION) / (clues.length + SHORT_CONVERSATION)).ln();
         mix.session * anywhere
-            + mix.all_said * all_said
-            + mix.all_prompted * all_prompted * surprise
+            + mix.all_said * f32::from(all_said)
+            + mix.all_prompted * f32::from(all_prompted) * surprise
             + mix.brevity * brevity.max(0.0)
     }
 

@@ -44,6 +44,11 @@ impl Form {
         }
     }
 
+    /// Whether the term is the keyword, and no more.
+    pub(super) fn is_own(self) -> bool {
+        matches!(self, Self::Whole | Self::Inflected)
+    }
+
     /// Whether the term may have the keyword's letters only by chance.
     pub(super) fn is_fragment(self) -> bool {
         self <= Self::Part
@@ -125,35 +130,40 @@ impl Keyword {
         }
     }
 
-    /// Whether its patterns find every entry that has the keyword as a substring.
-    pub(super) fn is_found_anywhere(&self) -> bool {
-        matches!(self.reach, Reach::Forms { .. }) || self.text.starts_with(text::stands_alone)
-    }
-
-    pub(super) fn may_be_misspelt(&self) -> bool {
+    /// Whether the keyword has other endings, may be inside longer terms, and may be misspelt.
+    pub(super) fn is_word(&self) -> bool {
         matches!(self.reach, Reach::Forms { .. })
     }
 
-    /// Patterns that match every term which [`Keyword::form_in`] accepts.
-    pub(super) fn patterns(&self) -> Vec<TermPattern> {
-        let pattern = |text: String, at_start, at_end| TermPattern { text, at_start, at_end };
-        let text = &self.text;
+    /// The pattern of the terms that have the keyword [whole](Form::Whole) or [inflected](Form::Inflected).
+    pub(super) fn own_pattern(&self) -> TermPattern {
         match &self.reach {
-            Reach::Itself => vec![TermPattern::whole(text)],
-            Reach::Short => {
-                let joins = self.joins.iter().map(|join| pattern(join.clone(), false, false));
-                let own = [
-                    TermPattern::whole(text),
+            Reach::Forms { prefix, .. } => {
+                TermPattern { text: prefix.clone(), at_start: true, at_end: false }
+            }
+            _ => TermPattern::whole(&self.text),
+        }
+    }
+
+    /// The patterns of the terms that have it [joined](Form::Joined), and perhaps of those that have it
+    /// as a fragment.
+    pub(super) fn inner_patterns(&self, with_fragments: bool) -> Vec<TermPattern> {
+        let pattern = |text: String, at_start, at_end| TermPattern { text, at_start, at_end };
+        let (text, joins) =
+            (&self.text, self.joins.iter().map(|join| pattern(join.clone(), false, false)));
+        match &self.reach {
+            Reach::Forms { root, .. } if with_fragments => {
+                vec![pattern(root.clone(), false, false)]
+            }
+            Reach::Short if with_fragments => {
+                let parts = [
                     pattern(format!("{text}_"), true, false),
                     pattern(format!("_{text}"), false, true),
                     pattern(format!("_{text}_"), false, false),
                 ];
-                joins.chain(own).collect()
+                joins.chain(parts).collect()
             }
-            Reach::Forms { prefix, root, .. } => {
-                let inflected = (prefix != root).then(|| pattern(prefix.clone(), true, false));
-                inflected.into_iter().chain([pattern(root.clone(), false, false)]).collect()
-            }
+            _ => joins.collect(),
         }
     }
 

@@ -2,10 +2,12 @@
 //!
 //! Only live entries that are searched count, so nothing here depends on how the index grew.
 
-use std::{cmp::Reverse, ops::ControlFlow};
+use std::ops::ControlFlow;
 
+use foldhash::HashSet;
+use rayon::prelude::*;
 use sidx_projector::Class;
-use sidx_store::{SegmentReader, TermPattern, TextCache};
+use sidx_store::{SegmentReader, TermPattern, TextCache, text};
 use sidx_transcript::Kind;
 
 use super::{
@@ -59,6 +61,9 @@ pub(super) struct Leads<'q> {
     /// For each segment, in the order of entries and then of keywords.
     by_segment: Vec<Vec<Lead>>,
     pub(super) spotter: Spotter<'q>,
+    /// For each keyword, whether so many entries have it that its fragments were not looked up. They
+    /// would cost the most, and tell the least.
+    is_common: Vec<bool>,
     pub(super) rarities: Vec<KeywordRarity>,
     /// For each keyword, its share of the question's weight when it is spelt as typed, and when not.
     shares: Vec<[f32; 2]>,
@@ -72,21 +77,27 @@ impl<'q> Leads<'q> {
         question: &'q Question,
         rarities: &[KeywordRarity],
     ) -> Result<Self> {
-        let patterns: Vec<_> =
-            question.keywords.iter().flat_map(|keyword| keyword.patterns()).collect();
-        let by_segment = spans.by_segment(searched.view, |segment, spans| {
-            let forms_in = |term: &str, forms: &mut Vec<_>| {
-                let form = |(nth, keyword): (_, &Keyword)| Some((nth, keyword.form_in(term)?));
-                forms.extend(question.numbered().filter_map(form));
-            };
-            Lookup { searched, question, segment, spans }.leads(&patterns, forms_in)
-        })?;
         let mut leads = Self {
-            by_segment,
+            by_segment: searched.view.reader.segments().map(|_| Vec::new()).collect(),
             spotter: Spotter::new(question),
+            is_common: Vec::new(),
             rarities: rarities.to_vec(),
             shares: Vec::new(),
         };
+        let patterns = question.keywords.iter().map(Keyword::own_pattern).collect();
+        leads.look_up(searched, spans, patterns, |_, form| form.is_own())?;
+
+        let is_common: Vec<_> =
+            leads.counts().iter().map(|counts| searched.is_common(counts.iter().sum())).collect();
+        let patterns = question
+            .numbered()
+            .flat_map(|(nth, keyword)| keyword.inner_patterns(!is_common[nth]))
+            .collect();
+        leads.look_up(searched, spans, patterns, |nth, form| {
+            form == Form::Joined || (form.is_fragment() && !is_common[nth])
+        })?;
+        leads.is_common = is_common;
+
         leads.drop_what_is_only_secret(searched, |form| form != Form::Misspelt)?;
         leads.respell(searched, spans)?;
         leads.drop_what_is_only_secret(searched, |form| form == Form::Misspelt)?;
@@ -97,6 +108,44 @@ impl<'q> Leads<'q> {
         }
         leads.shares = shares(question, &leads.rarities);
         Ok(leads)
+    }
+
+    /// Adds the leads of the terms that match `patterns`, in the forms that `is_wanted` accepts.
+    fn look_up<'a>(
+        &mut self,
+        searched: &'a Searched<'a>,
+        spans: &Spans<'a>,
+        patterns: HashSet<TermPattern>,
+        is_wanted: impl Fn(KeywordIx, Form) -> bool + Sync,
+    ) -> Result<()> {
+        let (spotter, patterns) = (&self.spotter, Vec::from_iter(patterns));
+        let found = spans.by_segment(searched.view, |segment, spans| {
+            let forms_in = |term: &str, forms: &mut Vec<_>| {
+                forms.extend(spotter.forms_in(term).filter(|&(nth, form)| is_wanted(nth, form)));
+            };
+            Lookup { searched, question: spotter.question, segment, spans }
+                .leads(&patterns, forms_in)
+        })?;
+        self.add(found);
+        Ok(())
+    }
+
+    /// Adds leads, which are by segment.
+    fn add(&mut self, found: Vec<Vec<Lead>>) {
+        self.by_segment.par_iter_mut().zip(found).for_each(|(leads, more)| {
+            if leads.is_empty() {
+                *leads = more;
+            } else if !more.is_empty() {
+                leads.extend(more);
+                merge(leads);
+            }
+        });
+    }
+
+    /// Whether every entry that has the keyword as a substring has a lead for it.
+    pub(super) fn is_complete(&self, nth: KeywordIx) -> bool {
+        let keyword = &self.spotter.question.keywords[nth];
+        (keyword.is_word() && !self.is_common[nth]) || keyword.text.starts_with(text::stands_alone)
     }
 
     /// The leads in a span.
@@ -152,7 +201,7 @@ impl<'q> Leads<'q> {
         let doubtful: Vec<_> = question
             .numbered()
             .filter(|&(nth, keyword)| {
-                keyword.may_be_misspelt() && counts[nth][Form::Whole as usize] <= MAX_TYPO_FREQUENCY
+                keyword.is_word() && counts[nth][Form::Whole as usize] <= MAX_TYPO_FREQUENCY
             })
             .filter_map(|(nth, keyword)| Some((nth, Spelling::of(&keyword.text)?)))
             .collect();
@@ -177,15 +226,11 @@ impl<'q> Leads<'q> {
             }
             Ok((leads, terms))
         })?;
-        for (leads, (more, terms)) in self.by_segment.iter_mut().zip(found) {
-            if !more.is_empty() {
-                leads.extend(more);
-                merge(leads);
-            }
-            for (term, keyword) in terms {
-                let keywords = self.spotter.respellings.entry(term).or_default();
-                keywords.extend((!keywords.contains(&keyword)).then_some(keyword));
-            }
+        let (more, terms): (_, Vec<_>) = found.into_iter().unzip();
+        self.add(more);
+        for (term, keyword) in terms.into_iter().flatten() {
+            let keywords = self.spotter.respellings.entry(term).or_default();
+            keywords.extend((!keywords.contains(&keyword)).then_some(keyword));
         }
         Ok(())
     }
@@ -303,7 +348,12 @@ impl Lookup<'_, '_> {
 
 /// Sorts leads, and makes one of all that are of the same keyword in the same entry.
 fn merge(leads: &mut Vec<Lead>) {
-    leads.sort_by_key(|lead| (lead.entry, lead.keyword, Reverse(lead.form)));
+    // One number compares faster than the three that it is made of.
+    leads.sort_by_key(|lead| {
+        u64::from(lead.entry) << 32
+            | (lead.keyword.get() as u64) << 8
+            | u64::from(!(lead.form as u8))
+    });
     leads.dedup_by(|lesser, best| {
         let is_same = (lesser.entry, lesser.keyword) == (best.entry, best.keyword);
         if is_same && lesser.form.is_fragment() == best.form.is_fragment() {

@@ -58,7 +58,7 @@ pub(super) fn search<'a>(
         spans = searched.spans(|owner| owners.contains(&owner));
     }
     let leads = Leads::find(searched, &spans, question, &earlier.keywords)?;
-    let (by_owner, assessor) = (spans.by_owner(), Assessor { view: searched.view, leads: &leads });
+    let (by_owner, assessor) = (spans.by_owner(), Assessor::new(searched.view, &leads));
     let groups: Vec<_> = by_owner.groups().collect();
     let prospects = map_all(&groups, |spans| Ok((spans[0].owner, assessor.prospect(spans)?)))?;
     let mut bands = Bands { searched, question, pager, prospects: prospects.into_iter().collect() };
@@ -70,7 +70,11 @@ pub(super) fn search<'a>(
         for found in bands.graded(&by_owner, &assessor)? {
             let owner = found.live.owner;
             results.push(found.map(|Assessment { keywords, .. }| {
-                unproved.insert(owner, unproved_words(question, &keywords));
+                unproved.extend(
+                    assessor
+                        .may_be_exact(&keywords)
+                        .then(|| (owner, unproved_words(question, &keywords))),
+                );
                 let missing = question
                     .words
                     .iter()
@@ -92,7 +96,7 @@ pub(super) fn search<'a>(
     let (mut results, next) = pager.cut(results, rarities);
     let on_page = results
         .iter()
-        .filter_map(|found| Some((found.live.owner, unproved.remove(&found.live.owner)??)));
+        .filter_map(|found| Some((found.live.owner, unproved.remove(&found.live.owner)?)));
     let exact = proved(searched, question, on_page.collect())?;
     for found in results.iter_mut().filter(|found| exact.contains(&found.live.owner)) {
         // A short word may be there as typed, inside a longer one that is no form of it.
@@ -190,14 +194,9 @@ impl<'q, 'a> Bands<'q, 'a> {
 }
 
 /// For each of the question's words, whether only the text can tell that a session has it as typed.
-/// `None` if the session's `keywords` show that it lacks one.
-fn unproved_words(question: &Question, keywords: &[Option<bool>]) -> Option<Vec<bool>> {
+fn unproved_words(question: &Question, keywords: &[Option<bool>]) -> Vec<bool> {
     let is_typed = |keyword: KeywordIx| keywords[keyword.get()] == Some(true);
-    let may_be_exact =
-        question.numbered().all(|(nth, keyword)| is_typed(nth) || !keyword.is_found_anywhere());
-    may_be_exact.then(|| {
-        question.words.iter().map(|word| !word.keyword(question).is_some_and(is_typed)).collect()
-    })
+    question.words.iter().map(|word| !word.keyword(question).is_some_and(is_typed)).collect()
 }
 
 /// Those of the sessions that have all their unproved words.

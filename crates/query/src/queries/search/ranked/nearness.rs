@@ -19,8 +19,14 @@ const FILLER_PAIRS: f32 = 2.3;
 const FILLERS: f32 = 2.3;
 const OPENING: f32 = 3.3;
 
+/// What one entry adds by having every word as it is, in whatever order.
+const EVERY_WORD: f32 = 2.5;
+
 /// The order of its words is most of what tells one error from another.
 const PASTED_PAIRS: f32 = 10.0;
+
+/// Up to this many words are all in a long entry by chance.
+const MAX_BY_CHANCE: usize = 5;
 
 /// What a pair counts for besides the worth of its keywords, if it has filler.
 const FILLER_WORTH: f32 = 0.1;
@@ -75,12 +81,17 @@ impl<'n> Nearness<'n> {
     pub(super) fn score(&self, passages: &[Passage<'_>], texts: &mut TextCache) -> Result<f32> {
         let question = self.leads.spotter.question;
         let (mut neighbours, mut fillers, mut opening) = (HashSet::default(), 0.0_f32, 0.0_f32);
+        let mut has_every_word = false;
         for Passage { clue, strength } in passages {
             let found = texts.with_text(clue.live.span.segment, clue.lead.entry, |text| {
                 let found = self.leads.spotter.occurrences(text, self.view.guard());
                 neighbours.extend(side_by_side(text, &found));
                 found
             })?;
+            let whole = found.iter().filter(|occurrence| occurrence.form == Form::Whole);
+            has_every_word |=
+                whole.map(|occurrence| occurrence.token).collect::<HashSet<_>>().len()
+                    == question.keywords.len() + question.fillers.len();
             let mut has_filler = vec![false; question.fillers.len()];
             let mut opens_with = vec![0.0_f32; question.keywords.len()];
             for Occurrence { place, token, form, .. } in found {
@@ -105,7 +116,10 @@ impl<'n> Nearness<'n> {
                 || (a.keyword().and(b.keyword()).is_some() && neighbours.contains(&[b, a]))
         };
         let pairs = self.pairs.iter().filter(|(pair, _)| is_there(pair)).map(|(_, adds)| adds);
-        Ok(pairs.sum::<f32>() + FILLERS * fillers + OPENING * opening)
+        Ok(pairs.sum::<f32>()
+            + FILLERS * fillers
+            + OPENING * opening
+            + EVERY_WORD * f32::from(has_every_word && question.tokens.len() > MAX_BY_CHANCE))
     }
 }
 

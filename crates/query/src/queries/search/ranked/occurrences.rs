@@ -38,6 +38,20 @@ impl<'q> Spotter<'q> {
         Self { question, traces: traces.collect(), respellings: HashMap::default() }
     }
 
+    /// The keywords in a folded term, each in its best form. Misspellings are left out.
+    pub(super) fn forms_in(&self, term: &str) -> impl Iterator<Item = (KeywordIx, Form)> {
+        let traced = self.traces.iter().filter(|(_, trace)| trace.find(term.as_bytes()).is_some());
+        let inner = traced
+            .filter_map(move |&(nth, _)| Some((nth, self.question.keywords[nth].form_in(term)?)));
+        inner.chain(self.untraced(term).and_then(Token::keyword).map(|nth| (nth, Form::Whole)))
+    }
+
+    /// The token that is exactly this term, if it can be found in no other.
+    fn untraced(&self, term: &str) -> Option<Token> {
+        let is_traced = |nth: KeywordIx| self.question.keywords[nth].trace().is_some();
+        self.question.token(term).filter(|token| !token.keyword().is_some_and(is_traced))
+    }
+
     /// The occurrences in order. With a `guard`, those in secrets are left out.
     pub(super) fn occurrences(&self, text: &str, guard: Option<&Masker>) -> Vec<Occurrence> {
         let mut folded = String::new();
@@ -61,12 +75,9 @@ impl<'q> Spotter<'q> {
 
     /// Finds the tokens that can only be whole terms, and the respellings.
     fn find_whole(&self, folded: &str, found: &mut Vec<Occurrence>) {
-        let is_traced = |token: &Token| {
-            token.keyword().is_some_and(|keyword| self.question.keywords[keyword].trace().is_some())
-        };
         text::for_each_term(folded, |place| {
             let term = &folded[place.clone()];
-            if let Some(token) = self.question.token(term).filter(|token| !is_traced(token)) {
+            if let Some(token) = self.untraced(term) {
                 found.push(Occurrence {
                     place: place.clone(),
                     token,

@@ -70,6 +70,8 @@ pub(in crate::queries::search) struct Question {
     pub(super) required: Words,
     /// The whole query as one literal.
     pub(super) phrase: Option<Words>,
+    /// The keywords that a text with the phrase has as whole terms.
+    pub(super) inside_phrase: Vec<KeywordIx>,
     pub(super) is_pasted: bool,
     known: HashMap<String, Token>,
 }
@@ -89,6 +91,8 @@ impl Question {
             typed.push(text);
         }
         question.phrase = (typed.len() > 1).then(|| Words(vec![literal(&typed.join(" "))]));
+        let inside = question.words.get(1..typed.len() - 1).unwrap_or_default();
+        question.inside_phrase = inside.iter().flat_map(|word| word.terms.clone()).collect();
         question.join_neighbours();
         question.finish()
     }
