@@ -33,6 +33,19 @@ fn an_exclude_covers_sub_agents_wherever_they_work() {
 }
 
 #[test]
+fn the_first_command_after_an_exclude_goes_by_a_parent_that_has_just_expired() {
+    for first in [&["search", "zebra"][..], &["archive"]] {
+        let home = Home::new();
+        let parent = home.save(&Claude::new("s").with("cwd", "/opt/client").prompt("hello"));
+        home.save(&Claude::child("kid", "s").with("cwd", "/tmp/worktree").prompt("zebra"));
+        home.json(&["list"]);
+        fs::remove_file(parent).unwrap();
+        home.write("state/config.toml", "excludes = ['/opt/client']");
+        assert!(!home.run(first).stdout.contains("zebra") && !home.stores("zebra"), "{first:?}");
+    }
+}
+
+#[test]
 fn a_copy_from_before_a_move_stays_hidden_once_the_transcript_expires() {
     let home = Home::new();
     home.write("state/config.toml", "excludes = ['/opt/client']");

@@ -24,8 +24,9 @@ pub(crate) type Visit = (SessionKey, String);
 /// The file `excluded`. Each line is a [`Visit`] as a JSON array.
 pub(crate) struct Visits {
     path: PathBuf,
-    loaded: BTreeSet<Visit>,
-    appended: Mutex<BTreeSet<Visit>>,
+    /// Grows while it is borrowed: a query screens again after it has caught up.
+    list: boxcar::Vec<Visit>,
+    known: Mutex<BTreeSet<Visit>>,
 }
 
 impl Visits {
@@ -38,21 +39,24 @@ impl Visits {
             bytes => bytes.map_err(Error::io(&path))?,
         };
         // A line that a kill cut short is written again by the next query.
-        let loaded = bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice).collect();
-        Ok(Self { path, loaded, appended: Mutex::default() })
+        let known: BTreeSet<Visit> =
+            bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice).collect();
+        Ok(Self { path, list: known.iter().cloned().collect(), known: Mutex::new(known) })
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Visit> {
-        self.loaded.iter()
+        self.list.iter().map(|(_, visit)| visit)
     }
 
     /// Adds the visits that the file lacks. It is only ever appended to, so this takes no lock, and
     /// a query need not wait for the archive.
     pub(crate) fn extend(&self, visits: &[Visit]) -> io::Result<()> {
-        let mut appended = self.appended.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         let mut text = Vec::new();
         for visit in visits {
-            if !self.loaded.contains(visit) && appended.insert(visit.clone()) {
+            if !known.contains(visit) {
+                known.insert(visit.clone());
+                self.list.push(visit.clone());
                 // A break before each line parts it from one that was cut short.
                 text.push(b'\n');
                 serde_json::to_writer(&mut text, visit)?;
