@@ -113,6 +113,22 @@ fn an_answer_has_4_kb_unless_more_is_asked_for() {
 }
 
 #[test]
+fn clipping_keeps_several_results_and_what_an_edit_changed() {
+    let home = Home::new();
+    let same = "let unchanged = 0;\n".repeat(200);
+    let turn = |session: Claude, _| {
+        let session = session.prompt("go on");
+        (0..40).fold(session, |session, n| session.read(&format!("/app/f{n}.rs")))
+    };
+    let edited = Claude::new("s").edit("f.rs", &format!("{same}before"), &format!("{same}after"));
+    home.save(&(0..8).fold(edited, turn));
+    let (turns, _) = ask(&home, "session_turns", json!({"session": "s"}));
+    assert!(turns["results"].as_array().unwrap().len() >= 3, "{turns}");
+    let edits = ask(&home, "session_edits", json!({"session": "s"})).0.to_string();
+    assert!(edits.contains("\\nbefore") && edits.contains("\\nafter"), "{edits}");
+}
+
+#[test]
 fn an_empty_answer_says_what_to_try() {
     let home = Home::new();
     home.save(&Claude::new("s").prompt("deadlock"));

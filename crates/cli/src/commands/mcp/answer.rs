@@ -13,6 +13,9 @@ const MOST_BYTES: usize = 20_000;
 /// About as many hits as fit.
 pub(super) const N_HITS: usize = 6;
 
+/// Results are clipped harder until this many fit. Each further page costs the model a call.
+const FEW_RESULTS: usize = 3;
+
 pub(super) const TEXT_OFFSET: &str = "textOffset";
 
 const NOTICE: &str =
@@ -51,9 +54,11 @@ pub(super) fn call(
                 fit.n_dropped += 1;
             }
             (_, None) if n_results > 1 => {
-                let limit = (n_results * budget / text.len()).clamp(1, n_results - 1);
-                params.insert("limit".to_owned(), limit.into());
-                answer = service.call(method.name, Value::Object(params.clone()))?;
+                let n_fitting = fit.n_fitting(&answer, n_results);
+                if n_fitting >= FEW_RESULTS || fit.clip.is_tight() || !fit.clip.tighten() {
+                    params.insert("limit".to_owned(), n_fitting.max(1).into());
+                    answer = service.call(method.name, Value::Object(params.clone()))?;
+                }
             }
             _ if fit.clip.tighten() => {}
             _ => return Ok(text),
@@ -79,6 +84,16 @@ struct Fitting {
 }
 
 impl Fitting {
+    /// How many of the first results fit, given that not all `n_results` do.
+    fn n_fitting(&self, answer: &Value, n_results: usize) -> usize {
+        let fits = |&n: &usize| {
+            let mut start = answer.clone();
+            start["results"].as_array_mut().into_iter().for_each(|results| results.truncate(n));
+            self.render(start).len() <= self.budget
+        };
+        Vec::from_iter(1..n_results).partition_point(fits)
+    }
+
     fn render(&self, mut answer: Value) -> String {
         if answer["coverage"]["complete"] == true {
             answer["coverage"] = json!({"complete": true});

@@ -9,6 +9,9 @@ const FEW_ITEMS: usize = 20;
 /// A text this short still says what it is about, and no id or ref is longer.
 const SHORT_CHARS: usize = 120;
 
+/// How much of what did not change leads up to a change.
+const LEAD_CHARS: usize = 24;
+
 /// The fields that tend to be the same in every result.
 const COMMON: &[&str] =
     &["agent", "cwd", "file_path", "resolved_path", "session_id", "session_key", "title"];
@@ -50,6 +53,15 @@ impl Clip {
         self.apply_at("", answer)
     }
 
+    /// For a hunk whose change would be clipped away, how much of its start to skip.
+    fn hidden_change(self, hunk: &Map<String, Value>) -> Option<usize> {
+        let [old, new] = ["old", "new"].map(|side| hunk.get(side).and_then(Value::as_str));
+        let (old, new) = (old?.chars(), new?.chars());
+        let n_same = old.clone().zip(new.clone()).take_while(|(a, b)| a == b).count();
+        let is_long = old.count().max(new.count()) > self.max_chars;
+        n_same.checked_sub(LEAD_CHARS).filter(|&n| n > 0 && is_long && self.skip == 0)
+    }
+
     fn apply_at(self, key: &str, value: &mut Value) -> bool {
         let mut is_clipped = false;
         match value {
@@ -81,7 +93,11 @@ impl Clip {
                 members.retain(|key, value| !says_nothing(key, value));
                 // What was asked for gets more room than what is around it.
                 let room = if members.contains_key("is_target") { 2 } else { 1 };
-                let clip = Self { max_chars: self.max_chars * room, ..self };
+                let mut clip = Self { max_chars: self.max_chars * room, ..self };
+                if let Some(n_same) = clip.hidden_change(members) {
+                    members.insert("unchanged_characters_skipped".to_owned(), n_same.into());
+                    (clip.skip, is_clipped) = (n_same, true);
+                }
                 members.iter_mut().for_each(|(key, value)| is_clipped |= clip.apply_at(key, value));
             }
             _ => {}
