@@ -88,6 +88,7 @@ fn input(frame: &mut Frame<'_>, area: Rect, state: &State) {
     let (before, after) = state.query.text.split_at(state.caret);
     let (before, after) = (text::printable(before), text::printable(after));
     let before = text::cut_start(&before, room);
+    let after = text::cut_end(&after, room.saturating_sub(text::width(&before)));
     frame.set_cursor_position((area.x + (label.len() + text::width(&before)) as u16, area.y));
     frame.render_widget(Line::from(vec![label.cyan().bold(), before.into(), after.into()]), area);
     frame.render_widget(Line::from(status).right_aligned(), area);
@@ -139,7 +140,7 @@ fn list(frame: &mut Frame<'_>, area: Rect, state: &State) {
                 } else {
                     format!("lacks {}", missing.join(", "))
                 };
-                let lacks = text::cut_end(&text::one_line(&lacks), width / 3).into_owned();
+                let lacks = text::cut_end(&text::one_line(&lacks), width / 4).into_owned();
                 let room = width.saturating_sub(text::width(&lacks) + 3);
                 let pieces = highlighted(snippet, matches, room);
                 lines.push(

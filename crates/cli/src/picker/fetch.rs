@@ -56,6 +56,7 @@ pub(super) enum Reason {
     Recent,
     Match {
         event: EventRef,
+        turn: usize,
         kind: Kind,
         snippet: String,
         matches: Vec<Range<usize>>,
@@ -205,10 +206,17 @@ fn items(
             let syntax = if query.is_pasted { Syntax::Pasted } else { Syntax::Words };
             index.search(Search::new(text).syntax(syntax).filter(filter).limit(MAX_ITEMS))?.map(
                 |hit| {
-                    let Hit { kind, snippet, matches, missing, answer, .. } = hit;
+                    let Hit { turn, kind, snippet, matches, missing, answer, .. } = hit;
 
-                    let reason =
-                        Reason::Match { event: hit.r#ref, kind, snippet, matches, missing, answer };
+                    let reason = Reason::Match {
+                        event: hit.r#ref,
+                        turn,
+                        kind,
+                        snippet,
+                        matches,
+                        missing,
+                        answer,
+                    };
                     Item {
                         key: hit.session_key,
                         title: hit.title,
@@ -232,40 +240,32 @@ fn items(
 /// Loads an item's preview, or `None` if that was cancelled. What cannot be read is left out.
 fn preview(index: &Index, of: Item) -> Option<Preview> {
     let accesses = index.files(&of.key).map(|page| page.results).unwrap_or_default();
-    let anchor = match &of.reason {
-        Reason::Match { event, .. } => Some(*event),
-        Reason::Paths(paths) => accesses
-            .iter()
-            .filter(|a| paths.contains(&a.resolved_path))
-            .max_by_key(|a| a.operation == Operation::Write)
-            .map(|a| a.r#ref),
-        Reason::Recent => None,
+    let around_access = |paths: &[String]| {
+        let own = accesses.iter().filter(|access| paths.contains(&access.resolved_path));
+        let access = own.max_by_key(|access| access.operation == Operation::Write)?;
+        Some(ShowQuery::around(access.r#ref).context(CONTEXT_EVENTS))
     };
-    let mut query = anchor
-        .map_or_else(|| ShowQuery::from(&of.key).limit(2 * CONTEXT_EVENTS + 1), ShowQuery::around);
-    query.context = Some(CONTEXT_EVENTS);
-    let shown = match index.show(query) {
+    let start = ShowQuery::from(&of.key).kinds([Kind::Prompt, Kind::Reply]);
+    let query = match &of.reason {
+        Reason::Match { turn, .. } => start.kinds([Kind::Prompt]).turns(*turn..=*turn).limit(1),
+        Reason::Paths(paths) => around_access(paths).unwrap_or(start.limit(1)),
+        Reason::Recent => start.limit(2 * CONTEXT_EVENTS + 1),
+    };
+    let mut shown = match index.show(query) {
         Err(Error::Cancelled) => return None,
         shown => shown.map(|page| page.results).unwrap_or_default(),
     };
-    let answer = match &of.reason {
-        Reason::Match { answer: Some(answer), .. }
-            if shown.iter().all(|event| event.r#ref != answer.r#ref) =>
-        {
-            Some(("answer".to_owned(), Some(answer.text.clone())))
-        }
-        _ => None,
-    };
+    // A match is shown between the prompt of its turn and the answer.
+    let mut rest = Vec::new();
+    if let Reason::Match { event, kind, answer, .. } = &of.reason {
+        shown.retain(|prompt| prompt.r#ref != *event);
+        rest.push((kind.name().to_owned(), None));
+        let answer = answer.iter().filter(|answer| answer.r#ref != *event);
+        rest.extend(answer.map(|answer| ("answer".to_owned(), Some(answer.text.clone()))));
+    }
     let events = shown.into_iter().map(|event| {
-        let label = event
-            .tool_name
-            .filter(|_| event.kind == Kind::ToolCall)
-            .unwrap_or_else(|| event.kind.name().to_owned());
-        (
-            label,
-            Some(event.text)
-                .filter(|_| !(event.is_target && matches!(of.reason, Reason::Match { .. }))),
-        )
+        let tool = event.tool_name.filter(|_| event.kind == Kind::ToolCall);
+        (tool.unwrap_or_else(|| event.kind.name().to_owned()), Some(event.text))
     });
     let touched = accesses.into_iter().filter(|access| access.action != Action::Search);
     let mut files: Vec<_> = touched
@@ -274,5 +274,5 @@ fn preview(index: &Index, of: Item) -> Option<Preview> {
     files.sort_by(|a, b| (&a.0, !a.1).cmp(&(&b.0, !b.1)));
     files.dedup_by(|a, b| a.0 == b.0);
     files.sort_by_key(|&(_, is_written)| !is_written);
-    Some(Preview { events: events.chain(answer).collect(), files, of })
+    Some(Preview { events: events.chain(rest).collect(), files, of })
 }

@@ -16,6 +16,7 @@ fn item(id: &str, title: &str, snippet: &str) -> Item {
     let missing = Vec::from_iter((!snippet.contains("gateway")).then(|| "gateway".to_owned()));
     let reason = Reason::Match {
         event,
+        turn: 0,
         kind: Kind::Prompt,
         snippet: snippet.to_owned(),
         matches,
