@@ -90,6 +90,17 @@ fn completions_offer_only_what_a_command_takes_and_the_man_page_has_inner_comman
 }
 
 #[test]
+fn no_two_commands_have_the_same_description() {
+    let help = Home::new().run(&["--help"]).stdout;
+    let listed = help.lines().skip_while(|&line| line != "Commands:").skip(1);
+    let listed = listed.take_while(|line| !line.is_empty());
+    let mut descriptions: Vec<_> =
+        listed.map(|line| line.trim().split_once(' ').unwrap().1.trim()).collect();
+    descriptions.sort_unstable();
+    assert!(descriptions.len() > 10 && descriptions.is_sorted_by(|a, b| a < b), "{help}");
+}
+
+#[test]
 fn automated_runs_can_be_left_out() {
     let home = Home::new();
     home.save(&Claude::new("typed").prompt("mend the build"));

@@ -103,7 +103,7 @@ impl OperationArgs {
     }
 }
 
-/// Which of a session's events to give.
+// Which of a session's events to give. clap would take a doc comment for the command's own.
 #[derive(Args)]
 pub(crate) struct EventArgs {
     /// Only this turn, or those from A to B; either end may be left out

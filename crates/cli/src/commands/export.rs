@@ -34,8 +34,15 @@ impl Run for Args {
         let Self { id, events, format } = self;
         let snapshot = app.index.snapshot()?;
         let session = snapshot.session(&id)?;
-        let page = snapshot.show(events.of(&session.session_key))?;
+        let query = events.of(&session.session_key);
+        let is_partial = query.turns.is_some() || !query.kinds.is_empty();
+        let page = snapshot.show(query)?;
         drop(snapshot);
+        if page.results.is_empty() && is_partial {
+            return Ok(
+                app.conclude(&page, "nothing to export; `sidx outline` lists a session's turns")
+            );
+        }
         if format == ExportFormat::Json || app.globals.json {
             output::json(&Export {
                 session: &session,
