@@ -52,8 +52,7 @@ impl LiveSpan<'_> {
 
 /// How rare a term is: twice the base-2 logarithm of its share of the entries.
 ///
-/// It is coarse so that a cursor can carry it, and so that a score says nothing of whether a guess
-/// is part of some masked secret.
+/// It is coarse so that a cursor can carry it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Rarity(u8);
 

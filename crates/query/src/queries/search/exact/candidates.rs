@@ -48,10 +48,13 @@ pub(super) struct Set {
     pub(super) listed: Vec<(u32, f32)>,
     /// Every entry that is not listed belongs too, with a score of 0.
     pub(super) is_open: bool,
+    /// How many of the entries have the text as a whole term. Rarity goes by these alone: if fragments
+    /// counted, it would tell whether a guess is the start of some secret.
+    n_whole: usize,
 }
 
 impl Set {
-    const EVERYTHING: Self = Self { listed: Vec::new(), is_open: true };
+    const EVERYTHING: Self = Self { listed: Vec::new(), is_open: true, n_whole: 0 };
 
     pub(super) fn within(&self, entries: &Range<u32>) -> &[(u32, f32)] {
         let start = self.listed.partition_point(|&(entry, _)| entry < entries.start);
@@ -73,7 +76,7 @@ impl Set {
         listed.extend(
             [a, b].into_iter().zip(keeps).filter(|&(_, keeps)| keeps).flat_map(|(rest, _)| rest),
         );
-        Self { listed, is_open }
+        Self { listed, is_open, n_whole: self.n_whole + other.n_whole }
     }
 
     fn and(self, other: &Self) -> Self {
@@ -87,6 +90,11 @@ impl Set {
     fn scaled(mut self, factor: f32) -> Self {
         self.listed.iter_mut().for_each(|(_, score)| *score *= factor);
         self
+    }
+
+    /// The same entries, adding nothing to a score or a rarity.
+    fn unscored(self) -> Self {
+        Self { n_whole: 0, ..self.scaled(0.0) }
     }
 }
 
@@ -139,9 +147,9 @@ impl<'a> Candidates<'a> {
         })?;
 
         let rarity = |part: usize| {
-            let listed =
-                by_segment.iter().flat_map(|sets| sets.get(part)).flat_map(|set| &set.listed);
-            searched.rarity(listed.filter(|&&(_, score)| score > 0.0).count())
+            searched.rarity(
+                by_segment.iter().flat_map(|sets| sets.get(part)).map(|set| set.n_whole).sum(),
+            )
         };
         if rarities.is_empty() {
             found.rarities = (0..parts.len()).map(rarity).collect();
@@ -193,14 +201,14 @@ impl Lookup<'_, '_> {
                 } else {
                     Set::EVERYTHING
                 };
-                Ok(whole.or(&fragments.scaled(0.0)))
+                Ok(whole.or(&fragments.unscored()))
             }
             Need::Term(term) => self.term(term, usize::MAX),
             Need::All(parts) => parts
                 .iter()
                 .try_fold(Set::EVERYTHING, |all, part| Ok(all.and(&self.need(part, false)?))),
             Need::Any(parts) => parts.iter().try_fold(Set::default(), |any, part| {
-                Ok(any.or(&self.need(part, true)?.scaled(0.0)))
+                Ok(any.or(&self.need(part, true)?.unscored()))
             }),
         }
     }
@@ -230,12 +238,12 @@ impl Lookup<'_, '_> {
         })?;
         let is_complete = flow.is_continue();
         if !is_complete || touched.is_empty() {
-            return Ok(Set { listed: Vec::new(), is_open: !is_complete });
+            return Ok(Set { is_open: !is_complete, ..Set::default() });
         }
         let traits = self.segment.traits()?;
         let mut listed =
             Vec::with_capacity(touched.iter().map(|bits| bits.count_ones() as usize).sum());
-        let mut spans = self.spans;
+        let (mut spans, mut n_whole) = (self.spans, 0);
         for (base, mut bits) in (0..).step_by(64).zip(touched) {
             while bits != 0 {
                 let entry = base + bits.trailing_zeros();
@@ -244,10 +252,11 @@ impl Lookup<'_, '_> {
                     && self.candidates.admits(live, entry, traits(entry).class)?
                 {
                     listed.push((entry, score(counts[entry as usize], traits(entry))));
+                    n_whole += usize::from(counts[entry as usize][0] > 0);
                 }
             }
         }
-        Ok(Set { listed, is_open: false })
+        Ok(Set { listed, is_open: false, n_whole })
     }
 }
 

@@ -45,14 +45,27 @@ impl<'w> Exact<'_, 'w> {
         let &Self { words, copies, scoring, rarities } = self;
         let candidates = Candidates::find(searched, spans, words, copies, rarities)?;
         let texts = Texts::new(searched.view, words);
-        let results =
-            Ranking { pager, scoring, candidates: &candidates, texts: &texts }.results(spans)?;
+        let ranking = Ranking { pager, scoring, candidates: &candidates, texts: &texts };
+        let results = ranking.results(spans)?;
+        let mut rarities = candidates.rarities.clone();
+        if searched.view.guard().is_some() && !results.is_empty() {
+            // A cursor carries the rarities, and must not tell that a word is in some secret.
+            let mut rest = &mut rarities[..];
+            for (nth, word) in words.iter().enumerate() {
+                let own = rest.split_off_mut(..word.need.parts().len()).unwrap_or_default();
+                let is_had = results.iter().any(|found| found.detail.contains(nth));
+                if !is_had && !ranking.is_anywhere(spans, nth)? {
+                    own.fill(searched.rarity(0));
+                }
+            }
+        }
+        rarities.retain(|_| !results.is_empty());
         let describe = |had: WordSet| {
             let lacking = words.iter().enumerate().filter(|&(nth, _)| !had.contains(nth));
             let missing: Vec<_> = lacking.map(|(_, word)| &*word.text).collect();
             Match { is_exact: missing.is_empty(), missing, marker: words }
         };
-        Ok((results.into_iter().map(|found| found.map(describe)).collect(), candidates.rarities))
+        Ok((results.into_iter().map(|found| found.map(describe)).collect(), rarities))
     }
 }
 

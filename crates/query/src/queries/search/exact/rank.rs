@@ -57,6 +57,18 @@ impl<'a> Ranking<'_, 'a> {
         })
     }
 
+    /// Whether the text of any entry has word number `word`.
+    pub(super) fn is_anywhere(&self, spans: &Spans<'a>, word: usize) -> Result<bool> {
+        for live in spans.iter() {
+            for &(entry, _) in self.candidates.sets[live.segment()][word].within(&live.entries) {
+                if self.texts.has(live.segment(), live.span.segment.row(entry)?.place, word)? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// A result with these of the query's words, if that is enough.
     fn found(
         &self,

@@ -16,7 +16,7 @@ use super::{
     question::{Question, Token},
 };
 use crate::{
-    corpus::page::invalid_cursor,
+    corpus::{ix::Owner, page::invalid_cursor},
     error::Result,
     queries::search::{
         pager::KeywordRarity,
@@ -55,6 +55,8 @@ pub(super) struct Lead {
     pub(super) frequency: u8,
     /// Whether some term of the entry has the keyword as it was typed.
     pub(super) is_typed: bool,
+    /// Whether some term of the entry is the keyword, in a form that [is its own](Form::is_own).
+    is_own: bool,
 }
 
 pub(super) struct Leads<'q> {
@@ -70,7 +72,7 @@ pub(super) struct Leads<'q> {
 }
 
 impl<'q> Leads<'q> {
-    /// `rarities` are those of an earlier page, or empty to have them counted.
+    /// `rarities` are those that an earlier page had for the first keywords. The others are counted.
     pub(super) fn find<'a>(
         searched: &'a Searched<'a>,
         spans: &Spans<'a>,
@@ -101,9 +103,10 @@ impl<'q> Leads<'q> {
         leads.drop_what_is_only_secret(searched, |form| form != Form::Misspelt)?;
         leads.respell(searched, spans)?;
         leads.drop_what_is_only_secret(searched, |form| form == Form::Misspelt)?;
-        if rarities.is_empty() {
-            leads.rarities = leads.count_rarities(searched, spans);
-        } else if rarities.len() != question.keywords.len() {
+        if rarities.len() < question.keywords.len() {
+            let counted = leads.count_rarities(searched, spans);
+            leads.rarities.extend(&counted[rarities.len()..]);
+        } else if rarities.len() > question.keywords.len() {
             return Err(invalid_cursor());
         }
         leads.shares = shares(question, &leads.rarities);
@@ -170,29 +173,32 @@ impl<'q> Leads<'q> {
         counts
     }
 
+    /// A keyword inside a longer term does not count. If it did, a weight would tell whether a guess is
+    /// the start of some secret.
     fn count_rarities(&self, searched: &Searched<'_>, spans: &Spans<'_>) -> Vec<KeywordRarity> {
-        // For each keyword, how many owners have it, and the last of them.
-        let mut owners = vec![(0, None); self.spotter.question.keywords.len()];
+        let mut tallies = vec![Tally::default(); self.spotter.question.keywords.len()];
         for live in spans.by_owner().groups().flatten() {
-            for lead in self.within(live).iter().filter(|lead| !lead.form.is_fragment()) {
-                let (n_owners, last) = &mut owners[lead.keyword];
-                *n_owners += usize::from(last.replace(live.owner) != Some(live.owner));
+            for lead in self.within(live) {
+                let (tally, is_misspelt) =
+                    (&mut tallies[lead.keyword], lead.form == Form::Misspelt);
+                tally.is_found |= !is_misspelt;
+                if lead.is_own || is_misspelt {
+                    *if is_misspelt { &mut tally.n_misspelt } else { &mut tally.n_own } += 1;
+                    tally.n_owners +=
+                        usize::from(tally.last.replace(live.owner) != Some(live.owner));
+                }
             }
         }
-        let rarity = |frequency| (frequency > 0).then(|| searched.rarity(frequency));
-        let of_keyword = |(counts, (n_owners, _)): ([usize; 6], (usize, _))| {
-            let [roots, parts, misspelt, inflected, joined, whole] = counts;
-            let n_telling = inflected + joined + whole;
-            let n_fragments = if n_telling > MAX_TYPO_FREQUENCY { 0 } else { roots + parts };
+        let rarity = |Tally { is_found, n_own, n_misspelt, n_owners, .. }| {
             let per_owner =
-                (n_telling + misspelt + PRIOR_OWNERS) as f32 / (n_owners + PRIOR_OWNERS) as f32;
+                (n_own + n_misspelt + PRIOR_OWNERS) as f32 / (n_owners + PRIOR_OWNERS) as f32;
             KeywordRarity {
-                own: rarity(n_telling + n_fragments),
-                respelt: rarity(misspelt),
+                own: is_found.then(|| searched.rarity(n_own)),
+                respelt: (n_misspelt > 0).then(|| searched.rarity(n_misspelt)),
                 clustering: (per_owner.log2() * 2.0).round() as u8,
             }
         };
-        self.counts().into_iter().zip(owners).map(of_keyword).collect()
+        tallies.into_iter().map(rarity).collect()
     }
 
     /// Adds the leads of the terms that rare keywords may have been meant as.
@@ -273,6 +279,17 @@ impl<'q> Leads<'q> {
     }
 }
 
+/// The leads of one keyword, counted.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    /// Whether any has it as it was spelt.
+    is_found: bool,
+    n_own: usize,
+    n_misspelt: usize,
+    n_owners: usize,
+    last: Option<Owner>,
+}
+
 /// A keyword that is nowhere weighs nothing, and a respelling never more than the word as typed.
 fn shares(question: &Question, rarities: &[KeywordRarity]) -> Vec<[f32; 2]> {
     let weights = question.keywords.iter().zip(rarities).map(|(keyword, rarity)| {
@@ -319,6 +336,7 @@ impl Lookup<'_, '_> {
                         form,
                         frequency: posting.frequency,
                         is_typed,
+                        is_own: form.is_own(),
                     });
                 })?;
             }
@@ -360,6 +378,7 @@ fn merge(leads: &mut Vec<Lead>) {
             best.frequency = best.frequency.saturating_add(lesser.frequency);
         }
         best.is_typed |= is_same && lesser.is_typed;
+        best.is_own |= is_same && lesser.is_own;
         is_same
     });
 }
