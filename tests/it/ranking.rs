@@ -54,7 +54,9 @@ fn each_result_says_what_it_lacks() {
     assert_eq!(results, ["loose false []", "typed true []", r#"partial false ["add","Support"]"#]);
     assert_eq!(home.ids(&[&question[..], &["--all"]].concat()), ["typed"]);
     assert_eq!(home.ids(&["search", "\"ssh daemon\" support wombat okapi"]), ["partial"]);
-    for nonsense in ["xqzt vvplk", "how did we xqzt?", "daemon wombat okapi quokka tapir"] {
+    for nonsense in
+        ["xqzt vvplk", "how did we xqzt?", "xqzv demon kkjh", "daemon wombat okapi quokka tapir"]
+    {
         assert_eq!(home.run(&["search", nonsense]).status, 1, "{nonsense}");
     }
 }
@@ -88,6 +90,17 @@ fn a_sentence_without_spaces_is_ranked_if_nothing_has_it_whole() {
     assert_eq!(home.ids(&["search", "我们是怎么做数据库迁移的?"]), ["migration", "backup"]);
     assert_eq!(home.ids(&["search", "なぜ領収書が二重になった"]), ["receipt"]);
     assert_eq!(home.ids(&["search", "数据库迁移"]), ["migration"]);
+    let missing = home.rows(&["search", "数据库脚本"], "session_id missing");
+    assert_eq!(missing, ["migration []", r#"backup ["脚本"]"#]);
+}
+
+#[test]
+fn one_word_stays_exact_and_suggests_itself_without_punctuation() {
+    let home = with_prompts(&[("s", "at midnight we raise MaxPackBytes")]);
+    for (query, suggestion) in [("midnight?", "midnight"), ("max_pack_bytes", "max pack bytes")] {
+        let page = home.json(&["search", query]);
+        assert_eq!((&page["results"], &page["suggestion"]), (&json!([]), &json!(suggestion)));
+    }
 }
 
 #[test]
@@ -127,6 +140,14 @@ fn a_pasted_error_finds_its_like() {
     assert_eq!(rows(&served.unwrap(), "ref snippet"), rows(&page, "ref snippet"));
     let search = |text: String| home.index().search(Search::new(text).syntax(Syntax::Pasted));
     assert!(search(error("ann", 41, "9fceb02", timeout)).unwrap().results[0].exact);
+    let filler: String = (0..500).map(|n| format!("\"step\":{n},")).collect();
+    for dressed in [
+        timeout.replace(' ', "\x1B[0m \x1B[31m"),
+        format!("{}error: {timeout}", "progress\r".repeat(400)),
+        format!("{{{filler}\"error\":\"{timeout}\"}}"),
+    ] {
+        assert_eq!(search(dressed).unwrap().results[0].session_id, "earlier");
+    }
     assert!(search("word ".repeat(1 << 18)).unwrap_err().to_string().contains("1 MiB"));
 }
 
@@ -147,6 +168,16 @@ fn a_service_ranks_a_right_guess_at_a_secret_as_it_does_a_wrong_one() {
     for guess in ["marmaladeskies7", "marmalade", "marmaladesk"] {
         assert_eq!(ask(guess), ask("zucchini"), "{guess}");
     }
+    let cursor = |guess: &str| {
+        let query = json!({"q": format!("deploy {guess}"), "any": true, "limit": 1});
+        service.call("search.query", query).unwrap()["next"].clone()
+    };
+    for guess in ["marmaladeskies7", "marmalade"] {
+        assert_eq!(cursor(guess), cursor("zucchini"), "{guess}");
+    }
+    // Nor does it help to put the guesses where a search finds them.
+    home.save(&Claude::new("v").prompt("deploy: marmaladesk or marmaladesx"));
+    assert_eq!(ask("marmaladesk").split(" [").next(), ask("marmaladesx").split(" [").next());
     for guess in ["flibbertigibbet", "flibbertigibet"] {
         let results = ask(guess);
         let lacks = |line: &str| line.starts_with("t ") && line.ends_with(r#"["GUESS"]"#);

@@ -43,7 +43,7 @@ pub use activity::{
 pub use agent::{Agent, UnknownAgent};
 pub use agents::{
     codex::titles,
-    harness::UserParts,
+    harness::{UserParts, without_colours},
     output_folder,
     place::Placement,
     profile::{FolderHint, Storage, Worktrees},

@@ -152,8 +152,8 @@ fn push(all: &mut String, separator: char, piece: &str) {
     all.push_str(piece);
 }
 
-/// Colour codes would split the words that people search for, and hide secrets from masking.
-pub(super) fn without_colours(text: &str) -> Cow<'_, str> {
+/// Removes terminal colour codes, which would split the words that people search for, and hide secrets from masking.
+pub fn without_colours(text: &str) -> Cow<'_, str> {
     if memchr::memchr(0x1B, text.as_bytes()).is_none() {
         return Cow::Borrowed(text);
     }

@@ -11,15 +11,15 @@ use super::{
     request::{Search, Syntax},
     searched::{Searched, Spans},
     spelling::Spelling,
-    word::{Word, Words},
+    word::{Word, WordSet, Words},
 };
 use crate::error::Result;
 
 /// How many spellings of a word are tried. All but the first are for when that is a secret.
 const MAX_TRIED: usize = 4;
 
-/// The query with each word that is nowhere replaced by its likeliest spelling, if that finds
-/// something. `searched` must be guarded, or a near miss of a secret would spell it out.
+/// The query with each word that is nowhere replaced by its likeliest spelling, or else its one
+/// word without punctuation, if that finds something. `searched` must be guarded, or a near miss of a secret would spell it out.
 pub(super) fn suggestion(searched: &Searched<'_>, search: &Search) -> Result<Option<String>> {
     let (query, spans) = (text::fold(&search.query, Case::Ignore), searched.spans(|_| true));
     let mut places = Vec::new();
@@ -47,12 +47,20 @@ pub(super) fn suggestion(searched: &Searched<'_>, search: &Search) -> Result<Opt
             }
         }
     }
-    if respelt == query {
-        return Ok(None);
+    let terms = places.iter().map(|place| query[place.clone()].replace('_', " "));
+    let is_one_word = search.syntax == Syntax::Words && !query.trim().contains([' ', '"']);
+    let apart = is_one_word.then(|| terms.collect::<Vec<_>>().join(" "));
+    for other in [Some(respelt), apart].into_iter().flatten() {
+        if other == query || other.trim().is_empty() || other.split(' ').count() > WordSet::CAPACITY
+        {
+            continue;
+        }
+        let search = search.clone().query(other).limit(1);
+        if !Plan::of(&search)?.run(searched, &search, None)?.0.is_empty() {
+            return Ok(Some(search.query));
+        }
     }
-    let search = search.clone().query(respelt).limit(1);
-    let (hits, _) = Plan::of(&search)?.run(searched, &search, None)?;
-    Ok((!hits.is_empty()).then_some(search.query))
+    Ok(None)
 }
 
 /// The terms of live entries that may have been meant: the nearest first, and then the commonest.

@@ -112,7 +112,9 @@ pub(super) struct Grader<'q> {
 impl<'q> Grader<'q> {
     pub(super) fn new(question: &'q Question) -> Self {
         let mix = if question.is_pasted { &PASTED } else { &TYPED };
-        let n_keywords: f32 = question.keywords.iter().map(|keyword| keyword.emphasis).sum();
+        let n_keywords =
+            question.keywords.iter().filter(|keyword| keyword.emphasis >= 1.0).count().max(1)
+                as f32;
         // Having a required literal is enough.
         let share = if question.required.is_empty() { mix.min_share } else { 0.0 };
         let enough = (n_keywords * share).min(mix.min_keywords);
@@ -182,9 +184,9 @@ impl<'q> Grader<'q> {
         let window = clues.partition_point(|clue| clue.turn + 1 < number)
             ..clues.partition_point(|clue| clue.turn <= number + 1);
         let n_found = self.sum_of_best(clues, window.clone(), |clue| {
-            let credence = match (clue.role, clue.lead.form.is_fragment()) {
-                (Role::Tool, true) => 0.5,
-                (Role::Tool, false) => 0.75,
+            let credence = match (clue.role, clue.lead.form) {
+                (Role::Tool, Form::Root | Form::Part | Form::Misspelt) => 0.5,
+                (Role::Tool, _) | (_, Form::Root | Form::Part | Form::Misspelt) => 0.75,
                 _ => 1.0,
             };
             credence * question.keywords[clue.lead.keyword].emphasis

@@ -45,6 +45,9 @@ const PHRASE_SCORE: f32 = 100.0;
 /// How many of the best sessions are ordered by their text. Further down it changes little.
 const N_READ: usize = 12;
 
+/// A paste has hundreds of keywords, and a cursor with all their rarities would outweigh a result.
+const MAX_CURSOR_KEYWORDS: usize = 32;
+
 /// A page of results, and the cursor of the next. `earlier` are the rarities of an earlier page.
 pub(super) fn search<'a>(
     searched: &'a Searched<'a>,
@@ -63,7 +66,8 @@ pub(super) fn search<'a>(
     let prospects = map_all(&groups, |spans| Ok((spans[0].owner, assessor.prospect(spans)?)))?;
     let mut bands = Bands { searched, question, pager, prospects: prospects.into_iter().collect() };
 
-    let mut rarities = Rarities { typed: earlier.typed.clone(), keywords: leads.rarities.clone() };
+    let keywords = leads.rarities.iter().take(MAX_CURSOR_KEYWORDS).copied().collect();
+    let mut rarities = Rarities { typed: earlier.typed.clone(), keywords };
     let mut results = bands.with_phrase(&mut rarities)?;
     let mut unproved = HashMap::default();
     if bands.has_room(&results) {
@@ -75,15 +79,9 @@ pub(super) fn search<'a>(
                         .may_be_exact(&keywords)
                         .then(|| (owner, unproved_words(question, &keywords))),
                 );
-                let missing = question
-                    .words
-                    .iter()
-                    .filter(|word| word.is_missing(|keyword| keywords[keyword].is_some()));
-                Match {
-                    is_exact: false,
-                    missing: missing.map(Asked::bare).collect(),
-                    marker: &leads.spotter,
-                }
+                let has = |keyword: KeywordIx| keywords[keyword].is_some();
+                let missing = question.words.iter().flat_map(|word| word.missing(question, has));
+                Match { is_exact: false, missing: missing.collect(), marker: &leads.spotter }
             }));
         }
     }

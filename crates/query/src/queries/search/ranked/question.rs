@@ -42,13 +42,37 @@ impl Asked {
 
     /// The word without the sentence's punctuation.
     pub(super) fn bare(&self) -> &str {
-        self.text.trim_matches(|c: char| !c.is_alphanumeric() && c != '_')
+        trim_punctuation(&self.text)
     }
 
-    /// Whether a session with these keywords lacks the word in any form. Filler is never lacking.
-    pub(super) fn is_missing(&self, has: impl Fn(KeywordIx) -> bool) -> bool {
+    /// What a session with these keywords has of the word in no form. Filler is never missing.
+    pub(super) fn missing(
+        &self,
+        question: &Question,
+        has: impl Fn(KeywordIx) -> bool,
+    ) -> Vec<&str> {
         let lacks = |keywords: &[KeywordIx]| keywords.iter().any(|&keyword| !has(keyword));
-        lacks(&self.terms) && (self.parts.is_empty() || lacks(&self.parts))
+        let bare = self.bare();
+        if !lacks(&self.terms) || !(self.parts.is_empty() || lacks(&self.parts)) {
+            return Vec::new();
+        }
+        if !bare.contains(text::stands_alone) {
+            return vec![bare];
+        }
+        // Without spaces a word may be a sentence, and the pair across two of its words is in no other.
+        let mut rest = bare.to_ascii_lowercase();
+        let whole = rest.clone();
+        for &keyword in self.terms.iter().filter(|&&keyword| has(keyword)) {
+            for (at, found) in whole.match_indices(&question.keywords[keyword].text) {
+                rest.replace_range(at..at + found.len(), &" ".repeat(found.len()));
+            }
+        }
+        let mut at = 0;
+        let pieces = rest.split(' ').map(|piece| {
+            at += piece.len() + 1;
+            trim_punctuation(bare.get(at - piece.len() - 1..at - 1).unwrap_or_default())
+        });
+        pieces.filter(|piece| !piece.is_empty()).collect()
     }
 
     /// The keyword that is all of the word, if one is.
@@ -102,7 +126,7 @@ impl Question {
     pub(super) fn pasted(
         text: &str,
         excerpt: &str,
-        emphasis: fn(&str, &str) -> f32,
+        emphasis: impl Fn(&str, &str) -> f32,
     ) -> Option<Self> {
         let mut question = Self { is_pasted: true, ..Self::default() };
         let has_subject = terms(excerpt).iter().any(|term| !is_filler(term));
@@ -186,6 +210,10 @@ impl Token {
     pub(super) fn keyword(self) -> Option<KeywordIx> {
         if let Self::Keyword(keyword) = self { Some(keyword) } else { None }
     }
+}
+
+fn trim_punctuation(word: &str) -> &str {
+    word.trim_matches(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
 fn is_filler(term: &str) -> bool {
