@@ -3,7 +3,7 @@
 //! Keys are kept in blocks, each key between two NULs: `\0author\0authority\0`. A prefix, suffix
 //! or whole key is then just a substring that includes a NUL. Each trigram's postings are a bitmap
 //! of the blocks that hold it; trigrams are hashed, so a bitmap may admit too much but never too
-//! little. Searching the admitted blocks decides.
+//! little. Searching the admitted blocks decides. The blocks of a prefix are found by their order.
 
 use memchr::memmem::Finder;
 use rkyv::{Archive, Serialize};
@@ -26,6 +26,8 @@ const MIN_BLOCKS_FOR_GRAMS: usize = 4;
 #[derive(Archive, Serialize, Default)]
 pub(crate) struct Lexicon {
     blocks: Vec<Part>,
+    /// The [`start`] of each block's first key.
+    starts: Vec<u64>,
     /// Pages of bitmaps, one bitmap for each hash of a trigram.
     grams: Vec<Part>,
 }
@@ -44,7 +46,14 @@ fn grams(bytes: &[u8]) -> impl Iterator<Item = usize> {
     bytes.windows(3).map(move |gram| hash(gram) as usize)
 }
 
-/// Writes `items`, which are sorted by `key`. `values` makes a block's values from its items.
+/// The first eight bytes of a key as a number, with `padding` after a shorter one.
+pub(super) fn start(key: &[u8], padding: u8) -> u64 {
+    let mut bytes = [padding; 8];
+    bytes.iter_mut().zip(key).for_each(|(byte, &own)| *byte = own);
+    u64::from_be_bytes(bytes)
+}
+
+/// Writes `items`, which are sorted by the [`start`] of their `key`. `values` makes a block's values from its items.
 pub(super) fn write<T, V>(
     parts: &mut PartWriter,
     items: &[T],
@@ -54,10 +63,11 @@ pub(super) fn write<T, V>(
 where
     Block<V>: Archivable,
 {
-    let mut blocks = Vec::new();
+    let (mut blocks, mut starts) = (Vec::new(), Vec::new());
     let mut rest = items;
     while !rest.is_empty() {
         let (mut keys, mut len) = (vec![0], 0);
+        starts.push(start(key(&rest[0]), 0));
         while len < rest.len() && keys.len() < BLOCK_KEY_BYTES {
             keys.extend_from_slice(key(&rest[len]));
             keys.push(0);
@@ -69,6 +79,7 @@ where
     // The blocks go side by side, after whatever `values` wrote, so that few pages hold them all.
     let mut lexicon = Lexicon {
         blocks: blocks.iter().map(|block| parts.write(block)).collect(),
+        starts,
         grams: Vec::new(),
     };
     if blocks.len() >= MIN_BLOCKS_FOR_GRAMS {
@@ -103,8 +114,20 @@ impl ArchivedLexicon {
     ) -> StoreResult<impl Iterator<Item = usize> + use<>> {
         let width = self.blocks.len().div_ceil(8);
         let mut admitted = vec![u8::MAX; width];
+        let among = match needle {
+            [0, prefix @ ..] => {
+                let n_before = |padding, or_equal| {
+                    let wanted = start(prefix, padding);
+                    self.starts
+                        .partition_point(|&first| first < wanted || (or_equal && first == wanted))
+                };
+                n_before(0, false).saturating_sub(1)..n_before(u8::MAX, true)
+            }
+            _ => 0..self.blocks.len(),
+        };
         // A few trigrams, spread over the needle, narrow as well as all of them.
-        for gram in grams(needle).step_by(needle.len() / 8 + 1) {
+        let is_wide = among.len() >= MIN_BLOCKS_FOR_GRAMS;
+        for gram in grams(needle).step_by(needle.len() / 8 + 1).filter(|_| is_wide) {
             let Some(page) = self.grams.get(gram / GRAMS_PER_PAGE) else { break };
             let page = segment.read::<Vec<u8>>(page.get())?;
             let bitmap = &page[gram % GRAMS_PER_PAGE * width..][..width];
@@ -113,7 +136,7 @@ impl ArchivedLexicon {
                 break;
             }
         }
-        Ok((0..self.blocks.len()).filter(move |nth| admitted[nth / 8] >> (nth % 8) & 1 == 1))
+        Ok(among.filter(move |nth| admitted[nth / 8] >> (nth % 8) & 1 == 1))
     }
 
     pub(super) fn block(&self, nth: usize) -> Part {

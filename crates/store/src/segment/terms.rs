@@ -166,11 +166,8 @@ impl TermsBuilder {
         drop(postings);
 
         let spell = |term: usize| &spellings[nth_range(&spelling_ends, term)];
-        // Only neighbours' likeness matters, so the first bytes are order enough.
-        let prefix = |term| {
-            spell(term).iter().chain(&[0; 8]).take(8).fold(0, |n, &byte| n << 8 | u64::from(byte))
-        };
-        let mut order: Vec<_> = (0..spelling_ends.len()).map(|term| (prefix(term), term)).collect();
+        let start = |term| lexicon::start(spell(term), 0);
+        let mut order: Vec<_> = (0..spelling_ends.len()).map(|term| (start(term), term)).collect();
         order.sort_unstable();
         let terms: Vec<_> = order
             .into_iter()
