@@ -19,7 +19,7 @@ use self::{
 use super::{
     hit::Match,
     pager::{Found, Pager},
-    searched::{Rarity, Searched, Spans},
+    searched::{LiveSpan, Rarity, Searched, Spans},
     word::{WordSet, Words},
 };
 use crate::{corpus::ix::Owner, error::Result};
@@ -54,7 +54,7 @@ impl<'w> Exact<'_, 'w> {
             for (nth, word) in words.iter().enumerate() {
                 let own = rest.split_off_mut(..word.need.parts().len()).unwrap_or_default();
                 let is_had = results.iter().any(|found| found.detail.contains(nth));
-                if !is_had && !ranking.is_anywhere(spans, nth)? {
+                if !is_had && !ranking.is_in(spans.iter(), nth)? {
                     own.fill(searched.rarity(0));
                 }
             }
@@ -76,6 +76,27 @@ pub(super) fn owners_with<'a>(
     words: &Words,
 ) -> Result<HashSet<Owner>> {
     some_owners_with(searched, spans, words, usize::MAX)
+}
+
+/// Each owner among `spans` that has any of the words, with those that it has.
+pub(super) fn words_by_owner<'a>(
+    searched: &'a Searched<'a>,
+    spans: &Spans<'a>,
+    words: &Words,
+) -> Result<Vec<(Owner, WordSet)>> {
+    let candidates = Candidates::find(searched, spans, words, Copies::Everything, &[])?;
+    let (pager, texts) =
+        (Pager::of_sessions(searched, usize::MAX), Texts::new(searched.view, words));
+    let ranking =
+        Ranking { pager, scoring: &|_, _| Some(0.0), candidates: &candidates, texts: &texts };
+    let of_owner = |spans: &[&'a LiveSpan<'a>]| {
+        let is_had = |word| Ok(ranking.is_in(spans.iter().copied(), word)?.then_some(word));
+        Ok((
+            spans[0].owner,
+            (0..words.len()).filter_map(|word| is_had(word).transpose()).collect::<Result<_>>()?,
+        ))
+    };
+    spans.by_owner().groups().map(of_owner).collect()
 }
 
 /// Whether [`owners_with`] would give any.

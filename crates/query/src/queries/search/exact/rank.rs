@@ -57,16 +57,28 @@ impl<'a> Ranking<'_, 'a> {
         })
     }
 
-    /// Whether the text of any entry has word number `word`.
-    pub(super) fn is_anywhere(&self, spans: &Spans<'a>, word: usize) -> Result<bool> {
-        for live in spans.iter() {
-            for &(entry, _) in self.candidates.sets[live.segment()][word].within(&live.entries) {
-                if self.texts.has(live.segment(), live.span.segment.row(entry)?.place, word)? {
+    /// Whether any entry that the postings list in these spans has word number `word`.
+    pub(super) fn is_in(
+        &self,
+        spans: impl Iterator<Item = &'a LiveSpan<'a>>,
+        word: usize,
+    ) -> Result<bool> {
+        for live in spans {
+            for &(entry, score) in self.candidates.sets[live.segment()][word].within(&live.entries)
+            {
+                let lead = Lead { entry, word: word as u8, is_sure: self.is_sure(word), score };
+                if self.holds(live, &lead)? {
                     return Ok(true);
                 }
             }
         }
         Ok(false)
+    }
+
+    /// Whether the postings prove a word. The terms of a secret are indexed too, so only the text can
+    /// tell a guarded query.
+    fn is_sure(&self, word: usize) -> bool {
+        self.texts.words[word].is_proved_by_terms && self.candidates.searched.view.guard().is_none()
     }
 
     /// A result with these of the query's words, if that is enough.
@@ -84,9 +96,7 @@ impl<'a> Ranking<'_, 'a> {
     fn leads(&self, live: &LiveSpan<'_>, entries: &std::ops::Range<u32>) -> Result<Vec<Lead>> {
         let mut leads = Vec::new();
         for (word, set) in (0..).zip(&self.candidates.sets[live.segment()]) {
-            // The terms of a secret are indexed too, so only the text can tell a guarded query.
-            let is_sure = self.texts.words[usize::from(word)].is_proved_by_terms
-                && self.candidates.searched.view.guard().is_none();
+            let is_sure = self.is_sure(word.into());
             let listed = set.within(entries);
             leads.extend(listed.iter().map(|&(entry, score)| Lead { entry, word, is_sure, score }));
             if set.is_open {

@@ -15,9 +15,10 @@ mod leads;
 mod nearness;
 mod occurrences;
 pub(super) mod paste;
+mod proof;
 pub(super) mod question;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 use sidx_store::TextCache;
 
@@ -35,7 +36,7 @@ use super::{
     parallel::map_all,
     request::Sort,
     searched::{ByOwner, Searched},
-    word::{WordSet, Words},
+    word::Words,
 };
 use crate::{corpus::ix::Owner, error::Result};
 
@@ -77,7 +78,7 @@ pub(super) fn search<'a>(
                 unproved.extend(
                     assessor
                         .may_be_exact(&keywords)
-                        .then(|| (owner, unproved_words(question, &keywords))),
+                        .then(|| (owner, proof::unproved_words(question, &keywords))),
                 );
                 let has = |keyword: KeywordIx| keywords[keyword].is_some();
                 let missing = question.words.iter().flat_map(|word| word.missing(question, has));
@@ -95,7 +96,7 @@ pub(super) fn search<'a>(
     let on_page = results
         .iter()
         .filter_map(|found| Some((found.live.owner, unproved.remove(&found.live.owner)?)));
-    let exact = proved(searched, question, on_page.collect())?;
+    let exact = proof::exact_sessions(searched, question, on_page.collect())?;
     for found in results.iter_mut().filter(|found| exact.contains(&found.live.owner)) {
         // A short word may be there as typed, inside a longer one that is no form of it.
         (found.detail.is_exact, found.detail.missing) = (true, Vec::new());
@@ -189,41 +190,4 @@ impl<'q, 'a> Bands<'q, 'a> {
         }
         results
     }
-}
-
-/// For each of the question's words, whether only the text can tell that a session has it as typed.
-fn unproved_words(question: &Question, keywords: &[Option<bool>]) -> Vec<bool> {
-    let is_typed = |keyword: KeywordIx| keywords[keyword.get()] == Some(true);
-    question.words.iter().map(|word| !word.keyword(question).is_some_and(is_typed)).collect()
-}
-
-/// Those of the sessions that have all their unproved words.
-fn proved(
-    searched: &Searched<'_>,
-    question: &Question,
-    mut sessions: HashMap<Owner, Vec<bool>>,
-) -> Result<HashSet<Owner>> {
-    let is_open = |&nth: &usize| sessions.values().any(|unproved| unproved[nth]);
-    let mut open: Vec<_> =
-        (0..question.words.len()).filter(is_open).map(|nth| &question.words[nth]).collect();
-    // A word with punctuation, such as a question's last, is the likeliest to be lacking. Few are
-    // tried at first, since each that fails spares the rest.
-    open.sort_by_key(|word| (word.bare() == word.text, usize::MAX - word.text.len()));
-    let (mut rest, mut len) = (&open[..], 1);
-    while !rest.is_empty() && !sessions.is_empty() {
-        let words = rest
-            .split_off(..len.min(rest.len()))
-            .into_iter()
-            .flatten()
-            .map(|word| word.literal())
-            .collect();
-        let having = exact::owners_with(
-            searched,
-            &searched.spans(|owner| sessions.contains_key(&owner)),
-            &words,
-        )?;
-        sessions.retain(|owner, _| having.contains(owner));
-        len = (len * 4).min(WordSet::CAPACITY);
-    }
-    Ok(sessions.into_keys().collect())
 }
