@@ -41,34 +41,24 @@ pub(super) struct Contender<'a> {
 pub(super) struct Assessor<'s> {
     view: &'s View<'s>,
     pub(super) leads: &'s Leads<'s>,
-    /// For each keyword, whether an entry with the phrase is sure to have a lead for it.
-    is_in_phrase: Vec<bool>,
 }
 
 impl<'s> Assessor<'s> {
     pub(super) fn new(view: &'s View<'s>, leads: &'s Leads<'s>) -> Self {
-        let question = leads.spotter.question;
-        let is_in_phrase =
-            |(nth, _)| leads.is_complete(nth) || question.inside_phrase.contains(&nth);
-        Self { view, leads, is_in_phrase: question.numbered().map(is_in_phrase).collect() }
+        Self { view, leads }
     }
 
     /// `spans` are all those of one owner, in the order of their sources.
     pub(super) fn prospect<'a>(&self, spans: &[&'a LiveSpan<'a>]) -> Result<Prospect> {
         let question = self.leads.spotter.question;
         let clues = self.clues(spans)?;
-        let is_in_phrase =
-            |clue: &&Clue<'_>| clue.lead.is_typed && self.is_in_phrase[clue.lead.keyword];
-        let n_in_phrase = self.is_in_phrase.iter().filter(|&&is_in| is_in).count();
         let has_all = |entry: &[Clue<'_>]| {
-            entry.len() >= n_in_phrase
-                && entry[0].is_own
-                && entry.iter().filter(is_in_phrase).count() == n_in_phrase
+            entry[0].is_own && self.leads.may_be_phrase(entry.iter().map(|clue| &clue.lead))
         };
         Ok(Prospect {
             score: Grader::new(question).grades(&clues).first().map(|grade| grade.score),
             may_be_exact: self.may_be_exact(&self.keywords(&clues)),
-            may_have_phrase: n_in_phrase == 0
+            may_have_phrase: self.leads.may_be_phrase([].iter())
                 || clues.list.chunk_by(Clue::shares_entry).any(has_all),
         })
     }

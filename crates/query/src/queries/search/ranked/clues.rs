@@ -79,15 +79,23 @@ impl<'a> Clues<'a> {
         spans: &[&'a LiveSpan<'a>],
     ) -> Result<Self> {
         let (mut clues, mut first_turn) = (Self::default(), 0);
+        // For each keyword that has a clue, whether one has it as typed.
+        let mut seen = vec![None; leads.spotter.question.keywords.len()];
         for spans in spans.chunk_by(|a, b| a.source == b.source) {
             let conversation = Conversation::of(view, spans[0].source)?;
             let mut turn = conversation.turn_at(0);
             clues.length += conversation.length;
             for &live in spans {
                 let traits = live.span.segment.traits()?;
-                for &lead in leads.within(live) {
-                    let (traits, ordinal) = (traits(lead.entry), live.span.ordinal(lead.entry));
+                for own in leads.within(live).chunk_by(|a, b| a.entry == b.entry) {
+                    let entry = own[0].entry;
+                    let (traits, ordinal) = (traits(entry), live.span.ordinal(entry));
                     let kind = Class(traits.class).kind();
+                    // These are most of the leads, and tell only that the session has the keyword.
+                    let is_known = own.iter().all(|lead| seen[lead.keyword] >= Some(lead.is_typed));
+                    if kind >= Kind::ToolCall && is_known && leads.are_faint(own) {
+                        continue;
+                    }
                     let ordinal = if kind == Kind::Title { conversation.start() } else { ordinal };
                     if !turn.ordinals.contains(&ordinal) {
                         turn = conversation.turn_at(ordinal);
@@ -100,18 +108,21 @@ impl<'a> Clues<'a> {
                         Kind::Thinking | Kind::Summary => Role::Aside,
                         _ => Role::Tool,
                     };
-                    let frequency = f32::from(lead.frequency);
                     let damping = K1 * (1.0 - B + B * traits.length() / TYPICAL_LENGTH);
-                    clues.list.push(Clue {
-                        live,
-                        lead,
-                        turn: first_turn + turn.n_opened,
-                        role,
-                        is_own: !live.is_copy(lead.entry),
-                        worth: leads.worth(lead.keyword, lead.form),
-                        is_confirmed: false,
-                        saturation: frequency * (K1 + 1.0) / (frequency + damping),
-                    });
+                    for &lead in own {
+                        seen[lead.keyword] = seen[lead.keyword].max(Some(lead.is_typed));
+                        let frequency = f32::from(lead.frequency);
+                        clues.list.push(Clue {
+                            live,
+                            lead,
+                            turn: first_turn + turn.n_opened,
+                            role,
+                            is_own: !live.is_copy(lead.entry),
+                            worth: leads.worth(lead.keyword, lead.form),
+                            is_confirmed: false,
+                            saturation: frequency * (K1 + 1.0) / (frequency + damping),
+                        });
+                    }
                 }
             }
             first_turn += turn.n_opened + turn.n_later + 2;

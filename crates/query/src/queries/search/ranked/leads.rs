@@ -66,6 +66,9 @@ pub(super) struct Leads<'q> {
     /// For each keyword, whether so many entries have it that its fragments were not looked up. They
     /// would cost the most, and tell the least.
     is_common: Vec<bool>,
+    /// For each keyword, whether an entry with the phrase is sure to have a lead for it.
+    is_in_phrase: Vec<bool>,
+    n_in_phrase: usize,
     pub(super) rarities: Vec<KeywordRarity>,
     /// For each keyword, its share of the question's weight when it is spelt as typed, and when not.
     shares: Vec<[f32; 2]>,
@@ -83,6 +86,8 @@ impl<'q> Leads<'q> {
             by_segment: searched.view.reader.segments().map(|_| Vec::new()).collect(),
             spotter: Spotter::new(question),
             is_common: Vec::new(),
+            is_in_phrase: Vec::new(),
+            n_in_phrase: 0,
             rarities: rarities.to_vec(),
             shares: Vec::new(),
         };
@@ -91,14 +96,25 @@ impl<'q> Leads<'q> {
 
         let is_common: Vec<_> =
             leads.counts().iter().map(|counts| searched.is_common(counts.iter().sum())).collect();
-        let patterns = question
+        let all: Vec<_> = question
             .numbered()
             .flat_map(|(nth, keyword)| keyword.inner_patterns(!is_common[nth]))
             .collect();
+        let is_covered = |pattern: &&TermPattern| {
+            let covers = |other: &TermPattern| {
+                !other.at_start && !other.at_end && pattern.text.contains(&other.text)
+            };
+            all.iter().any(|other| other != *pattern && covers(other))
+        };
+        let patterns = all.iter().filter(|pattern| !is_covered(pattern)).cloned().collect();
         leads.look_up(searched, spans, patterns, |nth, form| {
             form == Form::Joined || (form.is_fragment() && !is_common[nth])
         })?;
         leads.is_common = is_common;
+        let is_in_phrase =
+            |(nth, _)| leads.is_complete(nth) || question.inside_phrase.contains(&nth);
+        leads.is_in_phrase = question.numbered().map(is_in_phrase).collect();
+        leads.n_in_phrase = leads.is_in_phrase.iter().filter(|&&is_in| is_in).count();
 
         leads.drop_what_is_only_secret(searched, |form| form != Form::Misspelt)?;
         leads.respell(searched, spans)?;
@@ -149,6 +165,20 @@ impl<'q> Leads<'q> {
     pub(super) fn is_complete(&self, nth: KeywordIx) -> bool {
         let keyword = &self.spotter.question.keywords[nth];
         (keyword.is_word() && !self.is_common[nth]) || keyword.text.starts_with(text::stands_alone)
+    }
+
+    /// Whether an entry with these leads may have the phrase.
+    pub(super) fn may_be_phrase<'l>(&self, leads: impl Iterator<Item = &'l Lead>) -> bool {
+        leads.filter(|lead| lead.is_typed && self.is_in_phrase[lead.keyword]).count()
+            == self.n_in_phrase
+    }
+
+    /// Whether one entry's leads are only a few common keywords, which most logs and files have.
+    pub(super) fn are_faint(&self, leads: &[Lead]) -> bool {
+        leads.len() < self.is_common.len().div_ceil(2).max(2)
+            && leads.iter().all(|lead| self.is_common[lead.keyword])
+            && (self.n_in_phrase == 0 || !self.may_be_phrase(leads.iter()))
+            && !self.spotter.question.is_pasted
     }
 
     /// The leads in a span.

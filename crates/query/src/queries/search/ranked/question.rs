@@ -177,7 +177,8 @@ impl Question {
     }
 
     fn join_neighbours(&mut self) {
-        for pair in self.tokens.windows(2) {
+        // `set up` may be `setup`, but `the test` is not `thetest`.
+        for pair in self.tokens.windows(2).filter(|pair| pair[0].keyword().is_some()) {
             let first = self.text_of(pair[0]).to_owned();
             let second = pair[1]
                 .keyword()
