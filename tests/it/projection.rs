@@ -7,6 +7,7 @@ use std::{
     sync::Arc,
 };
 
+use serde_json::json;
 use sidx_projector::{
     Absence, Class, Op, ProjectOptions, Root, Scope, Screening, Screens, Survey, VERSION, project,
 };
@@ -14,10 +15,10 @@ use sidx_store::{Catalog, CatalogReader, Segment, Span, Stamp, TextCache};
 use sidx_transcript::{Action, Agent, Evidence, KeyRef, Kind, Outcome};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::fixture::{Home, SAMPLES, files_in};
+use crate::fixture::{Claude, Home, SAMPLES, files_in, lines};
 
 /// A version of the projector, and the hash of what it makes of the samples.
-const RECORDED: (u16, &str) = (4, "b2b86105606ae5bc");
+const RECORDED: (u16, &str) = (5, "3301b0d82aaa5e36");
 
 /// All that is under one root.
 struct Everything(Root);
@@ -96,6 +97,40 @@ fn describe(span: Span<'_>) -> Option<String> {
     Some(out)
 }
 
+/// A session of OpenCode, as the lines that its rows become.
+fn opencode() -> String {
+    let message = |id, role| json!({"opencode": "message", "id": id, "type": null, "data": {"role": role, "time": {"created": 2}}});
+    let part = |id, data| json!({"opencode": "part", "id": id, "data": data});
+    let input = json!({"filePath": "/app/by-opencode.rs", "oldString": "a", "newString": "b"});
+    let state = json!({"status": "completed", "input": input, "output": "Done", "time": {"start": 3, "end": 4}});
+    lines(&[
+        json!({"opencode": "session", "id": "ses_1", "directory": "/app", "title": "Rename", "created": 1}),
+        message("msg_1", "user"),
+        part("prt_1", json!({"type": "text", "text": "Rename a to b"})),
+        message("msg_2", "assistant"),
+        part("prt_2", json!({"type": "tool", "tool": "edit", "callID": "call_1", "state": state})),
+    ])
+}
+
+/// A session with a command in each language that is parsed.
+fn commands() -> Claude {
+    Claude::new("commands")
+        .bash(
+            "cd src && for f in a b; do sed -i s/x/y/ $f.rs; done; make && rm c.rs; npm add d",
+            "",
+        )
+        .bash("python3 -c \"open('e.txt', 'w')\" && node -e \"require('fs').rmSync('f.txt')\"", "")
+        .tool(
+            "PowerShell",
+            json!({"command": "Get-Content g.txt | Set-Content h.txt; cmd /c del i.txt"}),
+        )
+        .bash(
+            "git commit -m 'Tidy up' && git push",
+            "[main 1a2b3c4] Tidy up\nTo example.com:team/app.git",
+        )
+        .bash("gh pr create --fill", "https://example.com/team/app/pull/7")
+}
+
 #[test]
 fn the_samples_project_as_recorded_for_this_version() {
     // In a copy, anything that depends on paths or times shows at once.
@@ -104,11 +139,16 @@ fn the_samples_project_as_recorded_for_this_version() {
         let name = file.strip_prefix(SAMPLES).unwrap().display();
         home.write(&format!("samples/{name}"), fs::read(&file).unwrap());
     }
+    home.write("samples/opencode.jsonl", opencode());
+    home.write("samples/commands.jsonl", commands().text());
     let catalog = catalog_of(home.path("samples"));
     let reader = CatalogReader::new(&catalog, None);
     let spans = catalog.nodes().flat_map(|node| reader.spans(node));
     let mut descriptions: Vec<_> = spans.filter_map(describe).collect();
     descriptions.sort_unstable();
+    assert!(
+        ["/app/by-opencode.rs", "1a2b3c4"].iter().all(|fact| descriptions.concat().contains(fact))
+    );
     let hash = format!("{:016x}", xxh3_64(descriptions.concat().as_bytes()));
     let found = (VERSION, &*hash);
     assert!(

@@ -318,8 +318,9 @@ impl<'a> Reading<'a> {
             twin: self.twin,
             origins: header.origins.clone(),
             base: header.base.clone(),
-
             branches: header.branches.clone(),
+            checkouts: digest.git.checkouts(&header.checkouts),
+            deeds: digest.git.deeds().to_vec(),
             title: title.map(str::to_owned),
             title_is_stored: header.title().is_some(),
             is_unattended: header.is_unattended,

@@ -31,8 +31,9 @@ pub use limits::{Limits, limits};
 pub use merge::{merge, plan_compaction, plan_merge};
 pub use reader::{CatalogReader, Span};
 pub use record::{
-    Record, RecordState, Side, Skipped, Stamp, StoredAccess, Summary,
-    stored::{AccessRef, RecordRef, SideRef, SummaryRef},
+    Deed, DeedKind, Record, RecordState, Side, Skipped, Stamp, StoredAccess, StoredCheckout,
+    Summary,
+    stored::{AccessRef, CheckoutRef, DeedRef, RecordRef, SideRef, SummaryRef},
 };
 pub use segment::{
     Row, Segment, TextSlot, Traits,

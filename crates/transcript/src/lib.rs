@@ -25,6 +25,7 @@ mod disk;
 mod effect;
 mod event;
 pub mod file;
+pub mod git;
 mod json;
 mod key;
 mod layout;

@@ -1,5 +1,6 @@
-//! Reduces events to what an index keeps: searchable entries and file accesses.
+//! Reduces events to what an index keeps: searchable entries, file accesses and Git's facts.
 
+mod git;
 mod prompt;
 mod rotation;
 
@@ -8,11 +9,15 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use sidx_transcript::{
     Body, CallStatus, Effect, Event, EventId, Examined, Kind, Outcome, Pairing, Passage, Pending,
-    Position, Settled, Timestamp, ToolCall, ToolResult, TurnCounter, UserMessage,
+    Position, Settled, Timestamp, ToolCall, ToolResult, TurnCounter, UserMessage, git::GitUse,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use self::{prompt::Substance, rotation::Suspects};
+use self::{
+    git::{GitFacts, Occasion},
+    prompt::Substance,
+    rotation::Suspects,
+};
 
 /// A fork's copy begins within this many entries of the original's start, or of a compaction.
 const LANDMARK_ENTRIES: u8 = 8;
@@ -77,6 +82,7 @@ pub(crate) struct Digest {
     since_landmark: u8,
     n_unparsed_commands: u32,
     secrets: BTreeSet<String>,
+    pub(crate) git: GitFacts,
 }
 
 /// How good a title a prompt gives. A copied one serves only until the session has one of its own.
@@ -111,6 +117,7 @@ struct OpenCall {
     /// come.
     effects: Option<Pending>,
     suspects: Suspects,
+    git: Option<GitUse>,
 }
 
 impl Digest {
@@ -134,6 +141,13 @@ impl Digest {
         let answered;
         match &event.body {
             Body::User(user) if !user.compact_summary => {
+                if user.notice {
+                    let times = [event.timestamp, None];
+                    self.git.notice(
+                        &user.text,
+                        Occasion { ordinal: self.n_entries, event: event.id, times },
+                    );
+                }
                 return self.add_user(event, user, entry, sink);
             }
             Body::Call(call) => {
@@ -141,7 +155,7 @@ impl Digest {
                 entry.echo = self.open(call, self.caller(&entry, position), sink);
             }
             Body::Result(result) => {
-                answered = self.close(result, position, sink);
+                answered = self.close(result, event.timestamp, position, sink);
                 (entry.tool, entry.echo, entry.failed) =
                     (&answered.tool, answered.echo, answered.failed);
             }
@@ -271,10 +285,12 @@ impl Digest {
 
     /// Takes a call, and returns whether it only queries sidx.
     fn open(&mut self, call: &ToolCall<'_>, caller: Caller, sink: &mut impl Sink) -> bool {
-        let Examined { effects, runs_only_watched: echo, is_past_bounds } = call.examine("sidx");
+        let Examined { effects, runs_only_watched: echo, is_past_bounds, git } =
+            call.examine("sidx");
         self.n_unparsed_commands += u32::from(is_past_bounds);
         let suspects = Suspects::of_call(&effects, &mut self.secrets);
-        let open = OpenCall { caller, echo, effects: Some(Pending::new(call, effects)), suspects };
+        let open =
+            OpenCall { caller, echo, effects: Some(Pending::new(call, effects)), suspects, git };
         if let Some((ended, status)) = self.calls.call(&call.id, open) {
             ended.as_asked(status).for_each(|access| sink.access(access));
         }
@@ -284,12 +300,17 @@ impl Digest {
     fn close(
         &mut self,
         result: &ToolResult<'_>,
+        time: Option<Timestamp>,
         position: Position,
         sink: &mut impl Sink,
     ) -> Answered {
         let Some(call) = self.calls.result(result) else { return Answered::default() };
         let mut answered =
             Answered { tool: call.caller.tool.clone(), echo: call.echo, failed: false };
+        if let Some(git) = &mut call.git {
+            let Caller { ordinal, event, timestamp, .. } = call.caller;
+            self.git.settle(git, result, Occasion { ordinal, event, times: [timestamp, time] });
+        }
         if result.status != CallStatus::Running {
             call.suspects.settle(result, &mut self.secrets);
             if let Some(effects) = call.effects.take() {

@@ -82,6 +82,10 @@ pub struct Summary {
     pub other_folders: Vec<String>,
     /// The Git branches that the session was on.
     pub branches: Vec<String>,
+    /// What Git showed in the folders where the session ran it.
+    pub checkouts: Vec<StoredCheckout>,
+    /// The commits that the session made, and the pull requests that it opened.
+    pub deeds: Vec<Deed>,
     /// The session's title.
     pub title: Option<String>,
     /// Whether the title was stored, rather than taken from a prompt.
@@ -112,6 +116,60 @@ pub struct Summary {
     pub n_unparsed_commands: u32,
     /// Why the file could not be read to its end.
     pub error: Option<String>,
+}
+
+/// What Git showed in one folder.
+#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
+pub struct StoredCheckout {
+    /// The folder, which may lie below the top of its repository.
+    pub folder: String,
+    /// The names of the repository's remotes.
+    pub remotes: Vec<String>,
+    /// The starts of the hashes of some of its commits.
+    pub hashes: Vec<String>,
+}
+
+/// A commit that was made, or a pull request that was opened.
+#[derive(Archive, Serialize, Deserialize, serde::Serialize, serde::Deserialize, Clone, Debug)]
+pub struct Deed {
+    /// What was done.
+    pub kind: DeedKind,
+    /// The commit's hash as Git printed it, or the pull request's URL.
+    pub name: Option<String>,
+    /// The commit's subject.
+    pub subject: Option<String>,
+    /// The index of the folder among the summary's checkouts.
+    pub checkout: Option<u8>,
+    /// The ordinal of the call's entry in its transcript.
+    pub ordinal: u32,
+    /// The id of the call's event.
+    pub event: u64,
+    /// The times of the call and of its result, in milliseconds.
+    pub period: Option<[i64; 2]>,
+}
+
+/// What a [`Deed`] did.
+#[derive(
+    Archive,
+    Serialize,
+    Deserialize,
+    serde::Serialize,
+    serde::Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+)]
+pub enum DeedKind {
+    /// A command made a commit.
+    Commit,
+    /// A command may have made a commit. The transcript does not show whether it succeeded.
+    Attempt,
+    /// A call opened a pull request.
+    PullRequest,
+    /// The agent linked its session to a pull request that it had not looked at before.
+    Link,
 }
 
 /// A line that could not be read.

@@ -5,7 +5,7 @@ use std::{borrow::Cow, path::Path};
 use bstr::ByteSlice;
 use rkyv::rancor::Panic;
 
-use super::{Record, RecordState, Skipped, Stamp};
+use super::{DeedKind, Record, RecordState, Skipped, Stamp};
 
 /// Declares a view of `$plain`, with one method for each of the fields listed.
 macro_rules! view {
@@ -42,6 +42,8 @@ view!(SummaryRef of Summary in super::ArchivedSummary {
     cwd: Option<&'a str> = |cwd| cwd.as_deref(),
     other_folders: impl Iterator<Item = &'a str> = |all| all.iter().map(|cwd| cwd.as_str()),
     branches: impl Iterator<Item = &'a str> = |all| all.iter().map(|name| name.as_str()),
+    checkouts: impl Iterator<Item = CheckoutRef<'a>> = |all| all.iter().map(CheckoutRef),
+    deeds: impl Iterator<Item = DeedRef<'a>> = |all| all.iter().map(DeedRef),
     title: Option<&'a str> = |title| title.as_deref(),
     title_is_stored: bool = |is_stored| *is_stored,
     is_unattended: bool = |is_unattended| *is_unattended,
@@ -59,6 +61,25 @@ view!(SummaryRef of Summary in super::ArchivedSummary {
     },
     n_unparsed_commands: u32 = |count| count.to_native(),
     error: Option<&'a str> = |reason| reason.as_deref(),
+});
+
+view!(CheckoutRef of StoredCheckout in super::ArchivedStoredCheckout {
+    folder: &'a str = |path| path,
+    remotes: impl Iterator<Item = &'a str> = |all| all.iter().map(|name| name.as_str()),
+    hashes: impl Iterator<Item = &'a str> = |all| all.iter().map(|hash| hash.as_str()),
+});
+
+view!(DeedRef of Deed in super::ArchivedDeed {
+    kind: DeedKind = |kind| {
+        let Ok(kind) = rkyv::deserialize::<_, Panic>(kind);
+        kind
+    },
+    name: Option<&'a str> = |name| name.as_deref(),
+    subject: Option<&'a str> = |subject| subject.as_deref(),
+    checkout: Option<usize> = |nth| nth.as_ref().copied().map(usize::from),
+    ordinal: u32 = |ordinal| ordinal.to_native(),
+    event: u64 = |event| event.to_native(),
+    period: Option<[i64; 2]> = |period| period.as_ref().map(|ends| ends.map(i64::from)),
 });
 
 view!(SideRef of Side in super::ArchivedSide {

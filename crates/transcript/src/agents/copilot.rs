@@ -75,6 +75,12 @@ impl Format for Copilot {
                 let place = if data["context"].is_object() { &data["context"] } else { &data };
                 cx.set_cwd(place["cwd"].filled());
                 cx.header().note_branch(place["branch"].filled());
+                let remote = place["repository"].filled().map(|name| format!("host:{name}"));
+                cx.header().note_checkout(
+                    place["gitRoot"].filled(),
+                    remote.as_deref(),
+                    place["headCommit"].filled(),
+                );
             }
             "user.message" => read_user(data, cx),
             "assistant.reasoning" => self.reason(data.take_text("content"), cx),

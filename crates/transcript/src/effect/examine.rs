@@ -10,6 +10,7 @@ use super::{
 use crate::{
     dialect::Clues,
     event::{Body, Event, ToolCall, ToolResult},
+    git::GitUse,
     json::Json,
     paths,
 };
@@ -73,6 +74,13 @@ impl ToolCall<'_> {
             runs_only_watched: name_parts.any(|part| part == watched)
                 || (self.name == "exec" && calls_only(watched, self.input.str())),
             is_past_bounds: then.is_past_bounds,
+            git: then.git.or_else(|| {
+                // The tools of GitHub's and GitLab's MCP servers.
+                let opens = ["create_pull_request", "create_merge_request"]
+                    .iter()
+                    .any(|tool| self.name.ends_with(tool));
+                opens.then(|| GitUse { opens_pull_request: true, ..GitUse::default() })
+            }),
         }
     }
 
@@ -85,6 +93,7 @@ impl ToolCall<'_> {
         let mut examined = shell::examine_tool_script(script, self.cwd.as_deref(), watched)?;
         // Codex records every patch that it applies.
         examined.effects.retain(|effect| !self.is_itemised && effect.evidence == Evidence::Shell);
+        examined.git.take_if(|_| self.is_itemised);
         Some(examined)
     }
 

@@ -175,4 +175,6 @@ pub struct Examined {
     /// Whether the call's command is too large to parse, so that the files which it touches are not
     /// known.
     pub is_past_bounds: bool,
+    /// What the call does with Git, if anything.
+    pub git: Option<crate::git::GitUse>,
 }

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{agent::Agent, side::SideFile, time::Timestamp};
+use crate::{agent::Agent, git::Checkout, side::SideFile, time::Timestamp};
 
 /// What a transcript says about its session as a whole.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub struct Header {
     pub folders: BTreeSet<String>,
     /// Every Git branch that the session was on, in order.
     pub branches: Vec<String>,
+    /// What the agent itself recorded of the repositories that it worked in.
+    pub checkouts: Vec<Checkout>,
     /// Whether a program ran the session with nobody at it: a script's run, or a warm-up.
     pub is_unattended: bool,
     /// The title stored in the transcript.
@@ -64,6 +66,20 @@ impl Header {
 
     pub(crate) fn note_branch(&mut self, branch: Option<&str>) {
         push_new(&mut self.branches, branch);
+    }
+
+    pub(crate) fn note_checkout(
+        &mut self,
+        folder: Option<&str>,
+        remote: Option<&str>,
+        head: Option<&str>,
+    ) {
+        let folder = folder.filter(|_| remote.or(head).is_some());
+        if let Some(checkout) = folder.and_then(|folder| Checkout::at(&mut self.checkouts, folder))
+        {
+            checkout.note_remote(remote.unwrap_or_default());
+            checkout.note_hash(head.unwrap_or_default());
+        }
     }
 
     pub(crate) fn note_origin(&mut self, origin: Option<&str>) {

@@ -157,7 +157,13 @@ impl Codex {
             .filled()
             .filter(|&base| base != header.id)
             .map(str::to_owned);
-        header.note_branch(meta["git"]["branch"].filled());
+        let git = &meta["git"];
+        header.note_branch(git["branch"].filled());
+        header.note_checkout(
+            meta["cwd"].filled(),
+            git["repository_url"].filled(),
+            git["commit_hash"].filled(),
+        );
         header.is_unattended = meta["source"].str() == "exec";
         self.is_derived = parent.is_some() || !header.origins.is_empty();
         self.own_from = meta["subagent_history_start_ordinal"].as_i64();

@@ -5,6 +5,7 @@
 //! does it record a shell's branches, of which as many are skipped as taken.
 
 mod cmd;
+mod git;
 mod posix;
 mod programs;
 mod run;

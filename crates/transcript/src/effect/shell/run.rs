@@ -1,6 +1,7 @@
 //! What one program does when it is run with given words, whichever shell ran it.
 
 use super::{
+    git,
     programs::{
         self,
         arguments::Arguments,
@@ -21,7 +22,11 @@ pub(super) fn program(
 ) -> Option<String> {
     let (first, rest) = words.split_first()?;
     let name = &*programs::name_of(first.as_deref().unwrap_or_default());
-    let Some((program, rest)) = programs::find(name, rest) else {
+    let found = programs::find(name, rest);
+    if found.is_none_or(|(program, _)| program.role != Role::Launcher) {
+        git::note(shell, name, rest);
+    }
+    let Some((program, rest)) = found else {
         shell.note_program(name);
         return None;
     };
@@ -171,8 +176,14 @@ impl Run<'_> {
 
     /// Runs a subcommand that came after options.
     fn launch(&self, shell: &mut Shell<'_>) -> Option<String> {
-        programs::find(self.name, self.arguments.rest)
-            .filter(|(row, _)| row.role != Role::Launcher)?;
+        let found = programs::find(self.name, self.arguments.rest);
+        if found.is_none_or(|(row, _)| row.role == Role::Launcher) {
+            if self.arguments.has("--git-dir") {
+                shell.change_directory(None);
+            }
+            git::note(shell, self.name, self.arguments.rest);
+            return None;
+        }
         // From outside its work tree, git takes paths from the top of that tree.
         if let Some(tree) = self.arguments.value("--work-tree") {
             let is_inside = || paths::strip_folder(shell.cwd()?, &shell.resolve(tree)?);

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use crate::{
     dialect::Dialect,
     effect::{Action, Change, Effect, Evidence, Examined, hunk::Hunk, patch},
+    git::GitUse,
     paths,
 };
 
@@ -73,6 +74,7 @@ pub(super) struct Shell<'w> {
     /// Whether a program other than the watched one adds output of its own.
     runs_other: bool,
     pub(super) is_past_bounds: bool,
+    pub(super) git: Option<GitUse>,
 }
 
 impl<'w> Shell<'w> {
@@ -94,6 +96,7 @@ impl<'w> Shell<'w> {
             runs_watched: false,
             runs_other: false,
             is_past_bounds: false,
+            git: None,
         }
     }
 
@@ -112,6 +115,7 @@ impl<'w> Shell<'w> {
             effects,
             runs_only_watched: self.runs_watched && !self.runs_other,
             is_past_bounds: self.is_past_bounds,
+            git: self.git,
         }
     }
 

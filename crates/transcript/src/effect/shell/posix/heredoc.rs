@@ -34,6 +34,16 @@ pub(super) fn restore<'s>(content: &'s str, bodies: &'s [String]) -> &'s str {
     body().map_or(content, String::as_str)
 }
 
+/// The value of the word `"$(cat <<'EOF' … EOF)"`, which is how agents pass text of several lines.
+pub(super) fn printed<'s>(word: &'s str, bodies: &'s [String]) -> Option<&'s str> {
+    let command = word.strip_prefix("\"$(cat")?.strip_suffix(")\"")?.trim();
+    let (opening, rest) = command.split_once('\n')?;
+    let (end, named) = (delimiter(opening)?, opening.strip_prefix("<<")?.trim());
+    let body = restore(rest.strip_suffix(end)?, bodies);
+    let is_literal = named != end || !body.contains(['$', '`', '\\']);
+    (is_literal && named.trim_matches(['\'', '"']) == end).then(|| body.trim_end_matches('\n'))
+}
+
 /// The word that ends the here-document which `line` opens, if it opens one.
 fn delimiter(line: &str) -> Option<&str> {
     let (_, word) = line.split_once("<<")?;

@@ -163,8 +163,13 @@ impl Walk {
         written: &[Node],
         stdin: Option<String>,
     ) -> Option<String> {
-        let words: Vec<Word> =
-            written.iter().map(|word| self.words.argument(shell, word)).collect();
+        let words: Vec<Word> = written
+            .iter()
+            .map(|word| match heredoc::printed(syntax::text(word), &self.bodies) {
+                Some(text) => shell.spend(text.len()).map(|()| text.to_owned()),
+                None => self.words.argument(shell, word),
+            })
+            .collect();
         let (name, rest) = words.split_first()?;
         match name.as_deref().unwrap_or_default() {
             name if self.functions.contains(name) || matches!(name, "source" | "." | "eval") => {

@@ -219,6 +219,8 @@ pub(super) static PROGRAMS: &[Program] = &[
         ..files("git+restore", Edit, "-s --conflict --pathspec-from-file --source") },
     Program { operands: AfterRevision("--ours --theirs"), inert: "-b -B --orphan",
         ..files("git+checkout", Edit, "--conflict --pathspec-from-file") },
+    Program { attached: "-S -u", ..row("git+commit", Role::Options, "-C -F -c -m -t --author --cleanup --date --file \
+        --fixup --message --reedit-message --reuse-message --squash --template --trailer") },
     row("git+show git+cat-file", Role::Revisions, "-G -L -S --date --format --pretty"),
     Program { operands: NamedAfterDashes, ..files("git+diff", Read, "") },
     Program { operands: AfterDashes, ..files("git+grep", Search, "") },

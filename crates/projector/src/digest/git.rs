@@ -1,0 +1,143 @@
+//! Collects a session's commits and pull requests, and what Git showed of its repositories.
+
+use serde::{Deserialize, Serialize};
+use sidx_store::{Deed, DeedKind, StoredCheckout};
+use sidx_transcript::{
+    CallStatus, EventId, Timestamp, ToolResult,
+    git::{self, Checkout, GitUse, PullRequestUrl},
+};
+
+/// Every query loads these, so a runaway loop of commits must not make them endless.
+const MAX_DEEDS: usize = 4096;
+
+/// A longer first line is no subject that a person would look for.
+const MAX_SUBJECT_BYTES: usize = 1000;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct GitFacts {
+    checkouts: Vec<Checkout>,
+    deeds: Vec<Deed>,
+    /// Whether the last thing done with pull requests was to look at one, or to change it.
+    is_visiting: bool,
+}
+
+/// The event that a deed goes with.
+#[derive(Clone, Copy)]
+pub(super) struct Occasion {
+    pub(super) ordinal: u32,
+    pub(super) event: EventId,
+    /// When it began, and when it was last heard of.
+    pub(super) times: [Option<Timestamp>; 2],
+}
+
+impl GitFacts {
+    pub(crate) fn deeds(&self) -> &[Deed] {
+        &self.deeds
+    }
+
+    /// The checkouts that commands showed, and then those that only the agent `recorded`.
+    pub(crate) fn checkouts(&self, recorded: &[Checkout]) -> Vec<StoredCheckout> {
+        let mut all = self.checkouts.clone();
+        for own in recorded {
+            Checkout::at(&mut all, &own.folder).into_iter().for_each(|known| known.absorb(own));
+        }
+        let stored =
+            |Checkout { folder, remotes, hashes, .. }| StoredCheckout { folder, remotes, hashes };
+        all.into_iter().map(stored).collect()
+    }
+
+    /// Takes a result of a call, and strikes from `call` what that settles. A long command has
+    /// several results.
+    pub(super) fn settle(
+        &mut self,
+        call: &mut GitUse,
+        result: &ToolResult<'_>,
+        occasion: Occasion,
+    ) {
+        if result.status == CallStatus::Refused {
+            return;
+        }
+        let (output, folder) = (&*result.text, call.folder.clone());
+        let folder = folder.as_deref();
+        if call.shows_repository
+            && let Some(checkout) = self.checkout(folder)
+        {
+            checkout.note_output(output);
+        }
+        self.is_visiting =
+            !call.opens_pull_request && (self.is_visiting || call.visits_pull_request);
+        if call.opens_pull_request && !output.contains("already exists") {
+            let mut opened: Vec<_> = PullRequestUrl::printed(output).collect();
+            let is_sure = opened.is_empty() && result.status == CallStatus::Ok;
+            opened.extend(PullRequestUrl::first_in(output).filter(|_| is_sure));
+            for PullRequestUrl { url, .. } in opened {
+                self.add(DeedKind::PullRequest, Some(url), None, folder, occasion);
+            }
+        }
+        if call.commits.is_empty() {
+            return;
+        }
+        for (hash, subject) in git::announced_commits(output) {
+            // A hook may have reworded the subject.
+            let own = call.commits.iter().position(|it| it.subject.as_deref() == Some(subject));
+            call.commits.drain(..own.map_or(1, |at| at + 1).min(call.commits.len()));
+            self.add(DeedKind::Commit, Some(hash), Some(subject), folder, occasion);
+        }
+        if result.status != CallStatus::Running {
+            for quiet in std::mem::take(&mut call.commits) {
+                let subject =
+                    quiet.subject.as_deref().filter(|text| text.len() <= MAX_SUBJECT_BYTES);
+                let hash = subject.and_then(|subject| git::listed_hash(output, subject));
+                let is_made = quiet.is_certain && result.status == CallStatus::Ok;
+                if is_made || subject.is_some() {
+                    // A log after a commit that failed may list an earlier one with the same subject.
+                    let is_made =
+                        is_made || (hash.is_some() && !output.contains("nothing to commit"));
+                    let kind = if is_made { DeedKind::Commit } else { DeedKind::Attempt };
+                    self.add(kind, hash.filter(|_| is_made), subject, folder, occasion);
+                }
+            }
+        }
+    }
+
+    /// Takes a notice of the harness. Claude Code gives one that is a URL when it links a session to a
+    /// pull request, which it also does for one that the session only looked at.
+    pub(super) fn notice(&mut self, text: &str, occasion: Occasion) {
+        if !self.is_visiting
+            && text.starts_with("http")
+            && PullRequestUrl::parse(text).is_some_and(|it| it.url == text)
+        {
+            self.add(DeedKind::Link, Some(text), None, None, occasion);
+        }
+    }
+
+    fn checkout(&mut self, folder: Option<&str>) -> Option<&mut Checkout> {
+        Checkout::at(&mut self.checkouts, folder?)
+    }
+
+    fn add(
+        &mut self,
+        kind: DeedKind,
+        name: Option<&str>,
+        subject: Option<&str>,
+        folder: Option<&str>,
+        occasion: Occasion,
+    ) {
+        let is_known = name.is_some() && self.deeds.iter().any(|deed| deed.name.as_deref() == name);
+        if is_known || self.deeds.len() == MAX_DEEDS {
+            return;
+        }
+        self.checkout(folder);
+        let checkout = self.checkouts.iter().position(|known| Some(&*known.folder) == folder);
+        let Occasion { ordinal, event, times: [start, end] } = occasion;
+        self.deeds.push(Deed {
+            kind,
+            name: name.map(str::to_owned),
+            subject: subject.map(str::to_owned),
+            checkout: checkout.map(|nth| nth as u8),
+            ordinal,
+            event: event.bits(),
+            period: start.map(|start| [start, end.unwrap_or(start)].map(Timestamp::millis)),
+        });
+    }
+}
