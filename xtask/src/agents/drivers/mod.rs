@@ -1,0 +1,33 @@
+//! How each agent is set up, started and made to use its tools.
+
+mod claude;
+mod codex;
+mod driver;
+mod gemini;
+mod pi;
+mod qwen;
+
+use clap::ValueEnum;
+
+pub(super) use self::driver::{Driver, Launch, Setup};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Agent {
+    Claude,
+    Codex,
+    Gemini,
+    Qwen,
+    Pi,
+}
+
+impl Agent {
+    pub(super) fn driver(self) -> &'static dyn Driver {
+        match self {
+            Self::Claude => &claude::Claude,
+            Self::Codex => &codex::Codex,
+            Self::Gemini => &gemini::Gemini,
+            Self::Qwen => &qwen::Qwen,
+            Self::Pi => &pi::Pi,
+        }
+    }
+}
