@@ -1,5 +1,6 @@
 //! `cargo xtask`: the workspace's chores.
 
+mod agents;
 mod install;
 mod layers;
 
@@ -11,6 +12,7 @@ const USAGE: &str = "usage: cargo xtask <task>
   ci        all that CI checks
   layers    check that no crate has an import cycle
   install   check each way of installing, outside the checkout
+  agents    check sidx against the real agents; see `cargo xtask agents --help`
   corpus    make a home folder of transcripts; see `cargo xtask corpus --help`
   bench     time sidx beside its peers; see `cargo xtask bench --help`";
 
@@ -22,6 +24,7 @@ fn main() -> Result<()> {
         Some("ci") => run(Command::new("bash").arg(".ci/run").current_dir(top)),
         Some("layers") => layers::check(top),
         Some("install") => install::check(top),
+        Some("agents") => agents::check(top, &args),
         // These time the library too, so they are a package of their own that is built optimised.
         Some("corpus" | "bench") => {
             run(cargo(top).args([
