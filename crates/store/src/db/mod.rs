@@ -3,6 +3,7 @@
 //! Any number of processes read, each from a [`StoreSnapshot`]. One at a time writes, under a [`Lock`].
 
 mod manifest;
+mod memo;
 pub(crate) mod snapshot;
 mod tables;
 pub(crate) mod writer;
@@ -146,6 +147,7 @@ impl Lock<'_> {
         if let Err(error @ StoreError::Foreign(_)) = StoreSnapshot::open(&self.store.file) {
             return Err(error);
         }
+        self.store.forget_memos()?;
         Ok(self.remove_files(|version, _| version <= VERSION)?)
     }
 
