@@ -265,6 +265,11 @@ impl Claude {
         Self { millis: 1_772_323_200_000 + (day - 1) * 86_400_000, ..self }
     }
 
+    /// The time of the last record, in milliseconds.
+    pub(crate) fn now(&self) -> i64 {
+        self.millis
+    }
+
     pub(crate) fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.envelope[key] = value.into();
         self

@@ -129,7 +129,11 @@ fn blame_is_right_on_histories_whose_truth_is_known() {
                 .unwrap()
                 .contains("\"Write\"")
         };
-        for ((_, truth), blamed) in file.iter().zip(blamed) {
+        // A brace or a blank line goes with its neighbours, whoever wrote it.
+        let is_telling = |line: &str| line.contains(char::is_alphanumeric);
+        for ((_, truth), blamed) in
+            file.iter().zip(blamed).filter(|((line, _), _)| is_telling(line))
+        {
             n_by_agents += usize::from(truth.is_some());
             n_found += usize::from(truth.is_some() && blamed.is_some());
             n_attributed += usize::from(blamed.is_some());

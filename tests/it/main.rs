@@ -8,6 +8,8 @@ mod archive;
 mod archive_model;
 mod calls;
 mod changes;
+mod clones;
+mod commits;
 #[cfg(feature = "sqlite")]
 mod containers;
 mod credit;
@@ -38,6 +40,7 @@ mod readme;
 #[cfg(target_os = "linux")]
 mod reality;
 mod released;
+mod repo;
 mod restore;
 mod resume;
 mod scripts;

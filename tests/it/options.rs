@@ -6,7 +6,12 @@ use crate::fixture::{Claude, Home};
 fn every_command_honours_a_filter_or_refuses_it() {
     let home = Home::new();
     let at = |id| Claude::new(id).with("cwd", home.text_path(""));
-    home.save(&at("s").prompt("hello").write("a.rs", "fn written() {}"));
+    home.save(
+        &at("s").prompt("hello").write("a.rs", "fn written() {}").bash(
+            "git commit -m x; gh pr create",
+            "[main 1a2b3c4] x\nhttps://example.com/a/b/pull/7",
+        ),
+    );
     home.save(&at("t").on_day(2).read("a.rs"));
     home.write("a.rs", "fn written() {}");
     home.json(&["archive"]);
@@ -16,6 +21,8 @@ fn every_command_honours_a_filter_or_refuses_it() {
         "list",
         "log a.rs",
         "blame a.rs",
+        "commit 1a2b3c4",
+        "pr 7",
         "related t",
         "stats",
         "archive list",

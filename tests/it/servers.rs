@@ -122,6 +122,8 @@ fn each_method_takes_what_its_schema_lists_and_answers_as_the_library_does() {
                 "q" => "hello".into(),
                 "session" | "target" => "s".into(),
                 "path" => file.clone().into(),
+                "rev" | "pr" => "1234567".into(),
+                "folder" => home.text_path("").into(),
                 _ => property["default"].clone(),
             };
         }

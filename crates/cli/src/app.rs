@@ -5,7 +5,8 @@ use std::{collections::HashMap, env, path::PathBuf};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use sidx_query::{
-    Children, Coverage, Filter, Freshness, Index, Page, Paging, Progress, SessionKey, paths,
+    Children, Contributor, Coverage, FileQuery, Filter, Freshness, Index, Page, Paging, Progress,
+    SessionKey, paths,
 };
 
 use crate::{
@@ -137,6 +138,51 @@ impl App {
         Ok(self.conclude(page, hint))
     }
 
+    /// Prints the sessions behind a commit or a pull request.
+    pub(crate) fn contributors(
+        &self,
+        page: &Page<Contributor>,
+        hint: &str,
+        has_mentions: bool,
+    ) -> Result<Found> {
+        let hint = format!(
+            "{hint}{}",
+            if has_mentions { "" } else { "; --mentions also lists those that saw it" }
+        );
+        self.answer(page, &hint, |out| {
+            let keys = page
+                .results
+                .iter()
+                .flat_map(|found| found.via_key.iter().chain([&found.session_key]));
+            let name = self.names(out, keys)?;
+            output::print_contributors(out, &page.results, name);
+            Ok(())
+        })
+    }
+
+    /// What to say of a file for which this repository has no session, if other folders have its path.
+    pub(crate) fn known_elsewhere(&self, file: &str) -> Option<String> {
+        let query = FileQuery::new(file)
+            .exact(true)
+            .folder(&self.folder)
+            .filter(self.filter.clone())
+            .limit(1);
+        let found = (!self.globals.json)
+            .then(|| self.index.with_freshness(Freshness::Stored).by_file(query))?;
+        self.elsewhere(&found.ok()?.other_folders)
+    }
+
+    /// Says which other folders have a path, and what to do if one is this repository.
+    pub(crate) fn elsewhere(&self, folders: &[String]) -> Option<String> {
+        let (named, others) = folders.split_at(folders.len().min(3));
+        let more =
+            if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        (!folders.is_empty()).then(|| format!(
+            "that path is known in {}{more}, which nothing shows to be this repository; if it is, add it to [[aliases]] in config.toml",
+            named.join(", ")
+        ))
+    }
+
     pub(crate) fn conclude<T>(&self, page: &Page<T>, hint: &str) -> Found {
         if let Some(cursor) = page.next.as_ref().filter(|_| !self.globals.json) {
             let how = if self.out().is_table() {
@@ -186,6 +232,9 @@ impl App {
             }
             Some(reason) => output::note(&format!("scanned the transcripts: {reason}")),
             None => {}
+        }
+        if let Some(gap) = coverage.git.as_ref().filter(|_| !self.globals.json) {
+            output::note(&format!("this answer may be incomplete: {gap}"));
         }
     }
 

@@ -146,9 +146,15 @@ Examples:
         after_help = "Examples:\n  sidx log src/main.rs -p\n  sidx log src/main.rs -S retry_limit"
     )]
     "log" => Log(log::Args),
-    /// Show which edit wrote each line of a file
-    #[command(after_help = "Example:\n  sidx blame src/main.rs -L 40,60")]
+    /// Show which session wrote each line of a file
+    #[command(after_help = "Examples:\n  sidx blame src/main.rs -L 40,60\n  sidx blame src/main.rs:120")]
     "blame" => Blame(blame::Args),
+    /// Find the session that made a commit, or wrote its lines
+    #[command(after_help = "Examples:\n  sidx commit HEAD~2\n  sidx commit 9fceb02 --mentions")]
+    "commit" => Commit(commit::Args),
+    /// Find the sessions behind a pull request
+    #[command(after_help = "Example:\n  sidx pr 128")]
+    "pr" => Pr(pr::Args),
     /// List a session's turns
     #[command(after_help = "Example:\n  sidx turns 3f2a --json | jq -r '.results[].prompt'")]
     "turns" => Turns(turns::Args),

@@ -40,6 +40,7 @@ mod cancel;
 mod config;
 mod corpus;
 mod error;
+mod git;
 mod index;
 mod local;
 mod queries;
@@ -48,10 +49,12 @@ mod service;
 pub use cancel::CancelToken;
 pub use config::file::{Alias, Config};
 pub use corpus::{
+    conversation::LastReply,
+    deeds::{CommitInfo, PullRequestInfo},
     filter::{Children, Filter, parse_since, parse_until},
     page::{Coverage, Page, Paging},
     problem::Problem,
-    repository::project_name,
+    repository::{shapes::project_name, visits::Proof},
 };
 pub use error::{Error, IndexError, IndexErrorKind, Result};
 pub use index::{

@@ -15,10 +15,10 @@ pub(crate) struct Args {
     text: String,
     #[command(flatten)]
     operation: OperationArgs,
-    /// Only that very file, in any worktree of its repository
+    /// Only that very file, in any worktree or clone of its repository
     #[arg(long)]
     exact: bool,
-    /// Also its names before recorded renames
+    /// Also its names before it was renamed
     #[arg(long)]
     follow: bool,
 }
@@ -75,6 +75,9 @@ impl Run for Args {
                 "{} touched that path elsewhere; drop --exact to see them",
                 plural(count, "more session")
             ));
+            let elsewhere =
+                app.elsewhere(&found.other_folders).filter(|_| found.page.results.is_empty());
+            elsewhere.inspect(|note| output::note(note));
         }
         Ok(app.conclude(
             &found.page,

@@ -5,7 +5,7 @@ use super::Run;
 use crate::{
     app::{App, Found},
     options::{self, Groups},
-    output::{ACCENT, Cell, Column, DIM, ID, PLAIN, Table},
+    output::{ACCENT, Cell, Column, DIM, ID, PLAIN, Table, deeds},
 };
 
 #[derive(clap::Args)]
@@ -26,6 +26,7 @@ impl Run for Args {
                 Column::new("ACTIVE", PLAIN),
                 Column::number("TURNS").optional(),
                 Column::number("FILES").optional(),
+                Column::new("GIT", PLAIN).optional().unpiped(),
                 Column::text("TITLE"),
                 Column::path("FOLDER", DIM),
                 Column::path("BRANCH", DIM).optional(),
@@ -37,6 +38,7 @@ impl Run for Args {
                     Cell::Time(session.ended_at),
                     Cell::of(session.turns),
                     Cell::of(session.files_written),
+                    Cell::of(deeds(&session.commits, &session.pull_requests)),
                     Cell::maybe(&session.title),
                     Cell::Path(session.cwd.clone().unwrap_or_default()),
                     Cell::maybe(&session.branches.last().cloned()),

@@ -5,7 +5,7 @@ use super::Run;
 use crate::{
     app::{App, Found},
     options::{self, Groups},
-    output::{ACCENT, ADDED, BOLD, DIM, ID, Out, PLAIN, REMOVED, ago},
+    output::{ACCENT, ADDED, BOLD, DIM, ID, Out, PLAIN, REMOVED, ago, short_hash},
 };
 
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub(crate) struct Args {
     /// Only edits that add or remove this text
     #[arg(short = 'S', value_name = "TEXT", allow_hyphen_values = true)]
     pickaxe: Option<String>,
-    /// Also its names before recorded renames
+    /// Also its names before it was renamed
     #[arg(long)]
     follow: bool,
 }
@@ -29,63 +29,55 @@ impl Run for Args {
     fn run(self, app: &App) -> Result<Found> {
         let Self { file, patch, pickaxe, follow } = self;
         let mut query =
-            LogQuery::new(file).follow(follow).folder(&app.folder).filter(app.filter.clone());
+            LogQuery::new(&file).follow(follow).folder(&app.folder).filter(app.filter.clone());
         query.pickaxe = pickaxe;
         query.paging = app.paging(&query.paging);
         let page = app.index.log(&query)?;
-        app.answer(
-            &page,
-            "no session made such an edit to that file; `sidx by-file` also finds similar paths",
-            |out| {
-                let keys = page
-                    .results
+        let elsewhere = page.results.is_empty().then(|| app.known_elsewhere(&file)).flatten();
+        let advice = elsewhere
+            .as_deref()
+            .unwrap_or("--follow also tries its former names, and `sidx by-file` similar paths");
+        app.answer(&page, &format!("no session made such an edit to that file; {advice}"), |out| {
+            let keys =
+                page.results.iter().flat_map(|edit| edit.via_key.iter().chain([&edit.session_key]));
+            let name = app.names(out, keys)?;
+            if !out.is_table() && !patch {
+                page.results
                     .iter()
-                    .flat_map(|edit| edit.via_key.iter().chain([&edit.session_key]));
-                let name = app.names(out, keys)?;
-                if !out.is_table() && !patch {
-                    page.results
-                        .iter()
-                        .for_each(|edit| log_fields(out, edit, &name(&edit.session_key)));
-                    return Ok(());
-                }
-                out.use_pager();
+                    .for_each(|edit| log_fields(out, edit, &name(&edit.session_key)));
+                return Ok(());
+            }
+            out.use_pager();
 
-                let has_other_paths = page
-                    .results
-                    .windows(2)
-                    .any(|pair| pair[0].resolved_path != pair[1].resolved_path);
-                let same_turn = |a: &LogEntry, b: &LogEntry| {
-                    (&a.session_key, &a.via_key, a.turn, &a.prompt)
-                        == (&b.session_key, &b.via_key, b.turn, &b.prompt)
-                };
-                for (nth, turn) in page.results.chunk_by(same_turn).enumerate() {
-                    let first = &turn[0];
-                    if nth > 0 {
-                        out.end();
-                    }
-                    let via = first
-                        .via_key
-                        .as_ref()
-                        .map(|child| format!(", via {}", name(child)))
-                        .unwrap_or_default();
-                    out.put(ID, &name(&first.session_key))
-                        .put(ACCENT, &format!("  {}", first.agent));
-                    out.put(
-                        PLAIN,
-                        &format!("  {}, turn {}{via}  ", ago(first.timestamp), first.turn),
-                    );
-                    counts(out, turn).end();
-                    first.prompt.iter().for_each(|prompt| out.brief("  > ", BOLD, prompt));
-                    if has_other_paths {
-                        out.brief("  in ", DIM, &out.places.shorten(&first.resolved_path));
-                    }
-                    turn.iter()
-                        .enumerate()
-                        .for_each(|(at, edit)| log_edit(out, edit, turn.get(at + 1), patch));
+            let has_other_paths =
+                page.results.windows(2).any(|pair| pair[0].resolved_path != pair[1].resolved_path);
+            let same_turn = |a: &LogEntry, b: &LogEntry| {
+                (&a.session_key, &a.via_key, a.turn, &a.prompt)
+                    == (&b.session_key, &b.via_key, b.turn, &b.prompt)
+            };
+            for (nth, turn) in page.results.chunk_by(same_turn).enumerate() {
+                let first = &turn[0];
+                if nth > 0 {
+                    out.end();
                 }
-                Ok(())
-            },
-        )
+                let via = first
+                    .via_key
+                    .as_ref()
+                    .map(|child| format!(", via {}", name(child)))
+                    .unwrap_or_default();
+                out.put(ID, &name(&first.session_key)).put(ACCENT, &format!("  {}", first.agent));
+                out.put(PLAIN, &format!("  {}, turn {}{via}  ", ago(first.timestamp), first.turn));
+                counts(out, turn).end();
+                first.prompt.iter().for_each(|prompt| out.brief("  > ", BOLD, prompt));
+                if has_other_paths {
+                    out.brief("  in ", DIM, &out.places.shorten(&first.resolved_path));
+                }
+                turn.iter()
+                    .enumerate()
+                    .for_each(|(at, edit)| log_edit(out, edit, turn.get(at + 1), patch));
+            }
+            Ok(())
+        })
     }
 }
 
@@ -119,6 +111,7 @@ fn log_edit(out: &mut Out, edit: &LogEntry, earlier: Option<&LogEntry>, patch: b
     out.put(DIM, &format!("  {}", edit.r#ref)).put(PLAIN, &format!("  {} ", edit.tool_name));
     counts(out, std::slice::from_ref(edit));
     let remarks = [
+        edit.commit.as_deref().map(|hash| format!("in {}", short_hash(hash))),
         edit.renamed_from.as_ref().map(|old| format!("renamed from {}", out.places.shorten(old))),
         (matches!(edit.action, Action::Delete | Action::Rename) && edit.renamed_from.is_none())
             .then(|| edit.action.to_string() + "d"),

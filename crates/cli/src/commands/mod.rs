@@ -3,6 +3,7 @@
 pub(crate) mod archive;
 pub(crate) mod blame;
 pub(crate) mod by_file;
+pub(crate) mod commit;
 pub(crate) mod edits;
 pub(crate) mod export;
 pub(crate) mod files;
@@ -13,6 +14,7 @@ pub(crate) mod maintain;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;
 pub(crate) mod outline;
+pub(crate) mod pr;
 pub(crate) mod related;
 pub(crate) mod resume;
 pub(crate) mod search;

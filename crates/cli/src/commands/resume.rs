@@ -1,4 +1,8 @@
-use std::{io, path::PathBuf, process::Command};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
@@ -25,7 +29,7 @@ impl Run for Args {
 
     fn run(self, app: &App) -> Result<Found> {
         let Self { id, print } = self;
-        let resume = Resume::new(&app.index, &id)?;
+        let resume = Resume::new(&app.index, &id, &app.folder)?;
         if !print && !app.globals.json {
             return resume.start();
         }
@@ -47,7 +51,8 @@ pub(crate) struct Resume {
 }
 
 impl Resume {
-    pub(crate) fn new(index: &Index, id: &str) -> Result<Self> {
+    /// `here` may be in a clone of the session's repository, which stands in for a folder that is gone.
+    pub(crate) fn new(index: &Index, id: &str, here: &Path) -> Result<Self> {
         // The agent needs the folder and the id as they are.
         let index = &index.revealing();
         let mut session = index.session(id)?;
@@ -78,6 +83,12 @@ impl Resume {
                 .filter(|cwd| cwd.is_dir())
                 .unwrap_or_else(|| index.local_path(&cwd))
         });
+        let folder = match folder {
+            Some(gone) if !gone.is_dir() => {
+                index.cwd_in_clone(&session.session_key, here)?.or(Some(gone))
+            }
+            folder => folder,
+        };
         // Cursor records no folder, and yet finds a chat only from the one that it began in.
         let folder =
             folder.or_else(|| session.agent.folder_hint(&session.source_path)?.find_folder());
@@ -90,7 +101,7 @@ impl Resume {
     pub(crate) fn check_folder(&self) -> Result<()> {
         match &self.folder {
             Some(folder) if !(folder.is_absolute() && folder.is_dir()) => bail!(
-                "the session's folder, {}, is missing; create it again, or give its new place as an alias in config.toml",
+                "the session's folder, {}, is missing; run this in a clone of its repository, create the folder again, or give its new place as an alias in config.toml",
                 folder.display()
             ),
             _ => Ok(()),

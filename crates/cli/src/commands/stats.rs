@@ -24,6 +24,7 @@ impl Run for Args {
     fn run(self, app: &App) -> Result<Found> {
         let stats = app.index.stats(
             StatsQuery::default()
+                .folder(&app.folder)
                 .filter(app.filter.clone())
                 .limit(app.globals.limit.unwrap_or(USUAL_ROWS)),
         )?;

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use sidx_query::{IndexState, IndexStatus};
+use sidx_query::{IndexState, IndexStatus, Proof, RepositoryFolder};
 
 use super::{Run, maintain::ARCHIVE_HINT};
 use crate::{
@@ -16,7 +16,7 @@ impl Run for Args {
     const TAKES: Groups = &[REVEAL, STALE, SCAN];
 
     fn run(self, app: &App) -> Result<Found> {
-        let status = app.index.status()?;
+        let status = app.index.status_in(&app.folder)?;
         app.print(&status, |out| {
             print_status(out, &status);
             Ok(())
@@ -75,8 +75,28 @@ fn print_status(out: &mut Out, status: &IndexStatus) {
     if status.sources == 0 && status.coverage.refreshed {
         field("hint", PLAIN, "no transcripts were found; name another folder with --root DIR");
     }
+    for RepositoryFolder { folder, evidence, sessions, .. } in &status.folders {
+        let counted = format!(
+            "{} ({}; {})",
+            places.shorten(folder),
+            plural(*sessions, "session"),
+            why(*evidence)
+        );
+        field("folder", PLAIN, &counted);
+    }
+    status.coverage.git.iter().for_each(|gap| field("git", REMOVED, gap));
     for problem in &status.problems {
         let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
         field("problem", REMOVED, &format!("{}{line}: {}", problem.path.display(), problem.reason));
+    }
+}
+
+fn why(proof: Proof) -> &'static str {
+    match proof {
+        Proof::Alias => "an alias in the configuration",
+        Proof::Worktree => "a worktree of this clone",
+        Proof::Remote => "the same remote",
+        Proof::Commits => "commits that this clone has",
+        _ => "the same files",
     }
 }

@@ -5,7 +5,7 @@ use super::Run;
 use crate::{
     app::{App, Found},
     options::{Groups, PAGING, REVEAL, SCAN, STALE},
-    output::{Cell, Column, DIM, PLAIN, Table},
+    output::{Cell, Column, DIM, PLAIN, Table, deeds},
 };
 
 #[derive(clap::Args)]
@@ -28,6 +28,7 @@ impl Run for Args {
                 Column::new("STARTED", PLAIN),
                 Column::number("TOOLS"),
                 Column::number("EDITS"),
+                Column::new("GIT", PLAIN).unpiped(),
                 Column::new("REF", DIM).optional(),
                 Column::text("PROMPT"),
             ];
@@ -38,6 +39,7 @@ impl Run for Args {
                     Cell::Time(turn.started_at),
                     Cell::of(turn.tool_uses.len()),
                     Cell::of(turn.edits.len()),
+                    Cell::of(deeds(&turn.commits, &turn.pull_requests)),
                     event,
                     Cell::of(&turn.prompt),
                 ]

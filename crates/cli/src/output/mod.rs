@@ -1,5 +1,6 @@
 //! Everything that is printed goes through here, so transcript text never drives a terminal.
 
+mod contributors;
 mod events;
 pub(crate) mod markdown;
 mod out;
@@ -15,6 +16,7 @@ use serde::Serialize;
 #[cfg(feature = "picker")]
 pub(crate) use self::out::Places;
 pub(crate) use self::{
+    contributors::{deeds, print_contributors, short_hash},
     events::in_reading_order,
     out::Out,
     style::*,

@@ -28,12 +28,13 @@ pub(crate) struct Column {
     sizing: Sizing,
     style: Style,
     is_optional: bool,
+    is_piped: bool,
 }
 
 impl Column {
     /// A column whose cells are never cut.
     pub(crate) fn new(header: &'static str, style: Style) -> Self {
-        Self { header, sizing: Sizing::Whole, style, is_optional: false }
+        Self { header, sizing: Sizing::Whole, style, is_optional: false, is_piped: true }
     }
 
     pub(crate) fn number(header: &'static str) -> Self {
@@ -51,6 +52,11 @@ impl Column {
     /// Lets the column be dropped if the terminal is narrow, the last such column first.
     pub(crate) fn optional(self) -> Self {
         Self { is_optional: true, ..self }
+    }
+
+    /// Leaves the column out of a pipe, whose fields scripts count on.
+    pub(crate) fn unpiped(self) -> Self {
+        Self { is_piped: false, ..self }
     }
 }
 
@@ -114,7 +120,9 @@ impl<const N: usize> Table<N> {
     pub(crate) fn print_with(self, out: &mut Out, mut after_row: impl FnMut(&mut Out, usize)) {
         let Some(room) = out.width.filter(|_| !self.rows.is_empty()) else {
             for row in self.rows {
-                let fields: Vec<_> = row.into_iter().flat_map(Cell::into_fields).collect();
+                let piped =
+                    row.into_iter().zip(&self.columns).filter(|(_, column)| column.is_piped);
+                let fields: Vec<_> = piped.flat_map(|(cell, _)| cell.into_fields()).collect();
                 out.fields(fields.iter().map(String::as_str));
             }
             return;

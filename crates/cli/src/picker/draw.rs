@@ -186,8 +186,12 @@ fn preview(frame: &mut Frame<'_>, area: Rect, state: &State) {
     let width = usize::from(area.width);
     let id = text::one_line(item.key.id());
     let folder = text::one_line(&state.places.shorten(item.cwd.as_deref().unwrap_or_default()));
-    let folder =
-        format!("  {}", text::cut_start(&folder, width.saturating_sub(text::width(&id) + 2)));
+    let deeds = state.current_preview().map_or("", |preview| &preview.deeds);
+    let deeds = if deeds.is_empty() { String::new() } else { format!("  {deeds}") };
+    let folder = format!(
+        "  {}",
+        text::cut_start(&folder, width.saturating_sub(text::width(&id) + deeds.len() + 2))
+    );
     let files = state.current_preview().map_or(&[][..], |preview| &preview.files);
     let n_file_lines = if files.is_empty() {
         0
@@ -200,7 +204,7 @@ fn preview(frame: &mut Frame<'_>, area: Rect, state: &State) {
         Constraint::Length(n_file_lines),
     ])
     .areas(area);
-    frame.render_widget(Line::from(vec![id.yellow(), folder.dim()]), head);
+    frame.render_widget(Line::from(vec![id.yellow(), deeds.green(), folder.dim()]), head);
     let Some(preview) = state.current_preview() else { return };
 
     // Each event gets an equal share, so that those before the match cannot push it out of sight.

@@ -17,7 +17,7 @@ use sidx_query::{
     Timestamp,
 };
 
-use crate::app::App;
+use crate::{app::App, output};
 
 const MAX_ITEMS: usize = 50;
 const CONTEXT_EVENTS: usize = 2;
@@ -73,6 +73,8 @@ pub(super) struct Preview {
     pub(super) events: Vec<(String, Option<String>)>,
     /// Each path with whether it was written, the written ones first.
     pub(super) files: Vec<(String, bool)>,
+    /// The session's pull requests and commits.
+    pub(super) deeds: String,
 }
 
 #[derive(Debug)]
@@ -274,5 +276,9 @@ fn preview(index: &Index, of: Item) -> Option<Preview> {
     files.sort_by(|a, b| (&a.0, !a.1).cmp(&(&b.0, !b.1)));
     files.dedup_by(|a, b| a.0 == b.0);
     files.sort_by_key(|&(_, is_written)| !is_written);
-    Some(Preview { events: events.chain(rest).collect(), files, of })
+    let deeds = index
+        .session(&of.key)
+        .map(|session| output::deeds(&session.commits, &session.pull_requests))
+        .unwrap_or_default();
+    Some(Preview { events: events.chain(rest).collect(), files, deeds, of })
 }

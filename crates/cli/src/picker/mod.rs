@@ -6,7 +6,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 
-use std::{io, sync::mpsc, time::Duration};
+use std::{io, path::Path, sync::mpsc, time::Duration};
 
 use anyhow::Result;
 use crossterm::{
@@ -44,7 +44,7 @@ pub(crate) fn run(globals: Globals, query: String) -> Result<Found> {
     loop {
         let action = {
             let mut screen = FullScreen::enter()?;
-            interact(&mut screen.0, &mut state, &mut fetcher, &messages)?
+            interact(&mut screen.0, &mut state, &mut fetcher, &messages, &app.folder)?
         };
         match action {
             Leave::Quit => return Ok(Found::Something),
@@ -69,6 +69,7 @@ fn interact(
     state: &mut State,
     fetcher: &mut Fetcher,
     messages: &mpsc::Receiver<Message>,
+    folder: &Path,
 ) -> Result<Leave> {
     let mut is_dirty = true;
     loop {
@@ -103,7 +104,7 @@ fn interact(
             }
             // A session that cannot be resumed is no reason to lose the search.
             Some(Choice::Resume(Item { key, .. })) => {
-                match Resume::new(&fetcher.index(), key.as_str())
+                match Resume::new(&fetcher.index(), key.as_str(), folder)
                     .and_then(|resume| resume.check_folder().map(|()| resume))
                 {
                     Ok(resume) => return Ok(Leave::Resume(resume)),

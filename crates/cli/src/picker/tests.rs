@@ -57,7 +57,7 @@ fn answer(state: &mut State) {
         ("Read".to_owned(), Some("/srv/shop/src/main.rs".to_owned())),
     ];
     let files = vec![("/srv/shop/src/retry.rs".to_owned(), true), ("/etc/hosts".to_owned(), false)];
-    let preview = Preview { of: items[0].clone(), events, files };
+    let preview = Preview { of: items[0].clone(), events, files, deeds: String::new() };
     state.receive(Message::Items {
         query: state.query.clone(),
         answer: Ok(Listing { items, ..Listing::default() }),

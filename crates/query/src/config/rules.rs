@@ -66,12 +66,19 @@ impl Rules {
     /// fits.
     pub(crate) fn localize(&self, path: &str) -> String {
         let path = slashed(&expand_home(path));
-        let moved = self.aliases.iter().find_map(|(from, to)| {
+        self.through_alias(&path).unwrap_or(path)
+    }
+
+    pub(crate) fn is_aliased(&self, path: &str) -> bool {
+        !self.aliases.is_empty() && self.through_alias(&slashed(&expand_home(path))).is_some()
+    }
+
+    fn through_alias(&self, path: &str) -> Option<String> {
+        self.aliases.iter().find_map(|(from, to)| {
             let mut ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
             let end = ends.find(|&end| from.is_match(&path[..end]))?;
             Some(format!("{}{}", to.trim_end_matches('/'), &path[end..]))
-        });
-        moved.unwrap_or(path)
+        })
     }
 }
 

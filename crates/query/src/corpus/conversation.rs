@@ -2,12 +2,29 @@
 
 use std::ops::Range;
 
+use macro_rules_attribute::macro_rules_derive;
+use serde::{Deserialize, Serialize};
 use sidx_projector::Class;
-use sidx_store::Span;
-use sidx_transcript::Kind;
+use sidx_secrets::maskable;
+use sidx_store::{Span, TextCache};
+use sidx_transcript::{EventRef, Kind};
 
 use super::{ix::SourceIx, view::View};
 use crate::error::Result;
+
+/// Enough for the sentence or two in which a reply says what came of a turn.
+const MAX_ANSWER_CHARS: usize = 240;
+
+/// The last reply of a turn.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct LastReply {
+    /// The first 240 characters of the reply, on one line.
+    pub text: String,
+    /// The ref of the reply's event.
+    pub r#ref: EventRef,
+}
 
 /// The entries of one source that make up its conversation. Each list has ordinals, in order.
 #[derive(Default)]
@@ -58,6 +75,24 @@ impl<'a> Conversation<'a> {
         self.openers.first().copied().unwrap_or(0)
     }
 
+    /// How one of the turns ended. `source` is the one that this is the conversation of.
+    pub(crate) fn last_reply(
+        &self,
+        view: &View<'_>,
+        source: SourceIx,
+        turn: &TurnPlace<'_>,
+        texts: &mut TextCache,
+    ) -> Result<Option<LastReply>> {
+        let Some((span, entry)) = turn.replies.last().map(|&ordinal| self.locate(ordinal)) else {
+            return Ok(None);
+        };
+        Ok(Some(LastReply {
+            text: texts
+                .with_text(span.segment, entry, |text| view.excerpt(text, MAX_ANSWER_CHARS))?,
+            r#ref: view.event_ref(source, span.segment.row(entry)?.event),
+        }))
+    }
+
     /// The turn that an entry is in.
     pub(crate) fn turn_at(&self, ordinal: u32) -> TurnPlace<'_> {
         let n_opened = self.openers.partition_point(|&opener| opener <= ordinal);
@@ -66,10 +101,17 @@ impl<'a> Conversation<'a> {
         TurnPlace {
             n_opened,
             n_later: self.openers.len() - n_opened,
-
             replies: within(&self.replies, &ordinals),
             ordinals,
         }
+    }
+}
+
+impl View<'_> {
+    /// The index, in its session, of one of a source's turns.
+    pub(crate) fn turn_number(&self, source: SourceIx, turn: &TurnPlace<'_>) -> Result<usize> {
+        let own = self.source_summary(source).n_turns().saturating_sub(turn.n_later + 1);
+        Ok(own.saturating_add_signed(self.turn_offset(source)?))
     }
 }
 
@@ -80,7 +122,6 @@ pub(crate) struct TurnPlace<'c> {
     /// How many turns follow.
     pub(crate) n_later: usize,
     pub(crate) ordinals: Range<u32>,
-
     pub(crate) replies: &'c [u32],
 }
 

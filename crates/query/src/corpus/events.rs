@@ -1,11 +1,16 @@
 //! Reads a session's events from its transcripts again, through the parser that indexed them.
 
-use std::ops::ControlFlow;
+use std::{collections::BTreeMap, ops::ControlFlow};
 
-use sidx_transcript::{ActivityLift, Event, Location, Parser, SessionActivity, read_session};
+use sidx_transcript::{
+    ActivityLift, Event, Location, Parser, Position, SessionActivity, read_session,
+};
 
-use super::{ix::SessionIx, view::View};
-use crate::error::Result;
+use super::{
+    ix::{SessionIx, SourceIx},
+    view::View,
+};
+use crate::error::{Error, Result};
 
 impl View<'_> {
     /// Reads a session's events from where `parser` stands in its first source.
@@ -24,6 +29,19 @@ impl View<'_> {
             }
         })?;
         self.check_cancel()
+    }
+
+    /// The events at some positions of a source. There are none if its file has just gone.
+    pub(crate) fn events_at(
+        &self,
+        source: SourceIx,
+        positions: &[Position],
+    ) -> Result<BTreeMap<Position, Event<'static>>> {
+        let (path, agent) = (self.source_path(source), self.agent(self.session_of(source)));
+        match sidx_transcript::events_at(&path, agent, positions) {
+            Err(error) if sidx_projector::is_absence(&error) => Ok(BTreeMap::default()),
+            other => other.map_err(Error::io(&path)),
+        }
     }
 
     /// Lifts a session into turns, reading only as far as its first `n_turns` turns need.

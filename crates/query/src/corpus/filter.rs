@@ -20,7 +20,7 @@ request! {
         #[setters(into)]
         pub cwd: Option<String>,
         /// Only sessions that worked in the Git repository that contains this folder, in any of its
-        /// worktrees.
+        /// worktrees or clones.
         #[setters(into)]
         pub here: Option<PathBuf>,
         /// Only sessions that were on this git branch at some time.

@@ -6,6 +6,7 @@
 pub(crate) mod automated;
 pub(crate) mod conversation;
 pub(crate) mod credit;
+pub(crate) mod deeds;
 pub(crate) mod events;
 pub(crate) mod filter;
 pub(crate) mod ix;

@@ -11,7 +11,7 @@ use super::{
     filter::{Children, Filter},
     ix::{Owner, SessionIx, SourceIx},
     name,
-    repository::Repository,
+    repository::{Locator, Repository},
     view::View,
 };
 use crate::{error::Result, local::slashed};
@@ -37,7 +37,8 @@ pub(crate) struct OwnerKey<'a> {
 impl Owners {
     pub(crate) fn new(view: &View<'_>, filter: &Filter) -> Result<Self> {
         let table = view.sessions;
-        let test = Test::new(view, filter);
+        let repository = filter.here.as_deref().map(Repository::at);
+        let test = Test::new(view, filter, repository.as_ref());
         let mut owners =
             Self { of_session: vec![None; table.len()], last_active: vec![i64::MIN; table.len()] };
         let mut passes = vec![false; table.len()];
@@ -138,12 +139,12 @@ struct Test<'a> {
     view: &'a View<'a>,
     filter: &'a Filter,
     cwd: Option<String>,
-    repository: Option<Repository>,
+    locator: Option<Locator<'a>>,
     automation: Option<Automation<'a>>,
 }
 
 impl<'a> Test<'a> {
-    fn new(view: &'a View<'a>, filter: &'a Filter) -> Self {
+    fn new(view: &'a View<'a>, filter: &'a Filter, here: Option<&'a Repository>) -> Self {
         let cwd = filter.cwd.as_deref().map(|cwd| slashed(&paths::resolve(cwd, None)));
         let automation = filter.skip_automated.then(|| Automation::new(view));
         Self {
@@ -151,7 +152,7 @@ impl<'a> Test<'a> {
             filter,
             cwd,
             automation,
-            repository: filter.here.as_deref().map(Repository::at),
+            locator: here.map(|repository| repository.locator(view)),
         }
     }
 
@@ -162,12 +163,13 @@ impl<'a> Test<'a> {
             let mut spellings = cwds().flat_map(|cwd| [slashed(cwd), view.scope.localize(cwd)]);
             spellings.any(|cwd| paths::strip_folder(&cwd, folder).is_some())
         };
-        let is_in = |repository: &Repository| {
-            cwds().any(|cwd| repository.locate(view, session, cwd).is_some())
+        let is_here = || -> Result<bool> {
+            let Some(locator) = &self.locator else { return Ok(true) };
+            let mut places = cwds().filter_map(|cwd| locator.locate(session, cwd).transpose());
+            Ok(places.next().transpose()?.is_some())
         };
         Ok((filter.agents.is_empty() || filter.agents.contains(&view.sessions[session].agent))
             && self.cwd.as_ref().is_none_or(is_under)
-            && self.repository.as_ref().is_none_or(is_in)
             && filter
                 .branch
                 .as_ref()
@@ -176,7 +178,8 @@ impl<'a> Test<'a> {
                 .automation
                 .as_ref()
                 .is_some_and(|automation| automation.is_automated(view.sessions[session].top))
-            && self.was_active(session)?)
+            && self.was_active(session)?
+            && is_here()?)
     }
 
     fn was_active(&self, session: SessionIx) -> Result<bool> {

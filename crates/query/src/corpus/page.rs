@@ -62,6 +62,9 @@ pub struct Coverage {
     pub lines_skipped: u64,
     /// Why the index was not used, if it should have been.
     pub degraded: Option<String>,
+    /// Why the answer goes by the transcripts alone where it would have asked Git, if it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub git: Option<String>,
 }
 
 /// Which page of a query's results is wanted.

@@ -136,6 +136,11 @@ impl CurrentScope {
         self.settings.rules.localize(recorded)
     }
 
+    /// Whether the configuration says where a recorded path is.
+    pub(crate) fn is_aliased(&self, recorded: &str) -> bool {
+        self.settings.rules.is_aliased(recorded)
+    }
+
     /// Whether a file at `path` would be found under a root.
     pub(crate) fn covers(&self, path: &Path) -> bool {
         self.roots.iter().any(|root| root.covers(&path_bytes(path), false))

@@ -12,11 +12,12 @@ use sidx_transcript::{Action, Outcome, paths};
 
 use super::{
     ix::{PathIx, SessionIx, SourceIx},
-    repository::Repository,
+    repository::{Locator, Repository},
     view::View,
 };
 use crate::{
     error::{Error, Result},
+    git::{commit::FormerName, dir::GitDir},
     local::{expand_home, slashed, unify_spellings},
 };
 
@@ -40,7 +41,9 @@ pub(crate) enum Closeness {
 
 /// A path as the user typed it, and the file that it names from their working directory.
 pub(crate) struct NamedFile {
-    repository: Repository,
+    pub(crate) repository: Repository,
+    /// The line that was typed after the path.
+    pub(crate) line: Option<usize>,
     /// The text without a line number or any leading `./`, `../` or `~/`, folded.
     text: String,
     /// Whether the text began with `./`, `../` or `~/`, and so locates a file rather than being a
@@ -54,7 +57,7 @@ pub(crate) struct NamedFile {
 pub(crate) struct Identity {
     pub(crate) absolute: String,
     /// The file's path relative to its repository, if it is in one.
-    relative: Option<String>,
+    pub(crate) relative: Option<String>,
 }
 
 /// One access that did not fail.
@@ -83,7 +86,7 @@ impl NamedFile {
         if typed.trim().is_empty() || typed.len() > MAX_PATH_BYTES {
             return Err(Error::invalid(format!("a path must have 1 to {MAX_PATH_BYTES} bytes")));
         }
-        let typed = without_line_number(typed);
+        let (typed, line) = split_line_number(typed);
         // A Windows path is resolved as it was typed, where a share cannot be taken for a Unix path.
         let typed =
             if paths::is_windows(typed) { paths::resolve(typed, None) } else { typed.to_owned() };
@@ -103,38 +106,29 @@ impl NamedFile {
         let repository = Repository::at(Path::new(&absolute).parent().unwrap_or(&folder));
         let file =
             Identity { relative: repository.relative(&absolute).map(str::to_owned), absolute };
-        Ok(Self { repository, is_anchored: text.len() < typed.len(), text: fold_path(text), file })
+        Ok(Self {
+            repository,
+            line,
+            is_anchored: text.len() < typed.len(),
+            text: fold_path(text),
+            file,
+        })
     }
 
-    fn is_same(
+    /// All matching accesses, each with its closeness. With `former_names`, also those to the file under
+    /// these, and under the names that it had before recorded renames.
+    pub(crate) fn touches(
         &self,
-        view: &View<'_>,
-        session: SessionIx,
-        recorded: &str,
-        file: &Identity,
-    ) -> bool {
-        let ignores_case = paths::is_windows(recorded) || paths::is_windows(&file.absolute);
-        let equal = |a: &str, b: &str| a == b || (ignores_case && paths::is_same_caseless(a, b));
-        equal(paths::file_name(recorded), paths::file_name(&file.absolute))
-            && match &file.relative {
-                Some(relative) => self
-                    .repository
-                    .locate(view, session, recorded)
-                    .is_some_and(|own| equal(&own, relative)),
-                None => paths::is_same(&view.scope.localize(recorded), &file.absolute),
-            }
-    }
-
-    /// All matching accesses, each with its closeness. With `follows`, also those to the file's
-    /// former names.
-    pub(crate) fn touches(&self, view: &View<'_>, follows: bool) -> Result<Touches> {
+        locator: &Locator<'_>,
+        former_names: Option<&[FormerName]>,
+    ) -> Result<Touches> {
         // Copies in other worktrees share only the end of a whole path.
         let is_whole = self.is_anchored || paths::is_absolute(&self.text);
         let needle = if is_whole { paths::file_name(&self.file.absolute) } else { &self.text };
         let whole = if self.is_anchored { &fold_path(&self.file.absolute) } else { &self.text };
         let ending = self.text.trim_matches('/');
         let mut touches = Touches::default();
-        touches.gather(view, needle, i64::MAX, |recorded| {
+        touches.gather(locator.view, needle, i64::MAX, |recorded| {
             let folded = fold_path(recorded);
             let lead = folded.strip_suffix(ending).filter(|_| !ending.is_empty());
             let has_same_ending = lead.is_some_and(|lead| lead.is_empty() || lead.ends_with('/'));
@@ -147,36 +141,51 @@ impl NamedFile {
                 is_partial.then_some(Closeness::Partial)
             };
             move |session, recorded: &str| {
-                self.is_same(view, session, recorded, &self.file)
+                Ok(self
+                    .file
+                    .is_at(locator, session, recorded)?
                     .then_some(Closeness::Same)
-                    .or(fallback)
+                    .or(fallback))
             }
         })?;
-        if follows {
-            self.follow(view, &mut touches)?;
+        if let Some(former_names) = former_names {
+            self.follow(locator, former_names, &mut touches)?;
         }
         Ok(touches)
     }
 
-    fn gather_same(
-        &self,
-        view: &View<'_>,
-        touches: &mut Touches,
-        file: &Identity,
-        until: i64,
-        closeness: Closeness,
-    ) -> Result<()> {
-        touches.gather(view, paths::file_name(&file.absolute), until, |_| {
-            move |session, recorded: &str| {
-                self.is_same(view, session, recorded, file).then_some(closeness)
-            }
-        })
+    /// The names that Git knows the file by from the time of the first session on.
+    pub(crate) fn former_names(&self, view: &View<'_>) -> Vec<FormerName> {
+        let Some((git, path)) = self.in_git() else { return Vec::new() };
+        let since = view.sessions.all().filter_map(|session| view.sessions[session].period).min();
+        let since = since.map_or(0, |[start, _]| start);
+        let names =
+            git.recall(view.memos(), ("names", path), since, || git.former_names(path, since));
+        view.unless_gap(names).unwrap_or_default()
     }
 
-    fn follow(&self, view: &View<'_>, touches: &mut Touches) -> Result<()> {
-        let mut followed = HashSet::default();
+    /// The file's Git repository, and its path in that.
+    pub(crate) fn in_git(&self) -> Option<(&GitDir, &str)> {
+        self.repository
+            .git
+            .as_ref()
+            .zip(self.file.relative.as_deref().filter(|path| !path.is_empty()))
+    }
+
+    fn follow(
+        &self,
+        locator: &Locator<'_>,
+        former_names: &[FormerName],
+        touches: &mut Touches,
+    ) -> Result<()> {
+        let (view, mut followed) = (locator.view, HashSet::default());
         // Each name that the file has had, until when, and the touches under that name.
         let mut names = vec![(self.file.clone(), i64::MAX, 0..touches.list.len())];
+        for (name, until) in former_names {
+            let (old, first) = (Identity::inside(&self.repository, name), touches.list.len());
+            touches.gather_same(locator, &old, *until, Closeness::Same)?;
+            names.push((old, *until, first..touches.list.len()));
+        }
         while let Some((file, until, found)) = names.pop() {
             let own = touches.list[found]
                 .iter()
@@ -192,7 +201,7 @@ impl NamedFile {
                     relative: self.repository.relative(folder).map(str::to_owned),
                 };
                 let mut of_folder = Touches::default();
-                self.gather_same(view, &mut of_folder, &folder, until, Closeness::Same)?;
+                of_folder.gather_same(locator, &folder, until, Closeness::Same)?;
                 moves.extend(
                     of_folder
                         .list
@@ -217,11 +226,11 @@ impl NamedFile {
                 else {
                     continue;
                 };
-                let relative = self.repository.locate(view, view.session_of(source), &old_name);
+                let relative = locator.locate(view.session_of(source), &old_name)?;
                 let old = Identity { absolute: view.scope.localize(&old_name), relative };
                 // What had that name after the move is another file.
                 let (until, first) = (time.unwrap_or(i64::MAX), touches.list.len());
-                self.gather_same(view, touches, &old, until, closeness)?;
+                touches.gather_same(locator, &old, until, closeness)?;
                 names.push((old, until, first..touches.list.len()));
             }
         }
@@ -236,8 +245,12 @@ impl NamedFile {
 
     /// Like [`NamedFile::touches`], but `./x` means that file. Other paths with the same ending are
     /// returned only if nothing has touched it.
-    pub(crate) fn matches(&self, view: &View<'_>, follows: bool) -> Result<Touches> {
-        let mut touches = self.touches(view, follows)?;
+    pub(crate) fn matches(
+        &self,
+        view: &View<'_>,
+        former_names: Option<&[FormerName]>,
+    ) -> Result<Touches> {
+        let mut touches = self.touches(&self.repository.locator(view), former_names)?;
         if self.is_anchored
             && touches.list.iter().any(|touch| touch.closeness != Closeness::SameEnding)
         {
@@ -247,25 +260,61 @@ impl NamedFile {
     }
 }
 
+impl Identity {
+    /// The file at a path from the top of a repository.
+    pub(crate) fn inside(repository: &Repository, relative: &str) -> Self {
+        let absolute = slashed(&repository.root().join(relative).to_string_lossy());
+        Self { absolute, relative: Some(relative.to_owned()) }
+    }
+
+    /// Whether this is the file at a path that `session` recorded.
+    fn is_at(&self, locator: &Locator<'_>, session: SessionIx, recorded: &str) -> Result<bool> {
+        let ignores_case = paths::is_windows(recorded) || paths::is_windows(&self.absolute);
+        let equal = |a: &str, b: &str| a == b || (ignores_case && paths::is_same_caseless(a, b));
+        Ok(equal(paths::file_name(recorded), paths::file_name(&self.absolute))
+            && match &self.relative {
+                Some(relative) => {
+                    locator.locate(session, recorded)?.is_some_and(|own| equal(&own, relative))
+                }
+                None => paths::is_same(&locator.view.scope.localize(recorded), &self.absolute),
+            })
+    }
+}
+
 impl Touches {
+    /// Adds the accesses up to `until` to one file.
+    pub(crate) fn gather_same(
+        &mut self,
+        locator: &Locator<'_>,
+        file: &Identity,
+        until: i64,
+        closeness: Closeness,
+    ) -> Result<()> {
+        self.gather(locator.view, paths::file_name(&file.absolute), until, |_| {
+            move |session, recorded: &str| {
+                Ok(file.is_at(locator, session, recorded)?.then_some(closeness))
+            }
+        })
+    }
+
     /// Every access to any path.
     pub(crate) fn all(view: &View<'_>) -> Result<Self> {
         let mut touches = Self::default();
-        touches.gather(view, "", i64::MAX, |_| |_, _: &str| Some(Closeness::Partial))?;
+        touches.gather(view, "", i64::MAX, |_| |_, _: &str| Ok(Some(Closeness::Partial)))?;
         unify_spellings(&mut touches.paths);
         Ok(touches)
     }
 
     /// Adds the accesses up to `until` to paths that contain `needle`. Given a path, `judge` says
     /// how close it is in each session.
-    fn gather<J: Fn(SessionIx, &str) -> Option<Closeness>>(
+    fn gather<J: Fn(SessionIx, &str) -> Result<Option<Closeness>>>(
         &mut self,
         view: &View<'_>,
         needle: &str,
         until: i64,
         judge: impl Fn(&str) -> J,
     ) -> Result<()> {
-        let catalog = view.reader.catalog;
+        let (catalog, mut failure) = (view.reader.catalog, None);
         for (segment, reader) in (0..).zip(view.reader.segments()) {
             view.check_cancel()?;
             reader.paths(needle, |resolved, postings| {
@@ -290,7 +339,9 @@ impl Touches {
                         continue;
                     }
                     if last.0 != Some(source.session) {
-                        last = (Some(source.session), closeness_in(source.session, resolved));
+                        let closeness = closeness_in(source.session, resolved)
+                            .map_err(|error| failure = Some(error));
+                        last = (Some(source.session), closeness.unwrap_or_default());
                     }
                     self.list.extend(last.1.map(|closeness| Touch {
                         source: number,
@@ -306,7 +357,7 @@ impl Touches {
                 }
             })?;
         }
-        Ok(())
+        failure.map_or(Ok(()), Err)
     }
 }
 
@@ -315,15 +366,17 @@ pub(crate) fn standing_in(folder: Option<&Path>) -> PathBuf {
     folder.map_or_else(env::current_dir, std::path::absolute).unwrap_or_default()
 }
 
-/// Drops the `:12`, `:12:3` or `#L12` that compilers and editors add.
-fn without_line_number(mut path: &str) -> &str {
+/// Splits off the `:12`, `:12:3` or `#L12` that compilers and editors add.
+fn split_line_number(mut path: &str) -> (&str, Option<usize>) {
+    let mut line = None;
     for marker in ["#L", ":", ":"] {
-        let split = path.strip_suffix(':').unwrap_or(path).rsplit_once(marker);
-        let is_number =
-            |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-        path = split
-            .filter(|(rest, number)| !rest.is_empty() && is_number(number))
-            .map_or(path, |(rest, _)| rest);
+        if let Some((rest, number)) = path.strip_suffix(':').unwrap_or(path).rsplit_once(marker)
+            && !rest.is_empty()
+            && !number.is_empty()
+            && number.bytes().all(|byte| byte.is_ascii_digit())
+        {
+            (path, line) = (rest, number.parse().ok());
+        }
     }
-    path
+    (path, line)
 }

@@ -1,10 +1,16 @@
 //! What one query sees: a catalog, and the sessions in it.
 
-use std::{borrow::Cow, path::PathBuf, sync::Arc};
+use std::{
+    borrow::Cow,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use sidx_projector::{Class, TITLE_EVENT, Unreachable};
 use sidx_secrets::Masker;
-use sidx_store::{AccessRef, Catalog, CatalogReader, NodeIx, Span, StoreSnapshot, SummaryRef};
+use sidx_store::{
+    AccessRef, Catalog, CatalogReader, NodeIx, Span, Store, StoreSnapshot, SummaryRef,
+};
 use sidx_transcript::{Agent, EventId, EventRef, SessionKey, Timestamp};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -62,6 +68,8 @@ pub(crate) struct Corpus {
     pub(crate) unreachable: Option<Vec<Unreachable>>,
     /// Why the index was not used, if it should have been.
     pub(crate) degraded: Option<String>,
+    /// Where answers from Git may be kept.
+    pub(crate) memos: Option<Store>,
     pub(crate) secrecy: Secrecy,
     pub(crate) cancellation: Cancellation,
 }
@@ -75,6 +83,7 @@ impl Corpus {
             sessions: &self.grouping.sessions,
             credit: self.grouping.credit.clone(),
             secrecy: self.secrecy,
+            git_gap: Arc::default(),
         }
     }
 }
@@ -89,6 +98,8 @@ pub(crate) struct View<'a> {
     /// The credit among the sessions that the query looks at.
     pub(crate) credit: Arc<Credit>,
     pub(super) secrecy: Secrecy,
+    /// What this query could not learn from Git, and why.
+    pub(super) git_gap: Arc<OnceLock<String>>,
 }
 
 pub(crate) fn timestamp(millis: Option<i64>) -> Option<Timestamp> {
@@ -121,7 +132,22 @@ impl<'a> View<'a> {
             unreadable,
             lines_skipped: *n_skipped_lines,
             degraded: self.corpus.degraded.clone(),
+            git: self.git_gap.get().cloned(),
         }
+    }
+
+    /// Has the answer say that it goes by the transcripts where Git could not help.
+    pub(crate) fn note_git_gap(&self, why: impl ToString) {
+        self.git_gap.get_or_init(|| why.to_string());
+    }
+
+    /// What Git answered. If it did not, the answer says why.
+    pub(crate) fn unless_gap<T>(&self, answer: Result<T, impl ToString>) -> Option<T> {
+        answer.map_err(|why| self.note_git_gap(why)).ok()
+    }
+
+    pub(crate) fn memos(&self) -> Option<&'a Store> {
+        self.corpus.memos.as_ref()
     }
 
     pub(crate) fn page<T>(&self, results: Vec<T>, next: Option<String>) -> Page<T> {
@@ -305,11 +331,22 @@ impl<'a> View<'a> {
         source: SourceIx,
         mut each: impl FnMut(AccessRef<'_>),
     ) -> Result<()> {
+        self.all_accesses(source, |access| {
+            if !self.credit.is_copy(source, access.ordinal()) {
+                each(access);
+            }
+        })
+    }
+
+    /// Like [`View::accesses`], but also with those that the source copied.
+    pub(crate) fn all_accesses(
+        &self,
+        source: SourceIx,
+        mut each: impl FnMut(AccessRef<'_>),
+    ) -> Result<()> {
         for span in self.spans(source) {
             span.accesses(|access| {
-                if (span.is_latest || !access.provisional())
-                    && !self.credit.is_copy(source, access.ordinal())
-                {
+                if span.is_latest || !access.provisional() {
                     each(access);
                 }
             })?;

@@ -162,6 +162,7 @@ impl Attempt<'_> {
             scope: self.scope.clone(),
             unreachable,
             degraded: self.degraded.clone(),
+            memos: self.index.store().filter(|_| self.intent == Intent::Maintain).cloned(),
             secrecy: self.index.secrecy,
             cancellation: self.index.cancellation.clone(),
         };

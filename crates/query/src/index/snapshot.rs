@@ -1,7 +1,10 @@
 //! The queries as methods: of an [`Index`], which catches up for each, and of a [`Snapshot`], which
 //! did so once.
 
-use std::fmt;
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+};
 
 use sidx_secrets::Maskable;
 use sidx_transcript::{ActivityLift, Edit, SessionActivity, SessionKey};
@@ -11,8 +14,12 @@ use super::{
     refresh::Intent,
 };
 use crate::{
-    corpus::page::Page,
-    corpus::view::{Corpus, View},
+    corpus::{
+        page::Page,
+        repository::Repository,
+        touches::standing_in,
+        view::{Corpus, View},
+    },
     error::{Error, Result},
     queries::{query::Query, *},
 };
@@ -61,6 +68,13 @@ impl Snapshot {
 }
 
 impl Index {
+    /// Where the working directory of a session is in the clone that `folder` is in. It is `None` if the
+    /// session is not known to have worked on that repository.
+    pub fn cwd_in_clone(&self, session: impl AsRef<str>, folder: &Path) -> Result<Option<PathBuf>> {
+        let repository = Repository::at(&standing_in(Some(folder)));
+        self.query(|view| view.cwd_in_clone(session.as_ref(), &repository))
+    }
+
     /// Like [`Snapshot::abbreviate`], on the stored index as it is, without catching up.
     pub fn abbreviate(&self, keys: &[&SessionKey], min_chars: usize) -> Result<Vec<String>> {
         self.with_freshness(Freshness::Stored).snapshot()?.abbreviate(keys, min_chars)

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use super::{
 use crate::{
     corpus::{page::Coverage, problem::Problem, view::View},
     error::Result,
+    queries::{FoldersQuery, RepositoryFolder, query::Query},
 };
 
 /// The state of the index, and what it holds.
@@ -44,6 +45,9 @@ pub struct IndexStatus {
     pub entries: usize,
     /// Each root or file that could not be read, and the first 20 skipped lines of each file.
     pub problems: Vec<Problem>,
+    /// From [`Index::status_in`], the recorded folders that count as that repository.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<RepositoryFolder>,
     /// How current and complete the data behind a query is.
     pub coverage: Coverage,
 }
@@ -81,6 +85,16 @@ pub struct RootStatus {
 impl Index {
     /// Checks every part of the index, and reports on it. This never builds or rebuilds the index.
     pub fn status(&self) -> Result<IndexStatus> {
+        self.inspect(None)
+    }
+
+    /// Like [`Index::status`], with the [`folders`](IndexStatus::folders) of the repository that `folder`
+    /// is in.
+    pub fn status_in(&self, folder: &Path) -> Result<IndexStatus> {
+        self.inspect(Some(FoldersQuery::default().folder(folder)))
+    }
+
+    fn inspect(&self, folders: Option<FoldersQuery>) -> Result<IndexStatus> {
         let is_written = self.store().is_some_and(|store| store.is_locked());
         // Catching up in memory would only race the writer.
         let index = if is_written { &self.with_freshness(Freshness::Stored) } else { self };
@@ -135,6 +149,10 @@ impl Index {
                     source_bytes: records().map(|record| record.stamp().size).sum(),
                     entries: spans.map(|span| span.entries().len()).sum(),
                     problems: problems(view, !self.confines.is_empty()),
+                    folders: match &folders {
+                        Some(query) => query.plan()?(view)?.results,
+                        None => Vec::new(),
+                    },
                     coverage: view.coverage(),
                 })
             })

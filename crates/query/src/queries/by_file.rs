@@ -1,4 +1,4 @@
-use std::{cmp::Reverse, path::PathBuf};
+use std::{cmp::Reverse, collections::BTreeMap, path::PathBuf};
 
 use foldhash::HashSet;
 use macro_rules_attribute::macro_rules_derive;
@@ -16,8 +16,10 @@ use crate::{
         view::{View, timestamp},
     },
     error::Result,
-    local::unify_spellings,
+    local::{slashed, unify_spellings},
 };
+
+const MAX_OTHER_FOLDERS: usize = 20;
 
 request! {
     /// Finds the sessions that read or wrote a file. Those that wrote it come first.
@@ -33,9 +35,9 @@ request! {
         pub folder: Option<PathBuf>,
         /// Only reads, or only writes.
         pub operation: Option<Operation>,
-        /// Match only the file that the path names, in any worktree of its repository.
+        /// Match only the file that the path names, in any worktree or clone of its repository.
         pub exact: bool,
-        /// Also match the names that the file had before recorded renames.
+        /// Also match the names that the file had before it was renamed.
         pub follow: bool,
         /// Which sessions to look at.
         #[serde(flatten)]
@@ -73,6 +75,9 @@ pub struct FileSessions {
     /// With [`FileQuery::exact`], how many more sessions touched that relative path elsewhere.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub elsewhere: Option<usize>,
+    /// Up to 20 folders in which they did, those with the most sessions first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_folders: Vec<String>,
 }
 
 /// One session that touched a file.
@@ -115,10 +120,11 @@ impl Query for FileQuery {
         let target = NamedFile::new(&self.text, self.folder.as_deref())?;
         Ok(move |view: &View<'_>| {
             let (view, owners) = &view.select(&self.filter)?;
+            let former_names = self.follow.then(|| target.former_names(view));
             let mut touches = if self.exact {
-                target.touches(view, self.follow)?
+                target.touches(&target.repository.locator(view), former_names.as_deref())?
             } else {
-                target.matches(view, self.follow)?
+                target.matches(view, former_names.as_deref())?
             };
             unify_spellings(&mut touches.paths);
             let is_wanted = |touch: &&Touch| {
@@ -138,6 +144,10 @@ impl Query for FileQuery {
                 };
                 owners_with(Closeness::SameEnding).difference(&owners_with(Closeness::Same)).count()
             });
+            let relative = target.file.relative.as_deref().filter(|_| self.exact);
+            let other_folders = relative
+                .map(|relative| other_folders(&found, &touches.paths, relative))
+                .unwrap_or_default();
             found.retain(|(_, touch)| !self.exact || touch.closeness == Closeness::Same);
             found.sort_unstable_by_key(|&(owner, touch)| (owner, touch.closeness, touch.path));
 
@@ -156,9 +166,26 @@ impl Query for FileQuery {
             let (groups, next) = self.paging.cut('b', keyed.collect())?;
             let results =
                 groups.into_iter().map(|group| describe(view, group, &touches.paths)).collect();
-            Ok(FileSessions { page: view.page(results, next), elsewhere })
+            Ok(FileSessions { page: view.page(results, next), elsewhere, other_folders })
         })
     }
+}
+
+/// The folders other than this repository's in which `relative` was touched.
+fn other_folders(found: &[(Owner, &Touch)], paths: &[String], relative: &str) -> Vec<String> {
+    let mut owners = BTreeMap::<_, HashSet<_>>::new();
+    for (owner, touch) in found.iter().filter(|(_, touch)| touch.closeness == Closeness::SameEnding)
+    {
+        let path = &paths[touch.path.get()];
+        if let Some(folder) =
+            slashed(path).strip_suffix(relative).and_then(|rest| rest.strip_suffix('/'))
+        {
+            owners.entry(&path[..folder.len()]).or_default().insert(owner);
+        }
+    }
+    let mut folders: Vec<_> = owners.into_iter().collect();
+    folders.sort_by_key(|(_, owners)| Reverse(owners.len()));
+    folders.into_iter().take(MAX_OTHER_FOLDERS).map(|(folder, _)| folder.to_owned()).collect()
 }
 
 fn describe(view: &View<'_>, group: &[(Owner, &Touch)], all_paths: &[String]) -> FileSession {

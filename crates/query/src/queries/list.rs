@@ -9,6 +9,7 @@ use sidx_transcript::{Agent, SessionKey, Timestamp};
 use super::query::Query;
 use crate::{
     corpus::{
+        deeds::{CommitInfo, PullRequestInfo},
         filter::{Children, Filter},
         ix::{SessionIx, SourceIx},
         owners::Owners,
@@ -64,6 +65,10 @@ pub struct SessionInfo {
     pub turns: usize,
     /// The number of distinct files that the session and its folded sub-agents wrote.
     pub files_written: usize,
+    /// The commits that the session and its folded sub-agents made.
+    pub commits: Vec<CommitInfo>,
+    /// The pull requests that they opened.
+    pub pull_requests: Vec<PullRequestInfo>,
     /// The path of the session's transcript; of several, the newest that is not an archived copy.
     #[serde(serialize_with = "crate::local::lossy")]
     pub source_path: PathBuf,
@@ -112,6 +117,10 @@ impl View<'_> {
             paths.max_by_key(|path| self.scope.original_of(path).is_none()).unwrap_or_default();
         let named_parent =
             || self.summaries(session).find_map(|s| s.parent()).filter(|id| !id.is_empty());
+        let sources: Vec<_> = members().flat_map(|member| member.sources()).collect();
+        let mut deeds: Vec<_> = sources.iter().flat_map(|&source| self.deeds(source)).collect();
+        deeds.sort_by_key(|done| done.deed.period());
+        let (commits, pull_requests) = self.describe_deeds(deeds.into_iter());
         Ok(SessionInfo {
             session_id: self.id(session).to_owned(),
             session_key: self.key(session),
@@ -128,8 +137,9 @@ impl View<'_> {
                 members().filter_map(|member| member.period).map(|[_, end]| end).max(),
             ),
             turns: n_prompts.max(own.is_child.into()),
-            files_written: self
-                .n_written(&members().flat_map(|member| member.sources()).collect::<Vec<_>>())?,
+            files_written: self.n_written(&sources)?,
+            commits,
+            pull_requests,
             is_archived: self.scope.original_of(&source_path).is_some(),
             source_path,
             parent_key: own.parent.map(|parent| self.key(parent)),

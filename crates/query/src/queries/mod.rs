@@ -7,6 +7,7 @@ pub(crate) mod by_file;
 pub(crate) mod edits;
 mod failure;
 pub(crate) mod files;
+pub(crate) mod folders;
 pub(crate) mod history;
 pub(crate) mod list;
 pub(crate) mod outline;
@@ -21,15 +22,19 @@ pub use self::{
     by_file::{FileQuery, FileSession, FileSessions},
     edits::{EditsQuery, Window},
     files::{AccessesQuery, FileAccess},
+    folders::{FoldersQuery, RepositoryFolder},
     history::{
-        blame::{BlameQuery, BlameRun},
+        blame::{BlameQuery, BlameRun, LineEvidence},
+        commit::CommitQuery,
+        contribution::{Contributor, Relation, Trace},
         log::{LogEntry, LogQuery},
+        pull_request::PullRequestQuery,
     },
     list::{ListQuery, SessionInfo},
     outline::{OutlineQuery, TurnOutline},
     related::{RelatedQuery, RelatedSession},
     search::{
-        hit::{Hit, LastReply},
+        hit::Hit,
         request::{Search, Sort, Syntax},
     },
     show::{ShowQuery, Target, event::ShownEvent},
@@ -57,9 +62,15 @@ macro_rules! each_query {
             /// Lists the edits of a file that did not fail, by any session or agent. Only the
             /// records of those edits are read from the transcripts.
             log(LogQuery) -> Page<LogEntry>, "files.log", "file_log";
-            /// Tells which edit wrote each line that a file has now, committed or not, following
-            /// the file's recorded renames.
+            /// Tells which session wrote each line that a file has now, committed or not, following
+            /// the file's renames.
             blame(BlameQuery) -> Page<BlameRun>, "files.blame", "file_blame";
+            /// Finds the sessions that made a commit or wrote its lines, the likeliest first.
+            commit(CommitQuery) -> Page<Contributor>, "git.commit", "commit_sessions";
+            /// Finds the sessions that opened a pull request, or made or wrote its commits.
+            pull_request(PullRequestQuery) -> Page<Contributor>, "git.pr", "pr_sessions";
+            /// Lists the recorded folders that count as a repository, and why each does.
+            folders(FoldersQuery) -> Page<RepositoryFolder>, "git.folders", "repository_folders";
             /// Lists a session's turns.
             turns(TurnsQuery) -> Page<TurnInfo>, "sessions.turns", "session_turns";
             /// Outlines a session: the start of each turn's prompt, and of its last reply.

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
 use sidx_secrets::maskable;
-use sidx_transcript::{Action, Agent, SessionKey, Timestamp};
+use sidx_transcript::{Action, Agent, SessionKey, Timestamp, paths};
 
 use super::query::Query;
 use crate::{
@@ -28,7 +28,7 @@ request! {
         /// The session's key, its id, or a unique prefix of its id.
         #[setters(into)]
         pub session: String,
-        /// A folder in the repository whose worktrees count as one; by default, the working
+        /// A folder in the repository whose worktrees and clones count as one; by default, the working
         /// directory.
         #[setters(into)]
         pub folder: Option<PathBuf>,
@@ -85,15 +85,22 @@ impl Query for RelatedQuery {
             let files = touches.list.iter().filter(|touch| touch.op.action() != Action::Search);
             let pairs: HashSet<_> =
                 files.map(|touch| (touch.path, view.session_of(touch.source))).collect();
+            let locator = repository.locator(view);
             let file = |&(path, session): &(PathIx, SessionIx)| {
-                repository.unify(view, session, &touches.paths[path])
+                locator.unify(session, &touches.paths[path])
             };
             let (ours, theirs): (Vec<_>, Vec<_>) =
                 pairs.into_iter().partition(|(_, session)| own.contains(session));
-            let mut others: HashMap<String, HashSet<Owner>> =
-                ours.iter().map(|pair| (file(pair), HashSet::default())).collect();
-            for pair in &theirs {
-                if let Some(others) = others.get_mut(&file(pair)) {
+            let mut others: HashMap<String, HashSet<Owner>> = ours
+                .iter()
+                .map(|pair| Ok((file(pair)?, HashSet::default())))
+                .collect::<Result<_>>()?;
+            let name = |&(path, _): &(PathIx, SessionIx)| {
+                paths::file_name(&touches.paths[path]).to_lowercase()
+            };
+            let names: HashSet<_> = ours.iter().map(name).collect();
+            for pair in theirs.iter().filter(|pair| names.contains(&name(pair))) {
+                if let Some(others) = others.get_mut(&file(pair)?) {
                     others.extend(owners.of_session(pair.1));
                 }
             }

@@ -1,4 +1,4 @@
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{cmp::Reverse, collections::BTreeMap, path::PathBuf};
 
 use foldhash::HashMap;
 use macro_rules_attribute::macro_rules_derive;
@@ -12,8 +12,8 @@ use crate::{
         filter::Filter,
         owners::Owners,
         page::Coverage,
-        repository::without_worktree,
-        touches::Touches,
+        repository::Repository,
+        touches::{Touches, standing_in},
         view::{View, class_of},
     },
     error::Result,
@@ -28,6 +28,10 @@ request! {
     /// `since` and `until`.
     #[derive(Default)]
     pub struct StatsQuery {
+        /// A folder in the repository whose worktrees and clones count as one; by default, the
+        /// working directory.
+        #[setters(into)]
+        pub folder: Option<PathBuf>,
         /// Which sessions to look at.
         #[serde(flatten)]
         pub filter: Filter,
@@ -98,18 +102,20 @@ impl Query for StatsQuery {
         let in_window = move |time: Option<i64>| {
             time >= since && filter.until.is_none_or(|until| time <= Some(until.millis()))
         };
+        let repository = Repository::at(&standing_in(self.folder.as_deref()));
         Ok(move |view: &View<'_>| {
             let (view, owners) = &view.select(filter)?;
             let touches = Touches::all(view)?;
             let writes = touches.list.iter().filter(|t| {
                 t.op.writes() && in_window(t.time) && owners.of_source(view, t.source).is_some()
             });
-            let files = writes
-                .map(|t| without_worktree(view, view.session_of(t.source), &touches.paths[t.path]));
-            let mut projects: Vec<_> = owners
-                .iter()
-                .filter_map(|owner| Some(without_worktree(view, owner.0, view.cwd(owner)?)))
-                .collect();
+            let locator = repository.locator(view);
+            let files =
+                writes.map(|t| locator.unify(view.session_of(t.source), &touches.paths[t.path]));
+            let files = files.collect::<Result<Vec<_>>>()?.into_iter();
+            let projects =
+                owners.iter().filter_map(|owner| Some(locator.unify(owner.0, view.cwd(owner)?)));
+            let mut projects = projects.collect::<Result<Vec<_>>>()?;
             unify_spellings(&mut projects);
             let mut stats = Stats {
                 sessions: owners.iter().count(),

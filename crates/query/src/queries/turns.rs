@@ -1,3 +1,4 @@
+use foldhash::HashMap;
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
 use sidx_secrets::maskable;
@@ -6,6 +7,7 @@ use sidx_transcript::{Edit, EventRef, Outcome, Timestamp, ToolUse, Turn};
 use super::query::Query;
 use crate::{
     corpus::{
+        deeds::{CommitInfo, PullRequestInfo},
         page::{Page, Paging},
         view::View,
     },
@@ -48,6 +50,10 @@ pub struct TurnInfo {
     pub tool_uses: Vec<ToolUseInfo>,
     /// The turn's edits that did not fail.
     pub edits: Vec<Edit>,
+    /// The commits that were made in the turn.
+    pub commits: Vec<CommitInfo>,
+    /// The pull requests that were opened in the turn.
+    pub pull_requests: Vec<PullRequestInfo>,
 }
 
 /// A summary of a [`ToolUse`].
@@ -79,10 +85,11 @@ impl Query for TurnsQuery {
     fn plan(&self) -> Result<impl Fn(&View<'_>) -> Result<Self::Answer>> {
         Ok(move |view: &View<'_>| {
             let first = self.paging.after::<u64>('t')?.map_or(0, |last| last as usize + 1);
-            let activity = view.outline(
-                view.resolve(&self.session)?,
-                first.saturating_add(self.paging.max_len()),
-            )?;
+            let session = view.resolve(&self.session)?;
+            let deeds = view.sessions[session].sources().flat_map(|source| view.all_deeds(source));
+            let mut by_event = HashMap::<_, Vec<_>>::default();
+            deeds.for_each(|done| by_event.entry(done.deed.event()).or_default().push(done));
+            let activity = view.outline(session, first.saturating_add(self.paging.max_len()))?;
             let (turns, next) = self.paging.cut_list('t', &activity.turns)?;
             let brief = |tool_use: &ToolUse| ToolUseInfo {
                 r#ref: tool_use.r#ref,
@@ -92,21 +99,28 @@ impl Query for TurnsQuery {
                 duration_ms: tool_use.duration_ms(),
                 outcome: tool_use.outcome(),
             };
-            let describe = |turn: &Turn| TurnInfo {
-                index: turn.index,
-                prompt: turn.prompt.clone(),
-                r#ref: turn
-                    .events
-                    .first()
-                    .map(|event| EventRef::new(&activity.session_id, event.id)),
-                started_at: turn.started_at,
-                ended_at: turn.ended_at,
-                tool_uses: turn.tool_uses.iter().map(brief).collect(),
-                edits: turn
-                    .edits()
-                    .filter(|edit| edit.outcome != Outcome::Failed)
-                    .cloned()
-                    .collect(),
+            let describe = |turn: &Turn| {
+                let deeds =
+                    turn.events.iter().filter_map(|event| by_event.remove(&event.id.bits()));
+                let (commits, pull_requests) = view.describe_deeds(deeds.flatten());
+                TurnInfo {
+                    index: turn.index,
+                    prompt: turn.prompt.clone(),
+                    r#ref: turn
+                        .events
+                        .first()
+                        .map(|event| EventRef::new(&activity.session_id, event.id)),
+                    started_at: turn.started_at,
+                    ended_at: turn.ended_at,
+                    tool_uses: turn.tool_uses.iter().map(brief).collect(),
+                    edits: turn
+                        .edits()
+                        .filter(|edit| edit.outcome != Outcome::Failed)
+                        .cloned()
+                        .collect(),
+                    commits,
+                    pull_requests,
+                }
             };
             Ok(view.page(turns.into_iter().map(describe).collect(), next))
         })

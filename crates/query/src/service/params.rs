@@ -69,8 +69,8 @@ fn check(name: &str, value: &Value, max_limit: usize) -> Result<()> {
         (_, Value::String(text)) => {
             let is_path = matches!(name, "cwd" | "here" | "folder" | "path" | "file");
             let max_chars = if is_path { MAX_PATH_CHARS } else { MAX_TEXT_CHARS };
-            let is_missing =
-                matches!(name, "q" | "session" | "target" | "path") && text.trim().is_empty();
+            let is_missing = matches!(name, "q" | "session" | "target" | "path" | "rev" | "pr")
+                && text.trim().is_empty();
             if !is_missing && text.chars().nth(max_chars).is_none() {
                 return Ok(());
             }

@@ -96,7 +96,10 @@ impl Fitting {
 
     fn render(&self, mut answer: Value) -> String {
         if answer["coverage"]["complete"] == true {
-            answer["coverage"] = json!({"complete": true});
+            let coverage = answer["coverage"].as_object_mut();
+            coverage
+                .into_iter()
+                .for_each(|all| all.retain(|key, _| matches!(&**key, "complete" | "git")));
         }
         let is_clipped = self.clip.apply(&mut answer);
         factor_out(&mut answer);
@@ -132,6 +135,10 @@ fn what_to_try(tool: &str, has_suggestion: bool) -> &'static str {
         "by_file" | "file_log" | "file_blame" => {
             "Nothing was found. Try by_file with only the file's name, or fewer filters."
         }
+        "commit_sessions" | "pr_sessions" => {
+            "No session is known to have made it. Try mentions, or a folder in its clone."
+        }
+        "repository_folders" => "No session is known to have worked on that repository.",
         "list_sessions" | "related_sessions" => {
             "Nothing was found. Try fewer filters; status says what is indexed."
         }

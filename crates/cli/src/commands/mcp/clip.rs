@@ -17,7 +17,7 @@ const COMMON: &[&str] =
     &["agent", "cwd", "file_path", "resolved_path", "session_id", "session_key", "title"];
 
 /// The long fields that tend to be the same in neighbouring results.
-const REPEATED: &[&str] = &["note", "prompt"];
+const REPEATED: &[&str] = &["note", "prompt", "reason", "subject"];
 
 #[derive(Clone, Copy)]
 pub(super) struct Clip {
@@ -110,7 +110,7 @@ fn says_nothing(key: &str, value: &Value) -> bool {
     match key {
         "matches" | "score" => true,
         "is_target" | "inherited" => *value == false,
-        "missing" => value.as_array().is_some_and(Vec::is_empty),
+        "commits" | "missing" | "pull_requests" => value.as_array().is_some_and(Vec::is_empty),
         _ => value.is_null(),
     }
 }

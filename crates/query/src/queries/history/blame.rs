@@ -1,4 +1,5 @@
 use std::{
+    cell::LazyCell,
     io::Read,
     ops::RangeInclusive,
     path::{Path, PathBuf},
@@ -6,13 +7,14 @@ use std::{
 
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
-use sidx_secrets::maskable;
+use sidx_secrets::{maskable, textless};
 use sidx_transcript::{Agent, EventRef, Evidence, Outcome, SessionKey, Timestamp, file};
 
 use super::{
-    reason::{Reason, Reasons},
-    rewind::Rewind,
-    writes::{Loaded, Writes},
+    attribution::{Attribution, Origin},
+    contribution::{Contribution, Trace},
+    reason::Reasons,
+    writes::{self, Loaded, Writes},
 };
 use crate::{
     corpus::{
@@ -22,16 +24,17 @@ use crate::{
         view::View,
     },
     error::{Error, Result},
+    git::{SHALLOW, blame::Blame, commit::Commit},
     queries::query::Query,
 };
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
 request! {
-    /// Tells which edit wrote each line that a file has now, and the prompt behind that edit.
+    /// Tells which session wrote each line that a file has now, and why.
     #[derive(Default)]
     pub struct BlameQuery {
-        /// The path of the file, which may have at most 16 MiB.
+        /// The path of the file, which may have at most 16 MiB. `FILE:120` is that line alone.
         #[serde(rename = "path")]
         #[setters(into)]
         pub file: String,
@@ -52,8 +55,8 @@ request! {
 made_from!(BlameQuery.file);
 paged!(BlameQuery);
 
-/// Consecutive lines that one edit wrote. If the edit is not known, only `start_line`, `end_line`
-/// and `lines` are set.
+/// Consecutive lines that one edit wrote, or that are of one commit. If no session is known, only
+/// `start_line`, `end_line`, `lines` and the commit are set.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
@@ -64,7 +67,13 @@ pub struct BlameRun {
     pub end_line: usize,
     /// The text of the lines. The service leaves it out where the edit is not known.
     pub lines: Vec<String>,
-    /// The id of the session that made the edit, or of the one that it is folded under.
+    /// The hash of the commit that last changed the lines, if they are committed.
+    pub commit: Option<String>,
+    /// That commit's subject.
+    pub subject: Option<String>,
+    /// How the session is known.
+    pub evidence: Option<LineEvidence>,
+    /// The id of the session that wrote the lines, or of the one that it is folded under.
     pub session_id: Option<String>,
     /// The session's key, which names it in later queries even if another has the same id.
     pub session_key: Option<SessionKey>,
@@ -74,25 +83,34 @@ pub struct BlameRun {
     pub via: Option<String>,
     /// The key of the sub-agent that `via` names.
     pub via_key: Option<SessionKey>,
-    /// The name of the tool that was called.
+    /// The name of the tool that made the edit.
     pub tool_name: Option<String>,
-    /// The ref of the tool call's event.
+    /// The ref of the edit's call; or else of the call that made the commit, or of an edit in that.
     pub r#ref: Option<EventRef>,
-    /// When the edit was made.
+    /// When that call was made.
     pub timestamp: Option<Timestamp>,
     /// The prompt behind the edit, as in [`LogEntry::prompt`](crate::LogEntry::prompt).
     pub prompt: Option<String>,
     /// The agent's last sentence before the edit, as in [`LogEntry::note`](crate::LogEntry::note).
     pub note: Option<String>,
+    /// Whichever says most of `prompt`, `subject` and `note`. It is the prompt, unless the work began
+    /// with one such as "ok, go on".
+    pub reason: Option<String>,
 }
 
-/// A line of the file as it is now.
-struct LineNow<'a> {
-    number: usize,
-    text: &'a str,
-    /// The index, among the edits, of the one that wrote the line.
-    edit: Option<usize>,
+/// How a line is traced to a session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum LineEvidence {
+    /// One of the session's edits wrote it.
+    Edit,
+    /// No edit explains it, and the session made or wrote its commit.
+    Commit,
 }
+
+textless!(LineEvidence);
 
 impl Query for BlameQuery {
     type Answer = Page<BlameRun>;
@@ -103,92 +121,147 @@ impl Query for BlameQuery {
 
     fn plan(&self) -> Result<impl Fn(&View<'_>) -> Result<Self::Answer>> {
         let target = NamedFile::new(&self.file, self.folder.as_deref())?;
+        let blaming = target.in_git().map(|(git, path)| git.blame(path));
+        let blamed = LazyCell::new(|| blaming.map(|blaming| blaming.finish()));
         Ok(move |view: &View<'_>| {
             let (view, owners) = &view.select(&self.filter)?;
-            let mut writes = Writes::find(view, &target, true, owners)?;
+            let (locator, no_blame) = (target.repository.locator(view), Blame::default());
+            let blame = blamed
+                .as_ref()
+                .and_then(|blame| view.unless_gap(blame.as_ref()))
+                .unwrap_or(&no_blame);
+            if blame.is_cut_off {
+                view.note_git_gap(SHALLOW);
+            }
+            let mut writes = Writes::among(
+                view,
+                &target,
+                target.touches(&locator, Some(&blame.former_names))?,
+                owners,
+            );
             // An untrusted caller may read what the transcripts hold, and not any file on the disk.
             let is_guarded = view.guard().is_some();
-            if is_guarded && writes.list.is_empty() {
+            if is_guarded && writes.list.is_empty() && blame.commits.is_empty() {
                 return Ok(view.page(Vec::new(), None));
             }
-            let (text, wanted) = self.read(Path::new(&target.file.absolute))?;
+            let lines = self.lines.clone().or(target.line.map(|line| line..=line));
+            let (text, wanted) = read(Path::new(&target.file.absolute), lines)?;
             let (newest_first, _) = Paging::default().cut('g', std::mem::take(&mut writes.list))?;
-            let mut edits = writes.load(view, &newest_first)?;
+            let mut edits = writes::load(view, &writes.paths, &newest_first)?;
             edits.retain(|edit| {
                 edit.access.evidence == Evidence::Tool || edit.access.outcome == Outcome::Ok
             });
-            let mut rewind = Rewind::new(&text);
-            for (number, edit) in edits.iter().enumerate() {
-                view.check_cancel()?;
-                edit.changes.iter().rev().for_each(|change| rewind.undo(number, change));
+            let Attribution { origins, sessions } =
+                Attribution::new(&text, &edits, blame, &locator, owners)?;
+            if is_guarded && newest_first.is_empty() && sessions.is_empty() {
+                return Ok(view.page(Vec::new(), None));
             }
+
             let shown = view.shown(&text);
             let lines = (1..)
-                .zip(shown.lines().zip(rewind.finish()))
-                .map(|(number, (text, edit))| LineNow { number, text, edit });
+                .zip(shown.lines().zip(origins))
+                .map(|(number, (text, origin))| LineNow { number, text, origin });
             let lines: Vec<_> = lines.filter(|line| wanted.contains(&line.number)).collect();
             let (runs, next) =
-                self.paging.cut_list('a', lines.chunk_by(|a, b| a.edit == b.edit))?;
+                self.paging.cut_list('a', lines.chunk_by(|a, b| a.origin == b.origin))?;
             let mut reasons = Reasons::default();
             let describe = |lines: &[LineNow<'_>]| {
+                let Origin { edit, commit } = lines[0].origin;
+                let edit = edit.map(|nth| &edits[nth]);
+                let session = edit
+                    .map(|edit| edit.contribution(Trace::Lines))
+                    .or_else(|| sessions.get(&commit?).cloned());
+                let commit = commit
+                    .map(|nth| &blame.commits[nth])
+                    .filter(|_| !is_guarded || session.is_some());
                 let run = BlameRun {
                     start_line: lines[0].number,
                     end_line: lines[lines.len() - 1].number,
-                    lines: lines.iter().map(|line| line.text.to_owned()).collect(),
+                    lines: lines
+                        .iter()
+                        .filter(|_| !is_guarded || edit.is_some())
+                        .map(|line| line.text.to_owned())
+                        .collect(),
+                    commit: commit.map(|commit| commit.hash.clone()),
+                    subject: commit.map(Commit::subject),
                     ..BlameRun::default()
                 };
-                Ok(match lines[0].edit.map(|number| &edits[number]) {
-                    Some(edit) => run.written_by(
-                        edit,
-                        view.agent(edit.write.owner),
-                        edit.reason(view, &mut reasons)?,
-                    ),
-                    None if is_guarded => BlameRun { lines: Vec::new(), ..run },
-                    None => run,
-                })
+                match session {
+                    Some(session) => run.written_by(view, &session, edit, &mut reasons),
+                    None => Ok(run),
+                }
             };
             Ok(view.page(runs.into_iter().map(describe).collect::<Result<_>>()?, next))
         })
     }
 }
 
-impl BlameQuery {
-    /// The file's text, and the numbers of the lines that are wanted.
-    fn read(&self, path: &Path) -> Result<(String, RangeInclusive<usize>)> {
-        let mut bytes = Vec::new();
-        file::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(Error::io(path))?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(Error::invalid(format!("{} is larger than 16 MiB", path.display())));
-        }
-        let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned();
-        let n_lines = text.lines().count();
-        let wanted = self.lines.clone().unwrap_or(1..=usize::MAX);
-        if self.lines.is_some() && (wanted.is_empty() || !(1..=n_lines).contains(wanted.start())) {
-            return Err(Error::invalid(format!(
-                "no such lines: {} has lines 1 to {n_lines}",
-                path.display()
-            )));
-        }
-        Ok((text, wanted))
+/// A line of the file as it is now.
+struct LineNow<'a> {
+    number: usize,
+    text: &'a str,
+    origin: Origin,
+}
+
+/// The file's text, and the numbers of the lines that are wanted.
+fn read(
+    path: &Path,
+    lines: Option<RangeInclusive<usize>>,
+) -> Result<(String, RangeInclusive<usize>)> {
+    let mut bytes = Vec::new();
+    file::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(Error::io(path))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(Error::invalid(format!("{} is larger than 16 MiB", path.display())));
     }
+    let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned();
+    let n_lines = text.lines().count();
+    let wanted = lines.clone().unwrap_or(1..=usize::MAX);
+    if lines.is_some() && (wanted.is_empty() || !(1..=n_lines).contains(wanted.start())) {
+        return Err(Error::invalid(format!(
+            "no such lines: {} has lines 1 to {n_lines}",
+            path.display()
+        )));
+    }
+    Ok((text, wanted))
 }
 
 impl BlameRun {
-    fn written_by(self, Loaded { access, .. }: &Loaded, agent: Agent, reason: Reason) -> Self {
-        Self {
-            session_id: Some(access.session_id.clone()),
-            session_key: Some(access.session_key.clone()),
-            agent: Some(agent),
-            via: access.via.clone(),
-            via_key: access.via_key.clone(),
-            tool_name: Some(access.tool_name.clone()),
-            r#ref: Some(access.r#ref),
-            timestamp: access.timestamp,
-            prompt: reason.prompt,
-            note: reason.note,
+    fn written_by<'a>(
+        self,
+        view: &View<'a>,
+        session: &Contribution,
+        edit: Option<&Loaded>,
+        reasons: &mut Reasons<'a>,
+    ) -> Result<Self> {
+        let &Contribution { owner, source, ordinal, event, time, .. } = session;
+        let (why, via) = (reasons.before(view, source, ordinal)?, view.via(owner, source));
+        // "Review feedback" says no more than "ok, go on" does.
+        let is_telling = |subject: &&String| subject.split(' ').nth(2).is_some();
+        let prompt = why.prompt.as_ref().filter(|_| why.is_prompted && edit.is_some());
+        let choices = [
+            prompt,
+            self.subject.as_ref().filter(is_telling),
+            why.note.as_ref(),
+            why.prompt.as_ref(),
+            self.subject.as_ref(),
+        ];
+        let reason = choices.into_iter().flatten().next().cloned();
+        Ok(Self {
+            evidence: Some(if edit.is_some() { LineEvidence::Edit } else { LineEvidence::Commit }),
+            session_id: Some(view.id(owner).to_owned()),
+            session_key: Some(view.key(owner)),
+            agent: Some(view.agent(owner)),
+            via: via.as_ref().map(|key| key.id().to_owned()),
+            via_key: via,
+            tool_name: edit.map(|edit| edit.access.tool_name.clone()),
+            r#ref: Some(event),
+            timestamp: time,
+            reason,
+            prompt: why.prompt,
+            note: why.note,
             ..self
-        }
+        })
     }
 }

@@ -10,8 +10,9 @@ use sidx_transcript::{
 };
 
 use super::{
+    landing,
     reason::Reasons,
-    writes::{Loaded, Write, Writes},
+    writes::{self, Loaded, Write, Writes},
 };
 use crate::{
     corpus::{
@@ -27,7 +28,7 @@ use crate::{
 request! {
     /// Lists the edits of a file by any session, newest first, each with the prompt behind it.
     pub struct LogQuery {
-        /// The path of the file, in any worktree of its repository. If there is no such file and no
+        /// The path of the file, in any worktree or clone of its repository. If there is no such file and no
         /// session touched one, any path that ends in this stands for it.
         #[serde(rename = "path")]
         #[setters(into)]
@@ -35,7 +36,7 @@ request! {
         /// The folder that a relative path is taken from; by default, the working directory.
         #[setters(into)]
         pub folder: Option<PathBuf>,
-        /// Also list edits under the names that the file had before recorded renames.
+        /// Also list edits under the names that the file had before it was renamed.
         pub follow: bool,
         /// Only edits that change how often this text occurs.
         #[serde(rename = "contains")]
@@ -103,6 +104,8 @@ pub struct LogEntry {
     pub prompt: Option<String>,
     /// The agent's last sentence before the edit.
     pub note: Option<String>,
+    /// The hash of the first commit of `HEAD` that has the edit, if any is known to.
+    pub commit: Option<String>,
     /// The number of lines that the edit added, as far as the transcript tells.
     pub lines_added: usize,
     /// The number of lines that the edit removed, as far as the transcript tells.
@@ -127,7 +130,14 @@ impl Query for LogQuery {
         }
         Ok(move |view: &View<'_>| {
             let (view, owners) = &view.select(&self.filter)?;
-            let mut writes = Writes::find(view, &target, self.follow, owners)?;
+            let (locator, former_names) =
+                (target.repository.locator(view), self.follow.then(|| target.former_names(view)));
+            let mut writes = Writes::among(
+                view,
+                &target,
+                target.touches(&locator, former_names.as_deref())?,
+                owners,
+            );
             let Filter { since, until, .. } = self.filter;
             writes.list.retain(|(_, Write { touch, .. })| {
                 touch.time >= since.map(Timestamp::millis)
@@ -152,17 +162,24 @@ impl Query for LogQuery {
                 self.paging.cut(
                     'g',
                     keys.into_iter()
-                        .zip(writes.load(view, &all)?)
+                        .zip(writes::load(view, &writes.paths, &all)?)
                         .filter(|(_, edit)| changes(edit))
                         .collect(),
                 )?
             } else {
                 let (page, next) = self.paging.cut('g', std::mem::take(&mut writes.list))?;
-                (writes.load(view, &page)?, next)
+                (writes::load(view, &writes.paths, &page)?, next)
             };
-            let entries = edits.into_par_iter().map_init(Reasons::default, |reasons, edit| {
-                edit.describe(view, reasons, self.patch)
-            });
+            let commits = match writes.is_known {
+                true => landing::commits_of(&target, &locator, owners, &edits)?,
+                false => vec![None; edits.len()],
+            };
+            let entries = edits
+                .into_par_iter()
+                .zip(commits)
+                .map_init(Reasons::default, |reasons, (edit, commit)| {
+                    edit.describe(view, reasons, commit, self.patch)
+                });
             Ok(view.page(entries.collect::<Result<_>>()?, next))
         })
     }
@@ -173,6 +190,7 @@ impl Loaded {
         self,
         view: &View<'a>,
         reasons: &mut Reasons<'a>,
+        commit: Option<String>,
         patch: bool,
     ) -> Result<LogEntry> {
         let (reason, agent) = (self.reason(view, reasons)?, view.agent(self.write.owner));
@@ -198,6 +216,7 @@ impl Loaded {
             timestamp: access.timestamp,
             prompt: reason.prompt,
             note: reason.note,
+            commit,
             lines_added: lines.iter().filter(|line| matches!(line, DiffLine::Added(_))).count(),
             lines_removed: lines.iter().filter(|line| matches!(line, DiffLine::Removed(_))).count(),
             hunks: patch.then(|| hunks.clone()),

@@ -1,7 +1,15 @@
-//! A file's history across sessions: what each edit changed, and why.
+//! Who changed a file or made a commit, and why.
 
+mod attribution;
 pub(crate) mod blame;
+pub(crate) mod commit;
+pub(crate) mod contribution;
+mod landing;
 pub(crate) mod log;
+mod makers;
+mod overlap;
+pub(crate) mod pull_request;
 mod reason;
 mod rewind;
+mod writers;
 mod writes;

@@ -6,7 +6,11 @@ use foldhash::HashMap;
 use sidx_store::TextCache;
 
 use crate::{
-    corpus::{conversation::Conversation, ix::SourceIx, view::View},
+    corpus::{
+        conversation::{Conversation, LastReply},
+        ix::SourceIx,
+        view::View,
+    },
     error::Result,
 };
 
@@ -18,6 +22,8 @@ pub(super) struct Reason {
     pub(super) prompt: Option<String>,
     /// The last sentence of the agent's last reply since then.
     pub(super) note: Option<String>,
+    /// Whether the last prompt was substantial, and not one such as "ok, go on".
+    pub(super) is_prompted: bool,
 }
 
 /// Finds the reasons for edits. Each source is gone through once, and each text is read once,
@@ -38,10 +44,7 @@ impl<'a> Reasons<'a> {
         source: SourceIx,
         ordinal: u32,
     ) -> Result<Reason> {
-        let conversation = match self.sources.entry(source) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(Conversation::of(view, source)?),
-        };
+        let conversation = conversation(&mut self.sources, view, source)?;
         let last =
             |list: &[u32]| list[..list.partition_point(|&said| said < ordinal)].last().copied();
         let substantial = last(&conversation.substantial);
@@ -64,10 +67,37 @@ impl<'a> Reasons<'a> {
             Ok(self.excerpts.entry((source, said)).or_insert(excerpt).clone())
         };
         Ok(Reason {
+            is_prompted: substantial.is_some() && substantial == last(&conversation.prompts),
             prompt: prompt.map(|said| excerpt(said, str::trim, MAX_PROMPT_CHARS)).transpose()?,
             note: reply.map(|said| excerpt(said, last_sentence, MAX_NOTE_CHARS)).transpose()?,
         })
     }
+
+    /// The index of the turn that an entry is in, and how that ended.
+    pub(super) fn turn_at(
+        &mut self,
+        view: &View<'a>,
+        source: SourceIx,
+        ordinal: u32,
+    ) -> Result<(usize, Option<LastReply>)> {
+        let conversation = conversation(&mut self.sources, view, source)?;
+        let turn = conversation.turn_at(ordinal);
+        Ok((
+            view.turn_number(source, &turn)?,
+            conversation.last_reply(view, source, &turn, &mut self.texts)?,
+        ))
+    }
+}
+
+fn conversation<'c, 'a>(
+    known: &'c mut HashMap<SourceIx, Conversation<'a>>,
+    view: &View<'a>,
+    source: SourceIx,
+) -> Result<&'c Conversation<'a>> {
+    Ok(match known.entry(source) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(new) => new.insert(Conversation::of(view, source)?),
+    })
 }
 
 fn last_sentence(text: &str) -> &str {

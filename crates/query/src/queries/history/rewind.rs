@@ -37,7 +37,8 @@ pub(super) struct Rewind {
     authors: Vec<(Option<usize>, bool)>,
 }
 
-fn key(line: &str) -> String {
+/// A line without its white space.
+pub(super) fn key(line: &str) -> String {
     line.split_whitespace().collect()
 }
 

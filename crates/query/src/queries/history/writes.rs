@@ -16,7 +16,7 @@ use crate::{
         touches::{Closeness, NamedFile, Touch, Touches},
         view::View,
     },
-    error::{Error, Result},
+    error::Result,
     queries::files::FileAccess,
 };
 
@@ -55,17 +55,19 @@ impl Loaded {
 /// The writes to one file.
 pub(super) struct Writes<'a> {
     pub(super) list: Vec<(WriteKey<'a>, Write)>,
-    paths: Vec<String>,
+    pub(super) paths: Vec<String>,
+    /// Whether they are of that very file, and not of others that end like it.
+    pub(super) is_known: bool,
 }
 
 impl<'a> Writes<'a> {
-    pub(super) fn find(
+    /// The writes among the touches of `target`.
+    pub(super) fn among(
         view: &View<'a>,
         target: &NamedFile,
-        follows: bool,
+        Touches { list, paths }: Touches,
         owners: &Owners,
-    ) -> Result<Self> {
-        let Touches { list, paths } = target.touches(view, follows)?;
+    ) -> Self {
         let is_known = list.iter().any(|touch| touch.closeness == Closeness::Same)
             || Path::new(&target.file.absolute).exists();
         let wanted = if is_known { Closeness::Same } else { Closeness::SameEnding };
@@ -92,60 +94,57 @@ impl<'a> Writes<'a> {
             };
             Some((key, Write { touch, owner }))
         };
-        Ok(Self { list: writes.into_iter().filter_map(keyed).collect(), paths })
+        Self { list: writes.into_iter().filter_map(keyed).collect(), paths, is_known }
     }
+}
 
-    /// Reads the records of these writes, visiting each transcript once. The order is kept.
-    pub(super) fn load(&self, view: &View<'_>, writes: &[Write]) -> Result<Vec<Loaded>> {
-        let mut numbered: Vec<_> = writes.iter().copied().enumerate().collect();
-        numbered.sort_by_key(|(_, write)| write.touch.source);
-        let by_source = numbered.par_chunk_by(|(_, a), (_, b)| a.touch.source == b.touch.source);
-        let loaded: Vec<_> =
-            by_source.map(|group| self.load_from_one_source(view, group)).collect::<Result<_>>()?;
-        let mut loaded: Vec<_> = loaded.into_iter().flatten().collect();
-        loaded.sort_unstable_by_key(|&(number, _)| number);
-        Ok(loaded.into_iter().map(|(_, edit)| edit).collect())
-    }
+/// Reads the records of these writes, visiting each transcript once. The order is kept.
+/// `paths` are those that their touches refer to.
+pub(super) fn load(view: &View<'_>, paths: &[String], writes: &[Write]) -> Result<Vec<Loaded>> {
+    let mut numbered: Vec<_> = writes.iter().copied().enumerate().collect();
+    numbered.sort_by_key(|(_, write)| write.touch.source);
+    let by_source = numbered.par_chunk_by(|(_, a), (_, b)| a.touch.source == b.touch.source);
+    let loaded: Vec<_> =
+        by_source.map(|group| load_from_one_source(view, paths, group)).collect::<Result<_>>()?;
+    let mut loaded: Vec<_> = loaded.into_iter().flatten().collect();
+    loaded.sort_unstable_by_key(|&(number, _)| number);
+    Ok(loaded.into_iter().map(|(_, edit)| edit).collect())
+}
 
-    fn load_from_one_source(
-        &self,
-        view: &View<'_>,
-        numbered: &[(usize, Write)],
-    ) -> Result<Vec<(usize, Loaded)>> {
-        view.check_cancel()?;
-        let (_, Write { touch: Touch { source, .. }, .. }) = numbered[0];
-        let wanted: HashMap<_, _> = numbered
-            .iter()
-            .map(|&(number, write)| {
-                ((write.touch.ordinal, &*self.paths[write.touch.path]), (number, write))
-            })
-            .collect();
-        let (mut found, turn_offset) = (HashMap::default(), view.turn_offset(source)?);
-        view.accesses(source, |access| {
-            if access.writes()
-                && let Some(&(number, write)) = wanted.get(&(access.ordinal(), access.resolved()))
-            {
-                let position = Position { offset: access.offset(), nth: access.nth() };
-                let access = view.describe(access, write.owner, source, turn_offset);
-                found
-                    .entry(number)
-                    .or_insert((position, Loaded { write, access, changes: Vec::new() }));
-            }
-        })?;
-        let positions: Vec<_> = found.values().map(|&(position, _)| position).collect();
-        let (path, agent) = (view.source_path(source), view.agent(view.session_of(source)));
-        let events = match sidx_transcript::events_at(&path, agent, &positions) {
-            Err(error) if sidx_projector::is_absence(&error) => Default::default(),
-            other => other.map_err(Error::io(&path))?,
-        };
-        for (position, Loaded { access, changes, .. }) in found.values_mut() {
-            let effects = events.get(position).into_iter().flat_map(|event| event.effects());
-            let own = effects.filter(|effect| {
-                (access.path == effect.path || access.resolved_path == effect.path)
-                    && effect.action.operation() == Operation::Write
-            });
-            *changes = own.map(|effect| effect.change).collect();
+fn load_from_one_source(
+    view: &View<'_>,
+    paths: &[String],
+    numbered: &[(usize, Write)],
+) -> Result<Vec<(usize, Loaded)>> {
+    view.check_cancel()?;
+    let (_, Write { touch: Touch { source, .. }, .. }) = numbered[0];
+    let wanted: HashMap<_, _> = numbered
+        .iter()
+        .map(|&(number, write)| {
+            ((write.touch.ordinal, &*paths[write.touch.path.get()]), (number, write))
+        })
+        .collect();
+    let (mut found, turn_offset) = (HashMap::default(), view.turn_offset(source)?);
+    view.accesses(source, |access| {
+        if access.writes()
+            && let Some(&(number, write)) = wanted.get(&(access.ordinal(), access.resolved()))
+        {
+            let position = Position { offset: access.offset(), nth: access.nth() };
+            let access = view.describe(access, write.owner, source, turn_offset);
+            found
+                .entry(number)
+                .or_insert((position, Loaded { write, access, changes: Vec::new() }));
         }
-        Ok(found.into_iter().map(|(number, (_, edit))| (number, edit)).collect())
+    })?;
+    let positions: Vec<_> = found.values().map(|&(position, _)| position).collect();
+    let events = view.events_at(source, &positions)?;
+    for (position, Loaded { access, changes, .. }) in found.values_mut() {
+        let effects = events.get(position).into_iter().flat_map(|event| event.effects());
+        let own = effects.filter(|effect| {
+            (access.path == effect.path || access.resolved_path == effect.path)
+                && effect.action.operation() == Operation::Write
+        });
+        *changes = own.map(|effect| effect.change).collect();
     }
+    Ok(found.into_iter().map(|(number, (_, edit))| (number, edit)).collect())
 }

@@ -18,14 +18,11 @@ use super::{
 };
 use crate::{
     corpus::{
-        conversation::Conversation,
+        conversation::{Conversation, LastReply},
         view::{class_of, timestamp},
     },
     error::Result,
 };
-
-/// Enough for the sentence or two in which a reply says what came of a turn.
-const MAX_ANSWER_CHARS: usize = 240;
 
 /// How many replies of a turn are tried for a snippet, in place of a log.
 const MAX_REPLIES_TRIED: usize = 3;
@@ -73,17 +70,6 @@ pub struct Hit {
     pub answer: Option<LastReply>,
 }
 
-/// The last reply of a turn.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[macro_rules_derive(maskable!)]
-#[non_exhaustive]
-pub struct LastReply {
-    /// The first 240 characters of the reply, on one line.
-    pub text: String,
-    /// The ref of the reply's event.
-    pub r#ref: EventRef,
-}
-
 /// How a result matches the query.
 pub(super) struct Match<'q> {
     pub(super) is_exact: bool,
@@ -100,12 +86,12 @@ pub(super) fn describe(
 ) -> Result<Vec<Hit>> {
     let view = searched.view;
     let sources: HashSet<_> = results.iter().map(|found| found.live.source).collect();
-    let load = |source| Ok((source, (Conversation::of(view, source)?, view.turn_offset(source)?)));
+    let load = |source| Ok((source, Conversation::of(view, source)?));
     let conversations: HashMap<_, _> = sources.into_iter().map(load).collect::<Result<_>>()?;
     let described =
         results.par_iter().with_min_len(2).map_init(TextCache::default, |texts, found| {
-            let &(ref conversation, turn_offset) = &conversations[&found.live.source];
-            Describer { searched, conversation, turn_offset, prefers_discussion, texts }.hit(found)
+            let conversation = &conversations[&found.live.source];
+            Describer { searched, conversation, prefers_discussion, texts }.hit(found)
         });
     described.collect()
 }
@@ -113,7 +99,7 @@ pub(super) fn describe(
 struct Describer<'d> {
     searched: &'d Searched<'d>,
     conversation: &'d Conversation<'d>,
-    turn_offset: isize,
+
     prefers_discussion: bool,
     texts: &'d mut TextCache,
 }
@@ -152,18 +138,6 @@ impl Describer<'_> {
             }
         }
 
-        let last_reply = |&ordinal: &u32| -> Result<_> {
-            let (span, entry) = conversation.locate(ordinal);
-            Ok(LastReply {
-                text: self
-                    .texts
-                    .with_text(span.segment, entry, |text| view.excerpt(text, MAX_ANSWER_CHARS))?,
-                r#ref: view.event_ref(live.source, span.segment.row(entry)?.event),
-            })
-        };
-        let answer = turn.replies.last().map(last_reply).transpose()?;
-        let n_turns = view.source_summary(live.source).n_turns();
-        let number = n_turns.saturating_sub(turn.n_later + 1);
         let (row, via) = (span.segment.row(entry)?, view.via(live.owner, live.source));
         Ok(Hit {
             session_id: view.id(live.owner).to_owned(),
@@ -182,8 +156,8 @@ impl Describer<'_> {
             score: *score,
             exact: *is_exact,
             missing: missing.iter().map(|&word| word.to_owned()).collect(),
-            turn: number.saturating_add_signed(self.turn_offset),
-            answer,
+            turn: view.turn_number(live.source, &turn)?,
+            answer: conversation.last_reply(view, live.source, &turn, self.texts)?,
         })
     }
 }

@@ -52,7 +52,7 @@ impl Query for Search {
         Ok(move |view: &View<'_>| {
             let (mut view, mut owners) = view.select(&self.filter)?;
             if let Some(target) = &target {
-                let touches = target.matches(&view, false)?.list;
+                let touches = target.matches(&view, None)?.list;
                 let touching: HashSet<_> = touches
                     .iter()
                     .filter_map(|touch| owners.of_source(&view, touch.source))

@@ -1,21 +1,24 @@
-//! One identity for a file, in whichever worktree of its repository it was touched.
+//! A repository's worktrees on this machine.
 //!
-//! Live worktrees are read from `.git`. Deleted ones are known by the shapes that agents and
-//! worktree tools give their paths. Only the repository and the folder that holds it are
-//! looked at on disk.
+//! Live ones are read from `.git`. Deleted ones are known by the shapes that agents and worktree
+//! tools give their paths.
 
 use std::{
-    fs,
     path::{Path, PathBuf},
     sync::LazyLock,
 };
 
-use sidx_transcript::Worktrees;
-use sidx_transcript::paths::{self, home_of, resolve, strip_folder};
-use sidx_transcript::worktrees;
+use sidx_transcript::{
+    Worktrees,
+    paths::{self, home_of, strip_folder},
+    worktrees,
+};
 
-use super::{ix::SessionIx, view::View};
-use crate::local::slashed;
+use crate::{
+    corpus::{ix::SessionIx, view::View},
+    git::dir::GitDir,
+    local::slashed,
+};
 
 /// A folder inside a repository that holds its worktrees.
 #[derive(Clone, Copy)]
@@ -37,47 +40,31 @@ static INNER_HOLDERS: LazyLock<Vec<Holder>> = LazyLock::new(|| {
     flat.chain(nested).collect()
 });
 
-/// A Git repository, or a plain folder if it is in none.
-pub(crate) struct Repository {
+/// Where a repository's worktrees are, or may have been.
+pub(super) struct Shapes {
     /// The worktree from which the repository was found.
-    root: PathBuf,
+    pub(super) root: PathBuf,
     /// Every live worktree, with forward slashes, longest first.
     worktrees: Vec<String>,
     /// Path prefixes that are followed by a worktree's name, for worktrees kept outside the
     /// repository.
     outer_holders: Vec<String>,
     /// The folder that holds the main worktree; `name` is that worktree's name.
-    parent: String,
-    name: String,
+    pub(super) parent: String,
+    pub(super) name: String,
 }
 
-impl Repository {
-    /// The repository that the absolute `folder` is in.
-    pub(crate) fn at(folder: &Path) -> Self {
-        // Another system's absolute path is relative here, and would lead to the working directory.
-        let is_foreign = folder.is_relative() && paths::is_windows(&folder.to_string_lossy());
-        let repository = folder.ancestors().find(|root| !is_foreign && root.join(".git").exists());
-        let root = repository.unwrap_or(folder).to_owned();
-        let follow = |file: PathBuf, prefix: &str| {
-            let target = fs::read_to_string(&file).ok()?;
-            Some(PathBuf::from(resolve(
-                target.trim().strip_prefix(prefix)?.trim(),
-                file.parent()?.to_str(),
-            )))
-        };
-        let own = follow(root.join(".git"), "gitdir:").unwrap_or_else(|| root.join(".git"));
-        let common = follow(own.join("commondir"), "").unwrap_or(own);
-        let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&root);
-        let linked = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
-        let linked = linked.filter_map(|entry| {
-            Some(follow(entry.path().join("gitdir"), "")?.parent()?.to_owned())
-        });
-        let all = linked.chain([root.clone(), main.to_owned()]).chain(root.canonicalize());
+impl Shapes {
+    /// Those of the repository `git`, or else of a plain `folder`.
+    pub(super) fn new(folder: &Path, git: Option<&GitDir>) -> Self {
+        let root = git.map_or(folder, |git| &git.root).to_owned();
+        let main = &git.map_or_else(|| root.clone(), GitDir::main_worktree);
+        let linked = git.into_iter().flat_map(GitDir::linked_worktrees);
+        let all = linked.chain([root.clone(), main.clone()]).chain(root.canonicalize());
         let mut worktrees: Vec<_> = all.map(|path| slashed(&path.to_string_lossy())).collect();
         worktrees.sort_by_key(|path| std::cmp::Reverse(path.len()));
 
-        let name =
-            repository.and(main.file_name()).unwrap_or_default().to_string_lossy().into_owned();
+        let name = git.and(main.file_name()).unwrap_or_default().to_string_lossy().into_owned();
         let parent = slashed(&main.parent().unwrap_or(main).to_string_lossy())
             .trim_end_matches('/')
             .to_owned();
@@ -90,12 +77,12 @@ impl Repository {
     }
 
     /// The repository-relative form of a path on this machine, if it is in the repository.
-    pub(crate) fn relative<'p>(&self, path: &'p str) -> Option<&'p str> {
+    pub(super) fn relative<'p>(&self, path: &'p str) -> Option<&'p str> {
         self.worktrees.iter().find_map(|worktree| strip_folder(path, worktree))
     }
 
-    /// The repository-relative form of a path that `session` recorded, if it is in the repository.
-    pub(crate) fn locate(
+    /// The repository-relative form of a path that `session` recorded, if it is in a worktree.
+    pub(super) fn locate(
         &self,
         view: &View<'_>,
         session: SessionIx,
@@ -172,14 +159,6 @@ impl Repository {
         };
         (view.branches(session).any(is_named) && !Path::new(&self.parent).join(folder).exists())
             .then_some(rest)
-    }
-
-    /// One name for a recorded path, whichever of the repository's worktrees it is in.
-    pub(crate) fn unify(&self, view: &View<'_>, session: SessionIx, recorded: &str) -> String {
-        match self.locate(view, session, recorded).filter(|_| !self.name.is_empty()) {
-            Some(relative) => format!("{}/{}/{relative}", self.parent, self.name),
-            None => without_worktree(view, session, recorded),
-        }
     }
 }
 

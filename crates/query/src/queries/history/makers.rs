@@ -1,0 +1,179 @@
+//! Finds the session that ran the command which made a commit.
+//!
+//! An amend or a rebase gives a commit a new hash, and keeps its author date. Its subject mostly stays.
+
+use sidx_store::DeedKind;
+use sidx_transcript::git::is_same_hash;
+
+use super::contribution::{Contribution, Relation, Trace};
+use crate::{
+    corpus::{
+        deeds::Done,
+        ix::Owner,
+        owners::Owners,
+        repository::{Locator, Place},
+    },
+    error::Result,
+    git::commit::Commit,
+};
+
+/// Git's dates are whole seconds, so one that lies within a call may seem this far outside it.
+const ROUNDING_MS: i64 = 2_000;
+
+/// How far the clock of a container or a remote shell may be from the agent's.
+const SKEW_MS: i64 = 15 * 60_000;
+
+/// `git commit` is usually among the last things that a call does.
+const CALL_END_MS: i64 = 30_000;
+
+/// How long the commits of a pull request may wait to be squashed.
+pub(super) const BRANCH_LIFE_MS: i64 = 30 * 24 * 3_600_000;
+
+/// A shorter subject, such as "Fix a typo", is in many repositories.
+const MIN_OWN_SUBJECT_BYTES: usize = 20;
+
+/// The commits and pull requests of the sessions that a query looks at.
+pub(super) struct Makers<'l, 'a> {
+    locator: &'l Locator<'a>,
+    pub(super) deeds: Vec<(Owner, Done<'a>)>,
+}
+
+impl<'l, 'a> Makers<'l, 'a> {
+    pub(super) fn new(locator: &'l Locator<'a>, owners: &Owners) -> Self {
+        let view = locator.view;
+        let owned = view
+            .sessions
+            .all_sources()
+            .filter_map(|source| Some((owners.of_source(view, source)?, source)));
+        let deeds =
+            owned.flat_map(|(owner, source)| view.deeds(source).map(move |done| (owner, done)));
+        Self { locator, deeds: deeds.collect() }
+    }
+
+    fn commits(&self) -> impl Iterator<Item = (Owner, Done<'a>)> {
+        self.deeds.iter().copied().filter(|(_, done)| done.is_commit())
+    }
+
+    /// Where a deed was done.
+    pub(super) fn place_of(&self, done: Done<'a>) -> Result<Place> {
+        let view = self.locator.view;
+        let session = view.session_of(done.source);
+        let folder = view.folder_of(done).or(view
+            .cwd(session)
+            .filter(|_| done.is_commit() || done.deed.kind() == DeedKind::Link));
+        folder.map_or(Ok(Place::Unknown), |folder| self.locator.place(session, folder))
+    }
+
+    /// The sessions to which Git announced a commit with this hash, in any repository.
+    pub(super) fn of_hash(&self, hash: &str) -> impl Iterator<Item = Contribution> {
+        let named = self
+            .commits()
+            .filter(move |(_, done)| done.deed.name().is_some_and(|own| is_same_hash(own, hash)));
+        named
+            .map(|(owner, done)| Contribution::of_deed(self.locator.view, owner, done, Trace::Hash))
+    }
+
+    /// The session that gave a commit its hash, and the one that first made it.
+    pub(super) fn of(&self, commit: &Commit) -> Result<Vec<Contribution>> {
+        let subject = commit.subject();
+        let mut candidates = Vec::new();
+        for (owner, done) in self.commits() {
+            let (deed, lag) = (done.deed, lag(done, commit.authored));
+            let (has_subject, is_during) = (deed.subject() == Some(&subject), lag <= ROUNDING_MS);
+            let is_made = deed.kind() == DeedKind::Commit;
+            let is_at_end =
+                deed.period().is_some_and(|[_, end]| end - commit.authored <= CALL_END_MS);
+            let trace = match deed.name() {
+                Some(hash) if is_same_hash(hash, &commit.hash) => Trace::Hash,
+                _ if has_subject && (is_during || (is_made && lag <= SKEW_MS)) => Trace::Subject,
+                None if has_subject && self::lag(done, commit.committed) <= ROUNDING_MS => {
+                    Trace::Subject
+                }
+                _ if is_made && is_during && is_at_end => Trace::Time,
+                _ => continue,
+            };
+            let is_ours = match self.place_of(done)? {
+                _ if trace == Trace::Hash && has_subject => true,
+                Place::Inside(..) => true,
+                Place::Other => false,
+                Place::Unknown => {
+                    trace == Trace::Hash
+                        || (has_subject && is_during && subject.len() >= MIN_OWN_SUBJECT_BYTES)
+                }
+            };
+            if is_ours
+                && (trace == Trace::Hash
+                    || (has_subject && is_during)
+                    || !self.is_other_commit(done, commit))
+            {
+                candidates.push((
+                    (trace == Trace::Time, lag),
+                    Contribution::of_deed(self.locator.view, owner, done, trace),
+                ));
+            }
+        }
+        candidates.sort_by_key(|&(doubt, _)| doubt);
+        // If the commit that has the hash was made at its author date, it was never amended.
+        let is_first = |((_, lag), it): &((bool, i64), Contribution)| {
+            it.trace == Trace::Hash && *lag <= ROUNDING_MS
+        };
+        let first = candidates.iter().position(is_first).unwrap_or(0);
+        let kept = candidates
+            .into_iter()
+            .enumerate()
+            .filter(|(nth, (_, it))| *nth == first || it.trace == Trace::Hash);
+        let mut makers: Vec<_> =
+            kept.map(|(_, (_, contribution))| contribution.to(commit)).collect();
+        makers.sort_by_key(|maker| maker.trace != Trace::Hash);
+        Ok(makers)
+    }
+
+    /// The sessions that made the commits which a squash lists in its message.
+    pub(super) fn of_squashed(&self, commit: &Commit) -> Result<Vec<Contribution>> {
+        let is_squash =
+            commit.pull_request().is_some() || commit.message.starts_with("Squashed commit of");
+        let lines = commit
+            .message
+            .lines()
+            .filter(|_| is_squash)
+            .map(|line| line.trim().trim_start_matches("* "));
+        let mut makers = Vec::new();
+        for line in lines {
+            let subject = line.rsplit_once(" (#").map_or(line, |(subject, _)| subject);
+            let is_recent = |done: &Done<'_>| {
+                done.deed.period().is_some_and(|[start, _]| {
+                    (0..BRANCH_LIFE_MS).contains(&(commit.committed - start))
+                })
+            };
+            let same = self
+                .commits()
+                .filter(|(_, done)| done.deed.subject() == Some(subject) && is_recent(done));
+            if let Some((owner, done)) = same.max_by_key(|(_, done)| done.deed.period())
+                && subject.len() >= MIN_OWN_SUBJECT_BYTES
+                && matches!(self.place_of(done)?, Place::Inside(..))
+            {
+                let made = Contribution::of_deed(self.locator.view, owner, done, Trace::Subject);
+                makers.push(Contribution { relation: Relation::Wrote, ..made.to(commit) });
+            }
+        }
+        Ok(makers)
+    }
+
+    /// Whether the repository has the commit of a deed, and that is no earlier form of `commit`.
+    fn is_other_commit(&self, done: Done<'_>, commit: &Commit) -> bool {
+        let Some((git, hash)) = self.locator.repository.git.as_ref().zip(done.deed.name()) else {
+            return false;
+        };
+        let is_other = |own: &Commit| {
+            own.authored != commit.authored
+                || commit.parents.contains(&own.hash)
+                || own.parents.contains(&commit.hash)
+        };
+        git.show(&[hash], false).finish().is_ok_and(|found| found.iter().any(is_other))
+    }
+}
+
+/// How far a time is from the call of a deed.
+fn lag(done: Done<'_>, time: i64) -> i64 {
+    done.deed.period().map_or(i64::MAX, |[start, end]| (start - time).max(time - end).max(0))
+}

@@ -1,0 +1,184 @@
+//! Finds the sessions whose edits are in a commit, whoever made it.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use foldhash::HashSet;
+
+use super::{
+    contribution::{Contribution, Relation, Trace},
+    makers::BRANCH_LIFE_MS,
+    overlap::{ChangedLines, LineIx},
+    writes::{self, Loaded, Write},
+};
+use crate::{
+    corpus::{
+        ix::Owner,
+        owners::Owners,
+        repository::Locator,
+        touches::{Closeness, Identity, Touches},
+    },
+    error::Result,
+    git::commit::Commit,
+};
+
+/// An edit this long after a commit cannot be in it, whatever the clocks.
+pub(super) const LATE_MS: i64 = 2 * 60_000;
+
+/// Older edits are read only for a file that the recent ones leave unexplained.
+const RECENT_MS: i64 = 24 * 3_600_000;
+
+/// How long a command that changed a file, in a way that is not recorded, is taken to be in a commit.
+const COMMAND_MS: i64 = 3 * 3_600_000;
+
+/// How many of a commit's files are looked at, and how many edits of each.
+const MAX_FILES: usize = 300;
+const MAX_EDITS: usize = 200;
+
+/// A session wrote a commit if its lines weigh this much, which is two or three of them; or if they
+/// are this share of it. The lines of older edits are more likely to be there by chance.
+const ENOUGH_WEIGHT: usize = 80;
+const ENOUGH_OLDER_WEIGHT: usize = 400;
+const ENOUGH_PERCENT: usize = 30;
+
+/// One of the commit's files.
+struct File {
+    lines: ChangedLines,
+    explained: HashSet<LineIx>,
+    /// The edits that are not recent, the latest first.
+    older: Vec<Write>,
+}
+
+/// What one session accounts for.
+struct Share {
+    /// Its weightiest edit, and that weight.
+    best: (usize, Contribution),
+    weight: usize,
+    recent_weight: usize,
+    /// The files that it accounts for some of, by lines or by a command.
+    files: HashSet<usize>,
+}
+
+/// The sessions whose edits are in `commit`, those with the most first.
+pub(super) fn of(
+    locator: &Locator<'_>,
+    owners: &Owners,
+    commit: &Commit,
+) -> Result<Vec<Contribution>> {
+    let view = locator.view;
+    let (mut touches, mut file_of_path) = (Touches::default(), Vec::new());
+    let (mut files, mut recent) = (Vec::new(), Vec::new());
+    for (nth, patch) in commit.files.iter().take(MAX_FILES).enumerate() {
+        for path in patch.renamed_from.iter().chain([&patch.path]) {
+            let file = Identity::inside(locator.repository, path);
+            touches.gather_same(locator, &file, commit.committed + LATE_MS, Closeness::Same)?;
+        }
+        file_of_path.resize(touches.paths.len(), nth);
+        let written = touches.list.drain(..).filter(|touch| touch.op.writes());
+        let mut edits: Vec<_> = written
+            .filter_map(|touch| Some(Write { touch, owner: owners.of_source(view, touch.source)? }))
+            .collect();
+        // The last edit before the commit has a line; then the first that an amend may have added.
+        edits.sort_by_key(|Write { touch, .. }| {
+            let age = touch.time.map_or(RECENT_MS, |time| commit.authored + 1000 - time);
+            (
+                !(0..=RECENT_MS).contains(&age),
+                age > 0,
+                age.abs(),
+                Reverse((touch.source, touch.ordinal)),
+            )
+        });
+        edits.retain(|edit| {
+            edit.touch.time.is_none_or(|time| commit.authored - time <= BRANCH_LIFE_MS)
+        });
+        edits.truncate(MAX_EDITS);
+        let is_older = |edit: &mut Write| {
+            edit.touch.time.is_some_and(|time| commit.authored - time > RECENT_MS)
+        };
+        let older = edits.extract_if(.., is_older).collect();
+        recent.extend(edits);
+        files.push(File { lines: ChangedLines::of(patch), explained: HashSet::default(), older });
+    }
+
+    let mut shares = BTreeMap::<Owner, Share>::new();
+    for is_recent in [true, false] {
+        let unexplained = files.iter().filter(|file| !is_recent && !file.is_explained());
+        let older: Vec<_> = unexplained.flat_map(|file| file.older.iter().copied()).collect();
+        for edit in writes::load(view, &touches.paths, if is_recent { &recent } else { &older })? {
+            let nth = file_of_path[edit.write.touch.path];
+            let Some(weight) = files[nth].take_lines(&edit, commit) else { continue };
+            let new = || {
+                (weight, edit.contribution(if weight > 0 { Trace::Lines } else { Trace::Files }))
+            };
+            let share = shares.entry(edit.write.owner).or_insert_with(|| Share {
+                best: new(),
+                weight: 0,
+                recent_weight: 0,
+                files: HashSet::default(),
+            });
+            if weight > share.best.0 {
+                share.best = new();
+            }
+            share.weight += weight;
+            share.recent_weight += if is_recent { weight } else { 0 };
+            share.files.insert(nth);
+        }
+    }
+
+    let total: usize = files.iter().map(|file| file.lines.total_weight()).sum();
+    let is_enough = |share: &Share| match share.weight {
+        0 => {
+            2 * share.files.iter().filter(|&&nth| !files[nth].is_explained()).count() >= files.len()
+        }
+        weight => {
+            share.recent_weight >= ENOUGH_WEIGHT
+                || weight >= ENOUGH_OLDER_WEIGHT
+                || 100 * weight >= ENOUGH_PERCENT * total
+        }
+    };
+    let mut shares: Vec<_> = shares.into_values().filter(is_enough).collect();
+    shares.sort_by_key(|share| Reverse((share.weight, share.files.len(), share.best.1.time)));
+    Ok(shares.into_iter().map(|share| share.best.1.to(commit)).collect())
+}
+
+impl File {
+    fn is_explained(&self) -> bool {
+        let weight: usize = self.explained.iter().map(|&line| self.lines.weight(line)).sum();
+        weight > 0 && 2 * weight >= self.lines.total_weight()
+    }
+
+    /// Gives an edit those of its lines that no other has, and returns their weight. That is 0 for a
+    /// command whose change is not recorded, and `None` if the edit accounts for nothing.
+    fn take_lines(&mut self, edit: &Loaded, commit: &Commit) -> Option<usize> {
+        if !edit.has_text() {
+            let age = commit.authored + LATE_MS - edit.write.touch.time?;
+            return (0..COMMAND_MS).contains(&age).then_some(0);
+        }
+        let own = self
+            .lines
+            .written_by(&edit.changes)
+            .into_iter()
+            .filter(|&line| self.explained.insert(line));
+        Some(own.map(|line| self.lines.weight(line)).sum()).filter(|&weight| weight > 0)
+    }
+}
+
+impl Loaded {
+    pub(super) fn has_text(&self) -> bool {
+        self.changes.iter().any(|change| !change.hunks.is_empty())
+    }
+
+    pub(super) fn contribution(&self, trace: Trace) -> Contribution {
+        let Write { touch, owner } = self.write;
+        Contribution {
+            owner,
+            source: touch.source,
+            ordinal: touch.ordinal,
+            event: self.access.r#ref,
+            time: self.access.timestamp,
+            relation: Relation::Wrote,
+            trace,
+            name: None,
+            subject: None,
+        }
+    }
+}
