@@ -14,7 +14,8 @@ const USAGE: &str = "usage: cargo xtask <task>
   install   check each way of installing, outside the checkout
   agents    check sidx against the real agents; see `cargo xtask agents --help`
   corpus    make a home folder of transcripts; see `cargo xtask corpus --help`
-  bench     time sidx beside its peers; see `cargo xtask bench --help`";
+  bench     time sidx beside its peers; see `cargo xtask bench --help`
+  commits   check commit and blame against known commits; see `cargo xtask commits --help`";
 
 fn main() -> Result<()> {
     let args: Vec<_> = env::args().skip(1).collect();
@@ -26,7 +27,7 @@ fn main() -> Result<()> {
         Some("install") => install::check(top),
         Some("agents") => agents::check(top, &args),
         // These time the library too, so they are a package of their own that is built optimised.
-        Some("corpus" | "bench") => {
+        Some("corpus" | "bench" | "commits") => {
             run(cargo(top).args([
                 "build",
                 "--quiet",

@@ -1,7 +1,8 @@
-//! `cargo xtask corpus` and `cargo xtask bench`.
+//! `cargo xtask corpus`, `cargo xtask bench` and `cargo xtask commits`.
 
 mod chart;
 mod commands;
+mod commits;
 mod generate;
 mod home;
 mod picker;
@@ -66,6 +67,18 @@ enum Task {
         #[arg(long)]
         chart: Option<PathBuf>,
     },
+    /// Check and time `commit` and `blame` in clones, against commits whose sessions are known
+    Commits {
+        /// A home folder with transcripts. It is only read: everything runs on a copy
+        #[arg(long)]
+        home: PathBuf,
+        /// A TSV file with a header, and `repository commit session_ids` a line
+        #[arg(long, value_name = "FILE")]
+        truth: PathBuf,
+        /// A fresh clone of each of its repositories
+        #[arg(long = "clone", value_name = "REPOSITORY=FOLDER", required = true)]
+        clones: Vec<String>,
+    },
 }
 
 fn main() -> Result<()> {
@@ -76,6 +89,9 @@ fn main() -> Result<()> {
                 Some(from) => scale::home(&from, &out, times, seed),
                 None => generate::home(&out, sessions, megabytes * 1_000_000, seed),
             }
+        }
+        Task::Commits { home, truth, clones } => {
+            commits::run(&Home::copy_of(&home, &[])?, &truth, &clones)
         }
         Task::Bench { home, seed, queries, questions, without, cold, chart } => {
             let seed = seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
