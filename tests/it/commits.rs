@@ -111,6 +111,31 @@ fn a_commit_is_found_after_an_amend_or_a_rebase_and_if_it_was_quiet() {
 }
 
 #[test]
+fn a_commit_by_a_script_or_a_lost_sub_agent_goes_to_the_call_that_was_running() {
+    let home = Home::new();
+    let repo = started(&home);
+    let (subject, log) = ("Add the totals of a basket", repo.git("log"));
+    let planner = session("planner", "/srv/app", 1)
+        .bash("git log", &log)
+        .write("/tmp/plan.md", subject)
+        .bash("sleep 60", "");
+    let parent = session("parent", "/srv/app", 1)
+        .bash("git log", &log)
+        .reply("I will")
+        .reply("delegate it.");
+    repo.write("a.rs", &code("a")).commit(subject, parent.now() + 90_000);
+    home.save(&parent.tool_with(
+        "Task",
+        json!({"prompt": format!("Write it, and commit it as: {subject}")}),
+        "Done.",
+        false,
+    ));
+    home.save(&planner);
+    assert_eq!(repo.rows("commit HEAD", FOUND), ["parent made subject"]);
+    assert_eq!(repo.rows("blame a.rs", "session_id evidence"), ["parent commit"]);
+}
+
+#[test]
 fn a_commit_by_a_person_names_the_sessions_whose_edits_it_has() {
     let home = Home::new();
     let repo = started(&home);
@@ -139,6 +164,15 @@ fn a_commit_by_a_person_names_the_sessions_whose_edits_it_has() {
         .commit("Rename", command.now() + HOUR);
     home.save(&command);
     assert_eq!(repo.rows("commit HEAD", FOUND), ["command wrote files"]);
+
+    let draft =
+        session("draft", "/srv/app", 4).write("c.rs", &(code("kept") + &code("x") + &code("y")));
+    repo.write("c.rs", &(code("kept") + &code("p") + &code("q")))
+        .write("c.lock", "generated")
+        .commit("Reword", draft.now() + 60_000);
+    home.save(&draft);
+    assert_eq!(repo.rows("commit HEAD", FOUND), ["draft wrote files"]);
+    assert_eq!(repo.rows("blame c.lock", "session_id evidence"), ["draft commit"]);
 }
 
 #[test]

@@ -193,7 +193,8 @@ impl<'a> Known<'a> {
                 {
                     let mut git = Command::new("git");
                     git.args([own.1, argument]).current_dir(self.folder).stdout(Stdio::null());
-                    times[3].0.push(timing::process(&mut git)?);
+                    // A clone may lack some large files.
+                    times[3].0.extend(timing::process(git.stderr(Stdio::null())));
                 }
             }
             row(&format!("`{command}`, {}", self.name), times);

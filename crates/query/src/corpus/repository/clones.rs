@@ -188,7 +188,9 @@ impl<'a> Clones<'a> {
                     let is_idle = testimony == Testimony::OtherCommits
                         && own.n_files == 0
                         && certain().next().is_some();
-                    denials.extend((!is_supported && !is_idle).then_some(vote(None)));
+                    let is_alike =
+                        is_supported || (testimony == Testimony::OtherCommits && own.n_telling > 1);
+                    denials.extend((!is_alike && !is_idle).then_some(vote(None)));
                     has_doubt = true;
                 }
             }
@@ -227,6 +229,9 @@ impl<'a> Clones<'a> {
         let mut scores: Vec<_> = self.possible_roots(folder).map(|root| ((0, 0), root)).collect();
         for session in claims.iter().filter_map(|vote| vote.session).take(MAX_SAMPLED_SESSIONS) {
             let sample = self.likeness.sample(session)?;
+            if scores.len() == 1 && self.likeness.has_telling(&sample, folder) {
+                return Ok((folder, true));
+            }
             for ((n_telling, n_present), root) in &mut scores {
                 let fit = self.likeness.fit(&sample, root);
                 (*n_telling, *n_present) = (*n_telling + fit.n_telling, *n_present + fit.n_present);

@@ -6,6 +6,7 @@ use std::{
     io::Read,
     path::Path,
     rc::Rc,
+    sync::LazyLock,
 };
 
 use foldhash::{HashMap, HashSet};
@@ -45,10 +46,9 @@ const CONVENTIONAL: &str = "__init__ __main__ agents app application build cargo
 
 /// Whether a path says which project it is in.
 pub(super) fn is_telling(relative: &str) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| CONVENTIONAL.split(' ').collect());
     let stem = paths::file_name(relative).split('.').next().unwrap_or_default();
-    !relative.starts_with('.')
-        && stem.len() > 1
-        && !CONVENTIONAL.split(' ').any(|name| name.eq_ignore_ascii_case(stem))
+    !relative.starts_with('.') && stem.len() > 1 && !NAMES.contains(&*stem.to_ascii_lowercase())
 }
 
 /// A file that a session touched.
@@ -144,13 +144,27 @@ impl<'a> Likeness<'a> {
         Ok(self.samples.borrow_mut().entry(session).or_insert(sample.into()).clone())
     }
 
-    /// Tools keep their own state in hidden folders, so those do not count.
+    /// Whether the worktree has any telling one of a session's files under `root`.
+    pub(super) fn has_telling(&self, sample: &[Touched], root: &str) -> bool {
+        let mut inside = sample.iter().filter_map(|file| paths::strip_folder(&file.path, root));
+        inside.any(|relative| is_telling(relative) && self.has(relative))
+    }
+
+    /// Tools keep their own state in hidden folders, so those do not count. Nor does a file that is
+    /// missing from a deep folder which the worktree has: it has been removed, or was never merged.
     pub(super) fn fit(&self, sample: &[Touched], root: &str) -> Fit {
         let inside = sample.iter().filter_map(|file| paths::strip_folder(&file.path, root));
         inside.filter(|relative| !relative.starts_with('.')).fold(
             Fit::default(),
             |fit, relative| {
                 let is_present = self.has(relative);
+                let folder = relative
+                    .rsplit_once('/')
+                    .map(|(folder, _)| folder)
+                    .filter(|folder| folder.contains('/'));
+                if !is_present && folder.is_some_and(|folder| self.has(folder)) {
+                    return fit;
+                }
                 Fit {
                     n_files: fit.n_files + 1,
                     n_present: fit.n_present + usize::from(is_present),

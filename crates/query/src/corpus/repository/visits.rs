@@ -105,11 +105,14 @@ impl<'a> Visits<'a> {
     }
 
     fn visit(&mut self, session: SessionIx, recorded: &str) -> &mut Visit<'a> {
-        let folder = without_worktree(self.view, session, recorded);
-        let nth = self.find(&folder).unwrap_or_else(|| {
-            self.by_identity.insert(paths::identity(&folder).into_owned(), self.folders.len());
-            self.folders.push((folder, Vec::new()));
-            self.folders.len() - 1
+        // Most folders are recorded as they are compared, and are known already.
+        let known = self.find(recorded).filter(|_| !self.view.scope.is_aliased(recorded));
+        let nth = known.unwrap_or_else(|| {
+            let folder = without_worktree(self.view, session, recorded);
+            *self.by_identity.entry(paths::identity(&folder).into_owned()).or_insert_with(|| {
+                self.folders.push((folder, Vec::new()));
+                self.folders.len() - 1
+            })
         });
         let visits = &mut self.folders[nth].1;
         if visits.last().is_none_or(|last| last.session != session) {

@@ -1,6 +1,9 @@
 //! Gives each line of a file its author: the edit that wrote it, or else the session behind its commit.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, btree_map::Entry},
+};
 
 use super::{
     contribution::{Contribution, Trace},
@@ -10,16 +13,16 @@ use super::{
     writes::Loaded,
 };
 use crate::{
-    corpus::{owners::Owners, repository::Locator},
+    corpus::{ix::SourceIx, owners::Owners, repository::Locator},
     error::Result,
     git::{blame::Blame, commit::Commit},
 };
 
 /// How many commits are read whole, to see who wrote their other files.
-const MAX_PATCHES: usize = 20;
+const MAX_PATCHES: usize = 8;
 
-/// Only a commit from this soon after some session's work is worth reading whole.
-const IDLE_MS: i64 = 30 * 60_000;
+/// Only a commit from this soon after some session's last edit is worth reading whole.
+const IDLE_MS: i64 = 10 * 60_000;
 
 /// Where a line comes from.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -110,29 +113,29 @@ fn sessions_behind(
             .filter(|_| is_mostly_explained)
             .map(|(_, edit)| edits[edit].contribution(Trace::Lines));
         let maker = makers.of(commit)?.into_iter().next();
-        let is_near = |[start, end]: [i64; 2]| (start..end + IDLE_MS).contains(&commit.authored);
         match maker.or(of_edit) {
             Some(session) => drop(sessions.insert(nth, session)),
-            None if explained().next().is_some()
-                || view
-                    .sessions
-                    .all()
-                    .filter_map(|session| view.sessions[session].period)
-                    .any(is_near) =>
-            {
-                open.push((Reverse(n_unexplained), nth));
-            }
-            None => {}
+            None => open.push((Reverse(n_unexplained), nth)),
         }
     }
+
     open.sort_unstable();
-    open.truncate(MAX_PATCHES);
-    let hashes: Vec<_> = open.iter().map(|&(_, nth)| &*commits[nth].hash).collect();
-    let Some(git) = locator.repository.git.as_ref().filter(|_| !open.is_empty()) else {
+    let (mut worked_on, mut last_writes) = (Vec::new(), LastWrites::default());
+    for (_, nth) in open {
+        if let Some(session) = makers.of_delegated(&commits[nth])? {
+            sessions.insert(nth, session);
+        } else if worked_on.len() < MAX_PATCHES
+            && last_writes.any_before(&commits[nth], locator, owners)?
+        {
+            worked_on.push(nth);
+        }
+    }
+    let hashes: Vec<_> = worked_on.iter().map(|&nth| &*commits[nth].hash).collect();
+    let Some(git) = locator.repository.git.as_ref().filter(|_| !hashes.is_empty()) else {
         return Ok(sessions);
     };
-    for (commit, (_, nth)) in
-        view.unless_gap(git.show(&hashes, true).finish()).into_iter().flatten().zip(open)
+    for (commit, nth) in
+        view.unless_gap(git.show(&hashes, true).finish()).into_iter().flatten().zip(worked_on)
     {
         let writers = if commit.parents.len() < 2 {
             writers::of(locator, owners, &commit)?
@@ -142,4 +145,40 @@ fn sessions_behind(
         sessions.extend(writers.into_iter().next().map(|session| (nth, session)));
     }
     Ok(sessions)
+}
+
+/// The times at which each source that has been asked about wrote in the repository.
+#[derive(Default)]
+struct LastWrites(BTreeMap<SourceIx, Vec<i64>>);
+
+impl LastWrites {
+    /// Whether some session wrote in the repository just before a commit.
+    fn any_before(
+        &mut self,
+        commit: &Commit,
+        locator: &Locator<'_>,
+        owners: &Owners,
+    ) -> Result<bool> {
+        let (view, window) = (locator.view, commit.authored - IDLE_MS..commit.authored + 1000);
+        for source in
+            view.sessions.all_sources().filter(|&source| owners.of_source(view, source).is_some())
+        {
+            let (session, period) = (view.session_of(source), view.source_summary(source).period());
+            if period.is_none_or(|[start, end]| end < window.start || window.end < start) {
+                continue;
+            }
+            if let Entry::Vacant(new) = self.0.entry(source) {
+                let times = new.insert(Vec::new());
+                if locator.locate(session, view.cwd(session).unwrap_or_default())?.is_some() {
+                    view.accesses(source, |access| {
+                        times.extend(access.time().filter(|_| access.writes()))
+                    })?;
+                }
+            }
+            if self.0[&source].iter().any(|time| window.contains(time)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
 }

@@ -10,9 +10,8 @@ use super::{
 use crate::{
     corpus::{
         filter::Filter,
-        owners::Owners,
         page::{Page, Paging},
-        repository::{Locator, Repository},
+        repository::Repository,
         touches::standing_in,
         view::View,
     },
@@ -87,9 +86,7 @@ impl Query for CommitQuery {
                 (None, _) => Ok(None),
             };
             let (mut found, hash) = match (commit, &hash) {
-                (Ok(Some(commit)), _) => {
-                    (contributions(&makers, &locator, owners, &commit)?, commit.hash)
-                }
+                (Ok(Some(commit)), _) => (contributions(&makers, &commit)?, commit.hash),
                 (commit, Some(hash)) => {
                     view.note_git_gap(commit.map_or_else(
                         |error| error.to_string(),
@@ -118,13 +115,11 @@ impl Query for CommitQuery {
 }
 
 /// The sessions that made a commit, and those that wrote it.
-pub(super) fn contributions(
-    makers: &Makers<'_, '_>,
-    locator: &Locator<'_>,
-    owners: &Owners,
-    commit: &Commit,
-) -> Result<Vec<Contribution>> {
-    let mut found = makers.of(commit)?;
+pub(super) fn contributions(makers: &Makers<'_, '_>, commit: &Commit) -> Result<Vec<Contribution>> {
+    let (Makers { locator, owners, .. }, mut found) = (makers, makers.of(commit)?);
+    if found.is_empty() {
+        found.extend(makers.of_delegated(commit)?);
+    }
     let git = locator.repository.git.as_ref();
     // The patch of a shallow clone's first commit has all the files, and so has little to do with it.
     if git.is_some_and(|git| git.shallow_ends().contains(&commit.hash)) {

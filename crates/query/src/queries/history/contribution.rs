@@ -91,13 +91,14 @@ pub enum Relation {
 pub enum Trace {
     /// Git printed the commit's hash as it made it.
     Hash,
-    /// The session made a commit with this subject, which has since been rebased or squashed.
+    /// The session made a commit with this subject. Its hash was not printed, or has changed since.
     Subject,
     /// The session made a commit at the very time that this one was authored.
     Time,
     /// The commit has lines that the session's edits wrote or removed.
     Lines,
-    /// The session's commands changed most of the commit's files, shortly before it.
+    /// The session changed most of the commit's files shortly before it: by commands, or by edits that
+    /// were then mostly reworded.
     Files,
     /// The call that opened the pull request printed its URL.
     Url,

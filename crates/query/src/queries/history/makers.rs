@@ -2,8 +2,8 @@
 //!
 //! An amend or a rebase gives a commit a new hash, and keeps its author date. Its subject mostly stays.
 
-use sidx_store::DeedKind;
-use sidx_transcript::git::is_same_hash;
+use sidx_store::{DeedKind, Span, TextCache};
+use sidx_transcript::{Kind, git::is_same_hash};
 
 use super::contribution::{Contribution, Relation, Trace};
 use crate::{
@@ -12,6 +12,7 @@ use crate::{
         ix::Owner,
         owners::Owners,
         repository::{Locator, Place},
+        view::{class_of, timestamp},
     },
     error::Result,
     git::commit::Commit,
@@ -34,12 +35,13 @@ const MIN_OWN_SUBJECT_BYTES: usize = 20;
 
 /// The commits and pull requests of the sessions that a query looks at.
 pub(super) struct Makers<'l, 'a> {
-    locator: &'l Locator<'a>,
+    pub(super) locator: &'l Locator<'a>,
+    pub(super) owners: &'l Owners,
     pub(super) deeds: Vec<(Owner, Done<'a>)>,
 }
 
 impl<'l, 'a> Makers<'l, 'a> {
-    pub(super) fn new(locator: &'l Locator<'a>, owners: &Owners) -> Self {
+    pub(super) fn new(locator: &'l Locator<'a>, owners: &'l Owners) -> Self {
         let view = locator.view;
         let owned = view
             .sessions
@@ -47,7 +49,7 @@ impl<'l, 'a> Makers<'l, 'a> {
             .filter_map(|source| Some((owners.of_source(view, source)?, source)));
         let deeds =
             owned.flat_map(|(owner, source)| view.deeds(source).map(move |done| (owner, done)));
-        Self { locator, deeds: deeds.collect() }
+        Self { locator, owners, deeds: deeds.collect() }
     }
 
     fn commits(&self) -> impl Iterator<Item = (Owner, Done<'a>)> {
@@ -73,7 +75,7 @@ impl<'l, 'a> Makers<'l, 'a> {
             .map(|(owner, done)| Contribution::of_deed(self.locator.view, owner, done, Trace::Hash))
     }
 
-    /// The session that gave a commit its hash, and the one that first made it.
+    /// The session that first made a commit, and then any that amended or picked it to give it its hash.
     pub(super) fn of(&self, commit: &Commit) -> Result<Vec<Contribution>> {
         let subject = commit.subject();
         let mut candidates = Vec::new();
@@ -124,8 +126,73 @@ impl<'l, 'a> Makers<'l, 'a> {
             .filter(|(nth, (_, it))| *nth == first || it.trace == Trace::Hash);
         let mut makers: Vec<_> =
             kept.map(|(_, (_, contribution))| contribution.to(commit)).collect();
-        makers.sort_by_key(|maker| maker.trace != Trace::Hash);
+        makers.sort_by_key(|maker| maker.trace != Trace::Subject);
         Ok(makers)
+    }
+
+    /// The session that was waiting, when a commit was authored, for a call that has its subject. Such a
+    /// call runs a script, another version control system, or a sub-agent whose transcript is gone.
+    pub(super) fn of_delegated(&self, commit: &Commit) -> Result<Option<Contribution>> {
+        let (view, subject) = (self.locator.view, commit.subject());
+        for source in view.sessions.all_sources().filter(|_| subject.len() >= MIN_OWN_SUBJECT_BYTES)
+        {
+            let session = view.session_of(source);
+            let is_active = view
+                .source_summary(source)
+                .period()
+                .is_some_and(|[start, end]| (start..end + ROUNDING_MS).contains(&commit.authored));
+            let Some((owner, cwd)) =
+                self.owners.of_session(session).zip(view.cwd(session)).filter(|_| is_active)
+            else {
+                continue;
+            };
+            if self.locator.locate(session, cwd)?.is_none() {
+                continue;
+            }
+            let (mut waiting, mut texts) = (Vec::new(), TextCache::default());
+            for (span, entry) in view.entries(source) {
+                let row = span.segment.row(entry)?;
+                match class_of(&span, entry)?.kind() {
+                    _ if row.time >= Some(commit.authored) => break,
+                    Kind::ToolCall => waiting.push((span, entry)),
+                    // The index does not say which call a result is of, only which tool's.
+                    Kind::ToolResult => {
+                        let is_own = |(span, call): &(Span<'_>, u32)| {
+                            span.segment.row(*call).is_ok_and(|call| call.tool == row.tool)
+                        };
+                        waiting.iter().position(is_own).map(|nth| waiting.remove(nth));
+                    }
+                    _ => waiting.clear(),
+                }
+            }
+            for (span, entry) in waiting {
+                if texts.with_text(span.segment, entry, |text| text.contains(&subject))? {
+                    let row = span.segment.row(entry)?;
+                    let (ordinal, event, time) = (
+                        span.ordinal(entry),
+                        view.event_ref(source, row.event),
+                        timestamp(row.time),
+                    );
+                    let (relation, trace, name, subject) =
+                        (Relation::Made, Trace::Subject, None, None);
+                    return Ok(Some(
+                        Contribution {
+                            owner,
+                            source,
+                            ordinal,
+                            event,
+                            time,
+                            relation,
+                            trace,
+                            name,
+                            subject,
+                        }
+                        .to(commit),
+                    ));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// The sessions that made the commits which a squash lists in its message.

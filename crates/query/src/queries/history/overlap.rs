@@ -12,6 +12,9 @@ const MAX_WEIGHT: usize = 60;
 /// An edit of which little is in a commit may still be the most of that commit, if it is this much.
 const MIN_PARTIAL_WEIGHT: usize = 40;
 
+/// Fewer lines than this are no sign that an edit was reworked into a commit.
+const MIN_REMAINING_LINES: usize = 3;
+
 /// A shorter part of a line could be in the commit by chance.
 const MIN_FRAGMENT_BYTES: usize = 12;
 
@@ -53,10 +56,6 @@ impl ChangedLines {
         Self { added, removed, moved, weights }
     }
 
-    pub(super) fn weight(&self, line: LineIx) -> usize {
-        self.weights[line]
-    }
-
     pub(super) fn total_weight(&self) -> usize {
         self.weights.iter().sum()
     }
@@ -64,6 +63,26 @@ impl ChangedLines {
     /// The lines that an edit accounts for. There are none unless the edit as a whole is in the commit,
     /// since any two changes have some lines in common.
     pub(super) fn written_by(&self, changes: &[Change]) -> HashSet<LineIx> {
+        let (mut found, absent_weight) = self.compare(changes);
+        let found_weight = self.weight_of(&found);
+        let is_most_of_commit =
+            found_weight >= MIN_PARTIAL_WEIGHT && 2 * found_weight >= self.total_weight();
+        found.retain(|_| found_weight >= absent_weight || is_most_of_commit);
+        found
+    }
+
+    /// Whether some of an edit is left in the commit, as after a person has reworded most of it.
+    pub(super) fn has_remains_of(&self, changes: &[Change]) -> bool {
+        let found = self.compare(changes).0;
+        found.len() >= MIN_REMAINING_LINES && 2 * self.weight_of(&found) >= MIN_PARTIAL_WEIGHT
+    }
+
+    pub(super) fn weight_of(&self, lines: &HashSet<LineIx>) -> usize {
+        lines.iter().map(|&line| self.weights[line]).sum()
+    }
+
+    /// The lines that an edit has too, and the weight of those of its own that the commit lacks.
+    fn compare(&self, changes: &[Change]) -> (HashSet<LineIx>, usize) {
         let (mut found, mut absent_weight) = (HashSet::default(), 0);
         for hunk in changes.iter().flat_map(|change| &change.hunks) {
             let [old, new] = [&hunk.old, &hunk.new].map(|text| keys(text.lines()));
@@ -89,11 +108,7 @@ impl ChangedLines {
             }
             absent_weight += absent.into_iter().map(|key| weight(key)).sum::<usize>();
         }
-        let found_weight: usize = found.iter().map(|&line| self.weight(line)).sum();
-        let is_most_of_commit =
-            found_weight >= MIN_PARTIAL_WEIGHT && 2 * found_weight >= self.total_weight();
-        found.retain(|_| found_weight >= absent_weight || is_most_of_commit);
-        found
+        (found, absent_weight)
     }
 
     /// The lines in which the part `old` became `new`.

@@ -11,9 +11,8 @@ use super::{
 use crate::{
     corpus::{
         filter::Filter,
-        owners::Owners,
         page::{Page, Paging},
-        repository::{Locator, Place, Repository},
+        repository::{Place, Repository},
         touches::standing_in,
         view::View,
     },
@@ -102,7 +101,7 @@ impl Query for PullRequestQuery {
 
             let is_here = url.as_ref().is_none_or(|url| own_names.contains(&url.repository));
             match repository.git.as_ref().filter(|_| is_here) {
-                Some(git) => found.extend(of_merge(git, number, &makers, &locator, owners)?),
+                Some(git) => found.extend(of_merge(git, number, &makers)?),
                 None => view.note_git_gap("this folder is in no clone of that repository"),
             }
             if self.mentions {
@@ -115,13 +114,8 @@ impl Query for PullRequestQuery {
 }
 
 /// The sessions behind the commits that a pull request's merge brought in.
-fn of_merge(
-    git: &GitDir,
-    number: u64,
-    makers: &Makers<'_, '_>,
-    locator: &Locator<'_>,
-    owners: &Owners,
-) -> Result<Vec<Contribution>> {
+fn of_merge(git: &GitDir, number: u64, makers: &Makers<'_, '_>) -> Result<Vec<Contribution>> {
+    let locator = makers.locator;
     let commits = || -> Result<_, GitError> {
         git.merge_of(number)?.map_or(Ok(Vec::new()), |merge| match merge.parents.len() {
             0 | 1 => git.show(&[&merge.hash], true).finish(),
@@ -134,7 +128,7 @@ fn of_merge(
     }
     let mut found = Vec::new();
     for commit in commits.iter().rev() {
-        found.extend(contributions(makers, locator, owners, commit)?);
+        found.extend(contributions(makers, commit)?);
     }
     Ok(found)
 }

@@ -27,7 +27,8 @@ pub(super) const LATE_MS: i64 = 2 * 60_000;
 /// Older edits are read only for a file that the recent ones leave unexplained.
 const RECENT_MS: i64 = 24 * 3_600_000;
 
-/// How long a command that changed a file, in a way that is not recorded, is taken to be in a commit.
+/// For how long a change is taken to be in a commit of its file, if its lines are not recorded or have
+/// mostly been reworded.
 const COMMAND_MS: i64 = 3 * 3_600_000;
 
 /// How many of a commit's files are looked at, and how many edits of each.
@@ -142,23 +143,22 @@ pub(super) fn of(
 
 impl File {
     fn is_explained(&self) -> bool {
-        let weight: usize = self.explained.iter().map(|&line| self.lines.weight(line)).sum();
+        let weight = self.lines.weight_of(&self.explained);
         weight > 0 && 2 * weight >= self.lines.total_weight()
     }
 
     /// Gives an edit those of its lines that no other has, and returns their weight. That is 0 for a
-    /// command whose change is not recorded, and `None` if the edit accounts for nothing.
+    /// recent change that only the file speaks for, and `None` if the edit accounts for nothing.
     fn take_lines(&mut self, edit: &Loaded, commit: &Commit) -> Option<usize> {
-        if !edit.has_text() {
-            let age = commit.authored + LATE_MS - edit.write.touch.time?;
-            return (0..COMMAND_MS).contains(&age).then_some(0);
+        let mut own = self.lines.written_by(&edit.changes);
+        let is_in_commit = !own.is_empty();
+        own.retain(|&line| self.explained.insert(line));
+        if is_in_commit {
+            return Some(self.lines.weight_of(&own)).filter(|&weight| weight > 0);
         }
-        let own = self
-            .lines
-            .written_by(&edit.changes)
-            .into_iter()
-            .filter(|&line| self.explained.insert(line));
-        Some(own.map(|line| self.lines.weight(line)).sum()).filter(|&weight| weight > 0)
+        let is_recent =
+            (0..COMMAND_MS).contains(&(commit.authored + LATE_MS - edit.write.touch.time?));
+        (is_recent && (!edit.has_text() || self.lines.has_remains_of(&edit.changes))).then_some(0)
     }
 }
 
