@@ -72,7 +72,7 @@ impl<'h> Repo<'h> {
 
     /// Has a session commit everything with its next call.
     pub(crate) fn commit_in(&self, session: Claude, subject: &str) -> Claude {
-        let output = self.commit(subject, session.now() + 90_000);
+        let output = self.commit(subject, session.now() + 118_000);
         session.bash(
             &format!("git add -A && git commit -m \"$(cat <<'EOF'\n{subject}\nEOF\n)\""),
             &output,

@@ -33,21 +33,19 @@ impl Run for Args {
             let name =
                 app.names(out, page.results.iter().filter_map(|run| run.session_key.as_ref()))?;
             let digits = page.results.last().map_or(1, |run| run.end_line.to_string().len());
-            for (nth, run) in page.results.iter().enumerate() {
-                let session = run.session_key.as_ref().map_or("unknown".to_owned(), &name);
-                if out.is_table() {
-                    // Edits that follow each other for one reason read as one change.
-                    let is_same = |other: &BlameRun| {
-                        (&other.session_key, other.evidence, &other.commit, &other.reason)
-                            == (&run.session_key, run.evidence, &run.commit, &run.reason)
-                    };
-                    if !page.results[..nth].last().is_some_and(is_same) {
-                        heading(out, run, &session);
-                    }
-                    numbered_lines(out, run, digits)
-                } else {
-                    blame_fields(out, run, &session)
-                }
+            let session =
+                |run: &BlameRun| run.session_key.as_ref().map_or("unknown".to_owned(), &name);
+            if !out.is_table() {
+                page.results.iter().for_each(|run| blame_fields(out, run, &session(run)));
+                return Ok(());
+            }
+            for block in page.results.chunk_by(is_one_change) {
+                let first = block
+                    .iter()
+                    .find(|run| run.evidence == Some(LineEvidence::Edit))
+                    .unwrap_or(&block[0]);
+                heading(out, first, &session(first));
+                block.iter().for_each(|run| numbered_lines(out, run, digits));
             }
             Ok(())
         })?;
@@ -58,26 +56,28 @@ impl Run for Args {
     }
 }
 
+/// Whether two runs read as one change: they are one session's, in one commit or for one reason.
+fn is_one_change(a: &BlameRun, b: &BlameRun) -> bool {
+    a.session_key == b.session_key
+        && ((a.commit.is_some() && a.commit == b.commit) || a.reason == b.reason)
+}
+
 fn heading(out: &mut Out, run: &BlameRun, session: &str) {
+    let Some((agent, event)) = run.agent.zip(run.r#ref) else { return out.line(DIM, session) };
     let by = if run.evidence == Some(LineEvidence::Commit) { "by commit " } else { "" };
-    let facts = [
-        run.agent.map(|agent| format!("{agent}  {}", ago(run.timestamp))),
-        run.commit.as_deref().map(|hash| format!("{by}{}", short_hash(hash))),
-        run.r#ref.map(|event| event.to_string()),
-    ];
-    let lead: String = facts.into_iter().flatten().map(|fact| format!("  {fact}")).collect();
-    let room = out.width.unwrap_or_default().saturating_sub(text::width(session) + lead.len() + 2);
-    let [name_style, reason_style] = if run.agent.is_some() { [ID, BOLD] } else { [DIM; 2] };
-    out.put(name_style, session).put(DIM, &lead);
-    if let Some(reason) = run.reason.as_ref().or(run.subject.as_ref()) {
-        out.put(PLAIN, "  ").put(reason_style, &text::cut_end(&text::one_line(reason), room));
-    }
-    out.end();
+    let commit =
+        run.commit.as_deref().map(|hash| format!("{by}{}  ", short_hash(hash))).unwrap_or_default();
+    let lead = format!("  {agent}  {}  {commit}{event}  ", ago(run.timestamp));
+    let room = out.width.unwrap_or_default().saturating_sub(text::width(session) + lead.len());
+    let reason = text::one_line(run.reason.as_deref().unwrap_or_default());
+    out.put(ID, session).put(DIM, &lead).line(BOLD, &text::cut_end(&reason, room));
 }
 
 fn numbered_lines(out: &mut Out, run: &BlameRun, digits: usize) {
+    let rule = if run.evidence == Some(LineEvidence::Commit) { '~' } else { '│' };
     for (number, line) in (run.start_line..).zip(&run.lines) {
-        out.put(DIM, &format!("  {number:>digits$} │ ")).line(PLAIN, &line.replace('\t', "    "));
+        out.put(DIM, &format!("  {number:>digits$} {rule} "))
+            .line(PLAIN, &line.replace('\t', "    "));
     }
 }
 

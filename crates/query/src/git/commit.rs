@@ -55,6 +55,11 @@ impl Commit {
         lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
     }
 
+    /// Whether the message says that the commit brings in the work of several.
+    pub(crate) fn is_squash(&self) -> bool {
+        self.pull_request().is_some() || self.message.starts_with("Squashed commit of")
+    }
+
     /// The number of the pull request that a hosting site made this commit to merge.
     pub(crate) fn pull_request(&self) -> Option<u64> {
         let subject = self.message.lines().next()?;

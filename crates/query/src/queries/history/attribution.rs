@@ -2,24 +2,27 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, btree_map::Entry},
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
+    ops::RangeInclusive,
 };
+
+use sidx_transcript::{Evidence, Outcome};
 
 use super::{
     contribution::{Contribution, Trace},
     makers::Makers,
     rewind::Rewind,
-    writers::{self, LATE_MS},
-    writes::Loaded,
+    writers::{self, LATE_MS, RECENT_MS},
+    writes::{self, Loaded, Writes},
 };
 use crate::{
-    corpus::{ix::SourceIx, owners::Owners, repository::Locator},
+    corpus::{ix::SourceIx, owners::Owners, page::Paging, repository::Locator, view::View},
     error::Result,
     git::{blame::Blame, commit::Commit},
 };
 
 /// How many commits are read whole, to see who wrote their other files.
-const MAX_PATCHES: usize = 8;
+const MAX_PATCHES: usize = 4;
 
 /// Only a commit from this soon after some session's last edit is worth reading whole.
 const IDLE_MS: i64 = 10 * 60_000;
@@ -39,20 +42,43 @@ pub(super) struct Attribution {
     pub(super) sessions: BTreeMap<usize, Contribution>,
 }
 
-impl Attribution {
-    /// `edits` are the file's, the newest first.
+/// A file's edits, and what they alone say of its lines.
+pub(super) struct Rewound {
+    /// The newest first.
+    pub(super) edits: Vec<Loaded>,
+    /// For each line, the index of the edit that wrote it.
+    authors: Vec<Option<usize>>,
+}
+
+impl Rewound {
     pub(super) fn new(
+        view: &View<'_>,
         text: &str,
-        edits: &[Loaded],
-        blame: &Blame,
-        locator: &Locator<'_>,
-        owners: &Owners,
+        Writes { list, paths, .. }: Writes<'_>,
     ) -> Result<Self> {
+        let (newest_first, _) = Paging::default().cut('g', list)?;
+        let mut edits = writes::load(view, &paths, &newest_first)?;
+        edits.retain(|edit| {
+            edit.access.evidence == Evidence::Tool || edit.access.outcome == Outcome::Ok
+        });
         let mut rewind = Rewind::new(text);
         for (number, edit) in edits.iter().enumerate() {
-            locator.view.check_cancel()?;
+            view.check_cancel()?;
             edit.changes.iter().rev().for_each(|change| rewind.undo(number, change));
         }
+        Ok(Self { edits, authors: rewind.finish() })
+    }
+}
+
+impl Attribution {
+    /// Only the commits of the `wanted` lines, counted from 1, are traced to sessions.
+    pub(super) fn new(
+        text: &str,
+        wanted: &RangeInclusive<usize>,
+        Rewound { edits, authors }: &Rewound,
+        blame: &Blame,
+        makers: &Makers<'_, '_>,
+    ) -> Result<Self> {
         let lines: Vec<_> = text.lines().collect();
         let origin = |(edit, commit): (Option<usize>, Option<usize>)| {
             // An edit that came after a line's commit only wrote it again.
@@ -63,9 +89,9 @@ impl Attribution {
             }
         };
         let mut origins: Vec<_> =
-            rewind.finish().into_iter().zip(blame.commits_of(&lines)).map(origin).collect();
+            authors.iter().copied().zip(blame.commits_of(&lines)).map(origin).collect();
         join_bare_lines(&lines, &mut origins);
-        let sessions = sessions_behind(&origins, edits, &blame.commits, locator, owners)?;
+        let sessions = sessions_behind(&origins, wanted, edits, &blame.commits, makers)?;
         Ok(Self { origins, sessions })
     }
 }
@@ -91,26 +117,36 @@ fn join_bare_lines(lines: &[&str], origins: &mut [Origin]) {
 
 fn sessions_behind(
     origins: &[Origin],
+    wanted: &RangeInclusive<usize>,
     edits: &[Loaded],
     commits: &[Commit],
-    locator: &Locator<'_>,
-    owners: &Owners,
+    makers: &Makers<'_, '_>,
 ) -> Result<BTreeMap<usize, Contribution>> {
     // For each commit, how many of its lines each edit explains, or none does.
     let mut counts = vec![BTreeMap::<Option<usize>, usize>::new(); commits.len()];
     for Origin { edit, commit } in origins {
         commit.iter().for_each(|&nth| *counts[nth].entry(*edit).or_default() += 1);
     }
-    let (view, makers) = (locator.view, Makers::new(locator, owners));
+    let (&Makers { locator, owners, .. }, view) = (makers, makers.locator.view);
+    let shown = (1..)
+        .zip(origins)
+        .filter(|(number, origin)| wanted.contains(number) && origin.edit.is_none());
+    let unexplained: BTreeSet<_> = shown.filter_map(|(_, origin)| origin.commit).collect();
     let (mut sessions, mut open) = (BTreeMap::new(), Vec::new());
-    for (nth, (commit, counts)) in commits.iter().zip(&counts).enumerate() {
-        let Some(&n_unexplained) = counts.get(&None) else { continue };
+    for nth in unexplained {
+        let (commit, counts) = (&commits[nth], &counts[nth]);
+        let n_unexplained = counts[&None];
         let explained = || counts.iter().filter_map(|(&edit, &n_lines)| Some((n_lines, edit?)));
-        let is_mostly_explained =
-            explained().map(|(n_lines, _)| n_lines).sum::<usize>() >= n_unexplained;
+        let n_explained: usize = explained().map(|(n_lines, _)| n_lines).sum();
+        // A few lines of an old edit may have been moved or copied in the commit.
+        let is_behind = |&(_, edit): &(usize, usize)| {
+            n_explained >= n_unexplained
+                || (n_explained > 1
+                    && edits[edit].write.touch.time >= Some(commit.authored - RECENT_MS))
+        };
         let of_edit = explained()
             .max()
-            .filter(|_| is_mostly_explained)
+            .filter(is_behind)
             .map(|(_, edit)| edits[edit].contribution(Trace::Lines));
         let maker = makers.of(commit)?.into_iter().next();
         match maker.or(of_edit) {

@@ -8,13 +8,14 @@ use std::{
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
 use sidx_secrets::{maskable, textless};
-use sidx_transcript::{Agent, EventRef, Evidence, Outcome, SessionKey, Timestamp, file};
+use sidx_transcript::{Agent, EventRef, SessionKey, Timestamp, file};
 
 use super::{
-    attribution::{Attribution, Origin},
+    attribution::{Attribution, Origin, Rewound},
     contribution::{Contribution, Trace},
+    makers::Makers,
     reason::Reasons,
-    writes::{self, Loaded, Writes},
+    writes::{Loaded, Writes},
 };
 use crate::{
     corpus::{
@@ -126,6 +127,25 @@ impl Query for BlameQuery {
         Ok(move |view: &View<'_>| {
             let (view, owners) = &view.select(&self.filter)?;
             let (locator, no_blame) = (target.repository.locator(view), Blame::default());
+            let writes = |former_names| -> Result<_> {
+                Ok(Writes::among(
+                    view,
+                    &target,
+                    target.touches(&locator, Some(former_names))?,
+                    owners,
+                ))
+            };
+            // An untrusted caller may read what the transcripts hold, and not any file on the disk.
+            let (own_writes, is_guarded) = (writes(&[])?, view.guard().is_some());
+            let is_committed = || matches!(&*blamed, Some(Ok(blame)) if !blame.commits.is_empty());
+            let is_unknown = is_guarded && own_writes.list.is_empty();
+            if is_unknown && !is_committed() {
+                return Ok(view.page(Vec::new(), None));
+            }
+            let lines = self.lines.clone().or(target.line.map(|line| line..=line));
+            let (text, wanted) = read(Path::new(&target.file.absolute), lines)?;
+            // Git is still at work, and few files turn out to have been renamed.
+            let mut rewound = Rewound::new(view, &text, own_writes)?;
             let blame = blamed
                 .as_ref()
                 .and_then(|blame| view.unless_gap(blame.as_ref()))
@@ -133,27 +153,13 @@ impl Query for BlameQuery {
             if blame.is_cut_off {
                 view.note_git_gap(SHALLOW);
             }
-            let mut writes = Writes::among(
-                view,
-                &target,
-                target.touches(&locator, Some(&blame.former_names))?,
-                owners,
-            );
-            // An untrusted caller may read what the transcripts hold, and not any file on the disk.
-            let is_guarded = view.guard().is_some();
-            if is_guarded && writes.list.is_empty() && blame.commits.is_empty() {
-                return Ok(view.page(Vec::new(), None));
+            if !blame.former_names.is_empty() {
+                rewound = Rewound::new(view, &text, writes(&blame.former_names)?)?;
             }
-            let lines = self.lines.clone().or(target.line.map(|line| line..=line));
-            let (text, wanted) = read(Path::new(&target.file.absolute), lines)?;
-            let (newest_first, _) = Paging::default().cut('g', std::mem::take(&mut writes.list))?;
-            let mut edits = writes::load(view, &writes.paths, &newest_first)?;
-            edits.retain(|edit| {
-                edit.access.evidence == Evidence::Tool || edit.access.outcome == Outcome::Ok
-            });
             let Attribution { origins, sessions } =
-                Attribution::new(&text, &edits, blame, &locator, owners)?;
-            if is_guarded && newest_first.is_empty() && sessions.is_empty() {
+                Attribution::new(&text, &wanted, &rewound, blame, &Makers::new(&locator, owners))?;
+            let edits = rewound.edits;
+            if is_unknown && edits.is_empty() && sessions.is_empty() {
                 return Ok(view.page(Vec::new(), None));
             }
 

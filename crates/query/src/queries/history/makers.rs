@@ -15,7 +15,7 @@ use crate::{
         view::{class_of, timestamp},
     },
     error::Result,
-    git::commit::Commit,
+    git::{commit::Commit, run::GitError},
 };
 
 /// Git's dates are whole seconds, so one that lies within a call may seem this far outside it.
@@ -25,7 +25,7 @@ const ROUNDING_MS: i64 = 2_000;
 const SKEW_MS: i64 = 15 * 60_000;
 
 /// `git commit` is usually among the last things that a call does.
-const CALL_END_MS: i64 = 30_000;
+const CALL_END_MS: i64 = 10_000;
 
 /// How long the commits of a pull request may wait to be squashed.
 pub(super) const BRANCH_LIFE_MS: i64 = 30 * 24 * 3_600_000;
@@ -197,8 +197,7 @@ impl<'l, 'a> Makers<'l, 'a> {
 
     /// The sessions that made the commits which a squash lists in its message.
     pub(super) fn of_squashed(&self, commit: &Commit) -> Result<Vec<Contribution>> {
-        let is_squash =
-            commit.pull_request().is_some() || commit.message.starts_with("Squashed commit of");
+        let is_squash = commit.is_squash();
         let lines = commit
             .message
             .lines()
@@ -236,7 +235,11 @@ impl<'l, 'a> Makers<'l, 'a> {
                 || commit.parents.contains(&own.hash)
                 || own.parents.contains(&commit.hash)
         };
-        git.show(&[hash], false).finish().is_ok_and(|found| found.iter().any(is_other))
+        let look = || match git.show(&[hash], false).finish() {
+            Err(GitError::Unknown) => Ok(false),
+            found => found.map(|found| found.iter().any(is_other)),
+        };
+        git.recall(self.locator.view.memos(), ("other", hash), &commit.hash, look).unwrap_or(false)
     }
 }
 

@@ -24,6 +24,7 @@ pub(super) struct ChangedLines {
     added: HashMap<String, LineIx>,
     removed: HashMap<String, LineIx>,
     moved: HashSet<String>,
+    /// Those of the added lines come first.
     weights: Vec<usize>,
 }
 
@@ -54,6 +55,10 @@ impl ChangedLines {
             keys.into_iter().filter(|key| !moved.contains(key)).map(numbered).collect()
         });
         Self { added, removed, moved, weights }
+    }
+
+    pub(super) fn is_added(&self, line: LineIx) -> bool {
+        line.get() < self.added.len()
     }
 
     pub(super) fn total_weight(&self) -> usize {

@@ -25,7 +25,7 @@ use crate::{
 pub(super) const LATE_MS: i64 = 2 * 60_000;
 
 /// Older edits are read only for a file that the recent ones leave unexplained.
-const RECENT_MS: i64 = 24 * 3_600_000;
+pub(super) const RECENT_MS: i64 = 24 * 3_600_000;
 
 /// For how long a change is taken to be in a commit of its file, if its lines are not recorded or have
 /// mostly been reworded.
@@ -36,7 +36,8 @@ const MAX_FILES: usize = 300;
 const MAX_EDITS: usize = 200;
 
 /// A session wrote a commit if its lines weigh this much, which is two or three of them; or if they
-/// are this share of it. The lines of older edits are more likely to be there by chance.
+/// are this share of it. The lines of older edits are more likely to be there by chance, so those
+/// must weigh more, and be half that share unless the commit is a squash.
 const ENOUGH_WEIGHT: usize = 80;
 const ENOUGH_OLDER_WEIGHT: usize = 400;
 const ENOUGH_PERCENT: usize = 30;
@@ -106,7 +107,7 @@ pub(super) fn of(
         let older: Vec<_> = unexplained.flat_map(|file| file.older.iter().copied()).collect();
         for edit in writes::load(view, &touches.paths, if is_recent { &recent } else { &older })? {
             let nth = file_of_path[edit.write.touch.path];
-            let Some(weight) = files[nth].take_lines(&edit, commit) else { continue };
+            let Some(weight) = files[nth].take_lines(&edit, commit, is_recent) else { continue };
             let new = || {
                 (weight, edit.contribution(if weight > 0 { Trace::Lines } else { Trace::Files }))
             };
@@ -132,7 +133,8 @@ pub(super) fn of(
         }
         weight => {
             share.recent_weight >= ENOUGH_WEIGHT
-                || weight >= ENOUGH_OLDER_WEIGHT
+                || (weight >= ENOUGH_OLDER_WEIGHT
+                    && (commit.is_squash() || 200 * weight >= ENOUGH_PERCENT * total))
                 || 100 * weight >= ENOUGH_PERCENT * total
         }
     };
@@ -149,16 +151,19 @@ impl File {
 
     /// Gives an edit those of its lines that no other has, and returns their weight. That is 0 for a
     /// recent change that only the file speaks for, and `None` if the edit accounts for nothing.
-    fn take_lines(&mut self, edit: &Loaded, commit: &Commit) -> Option<usize> {
+    fn take_lines(&mut self, edit: &Loaded, commit: &Commit, is_recent: bool) -> Option<usize> {
         let mut own = self.lines.written_by(&edit.changes);
+        // What an old edit removed on one branch, anyone may have removed on another.
+        own.retain(|&line| is_recent || self.lines.is_added(line));
         let is_in_commit = !own.is_empty();
         own.retain(|&line| self.explained.insert(line));
         if is_in_commit {
             return Some(self.lines.weight_of(&own)).filter(|&weight| weight > 0);
         }
-        let is_recent =
+        let is_just_before =
             (0..COMMAND_MS).contains(&(commit.authored + LATE_MS - edit.write.touch.time?));
-        (is_recent && (!edit.has_text() || self.lines.has_remains_of(&edit.changes))).then_some(0)
+        (is_just_before && (!edit.has_text() || self.lines.has_remains_of(&edit.changes)))
+            .then_some(0)
     }
 }
 
