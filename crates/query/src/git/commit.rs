@@ -87,6 +87,15 @@ impl GitDir {
         self.log(&[patch, &["--no-walk=unsorted", "--end-of-options"], &commits, &["--"]].concat())
     }
 
+    /// Those of these commits that change any of `paths` and are no merges, with the patches of only those.
+    pub(crate) fn show_files(&self, hashes: &[&str], paths: &[String]) -> Log {
+        let paths: Vec<_> = paths.iter().map(String::as_str).collect();
+        self.log(
+            &[&PATCH[..], &["--no-walk", "--no-merges", "--no-follow"], hashes, &["--"], &paths]
+                .concat(),
+        )
+    }
+
     /// The commits since a time that change a file under any of its names, the newest first.
     pub(crate) fn file_log(&self, path: &str, since: i64) -> Log {
         self.log(&[&PATCH[..], &["--follow", &after(since), "--", path]].concat())

@@ -6,6 +6,7 @@ use std::{
     ops::RangeInclusive,
 };
 
+use foldhash::{HashMap, HashSet};
 use sidx_transcript::{Evidence, Outcome};
 
 use super::{
@@ -21,10 +22,12 @@ use crate::{
     git::{blame::Blame, commit::Commit},
 };
 
-/// How many commits are read whole, to see who wrote their other files.
-const MAX_PATCHES: usize = 4;
+/// For how many commits it is looked up whether they have some session's last edits, and in how many
+/// files.
+const MAX_PATCHES: usize = 6;
+const N_LAST_FILES: usize = 2;
 
-/// Only a commit from this soon after some session's last edit is worth reading whole.
+/// Only a commit from this soon after some session's last edit is worth that.
 const IDLE_MS: i64 = 10 * 60_000;
 
 /// Where a line comes from.
@@ -156,65 +159,72 @@ fn sessions_behind(
     }
 
     open.sort_unstable();
-    let (mut worked_on, mut last_writes) = (Vec::new(), LastWrites::default());
+    let (mut worked_on, mut paths, mut last_writes) =
+        (HashMap::default(), Vec::new(), LastWrites::default());
     for (_, nth) in open {
         if let Some(session) = makers.of_delegated(&commits[nth])? {
             sessions.insert(nth, session);
-        } else if worked_on.len() < MAX_PATCHES
-            && last_writes.any_before(&commits[nth], locator, owners)?
-        {
-            worked_on.push(nth);
+        } else if worked_on.len() < MAX_PATCHES {
+            let written = last_writes.before(&commits[nth], locator, owners)?;
+            worked_on.extend((!written.is_empty()).then_some((&*commits[nth].hash, nth)));
+            paths.extend(written);
         }
     }
-    let hashes: Vec<_> = worked_on.iter().map(|&nth| &*commits[nth].hash).collect();
-    let Some(git) = locator.repository.git.as_ref().filter(|_| !hashes.is_empty()) else {
+    let Some(git) = locator.repository.git.as_ref().filter(|_| !paths.is_empty()) else {
         return Ok(sessions);
     };
-    for (commit, nth) in
-        view.unless_gap(git.show(&hashes, true).finish()).into_iter().flatten().zip(worked_on)
-    {
-        let writers = if commit.parents.len() < 2 {
-            writers::of(locator, owners, &commit)?
-        } else {
-            Vec::new()
-        };
-        sessions.extend(writers.into_iter().next().map(|session| (nth, session)));
+    let patches = git.show_files(&Vec::from_iter(worked_on.keys().copied()), &paths).finish();
+    for commit in view.unless_gap(patches).into_iter().flatten() {
+        let writer = writers::of(locator, owners, &commit)?.into_iter().next();
+        sessions.extend(worked_on.get(&*commit.hash).copied().zip(writer));
     }
     Ok(sessions)
 }
 
-/// The times at which each source that has been asked about wrote in the repository.
+/// When and what each source wrote, for those that have been asked about.
 #[derive(Default)]
-struct LastWrites(BTreeMap<SourceIx, Vec<i64>>);
+struct LastWrites(BTreeMap<SourceIx, Vec<(i64, String)>>);
 
 impl LastWrites {
-    /// Whether some session wrote in the repository just before a commit.
-    fn any_before(
+    /// The last files that each session wrote in the repository just before a commit.
+    fn before(
         &mut self,
         commit: &Commit,
         locator: &Locator<'_>,
         owners: &Owners,
-    ) -> Result<bool> {
+    ) -> Result<Vec<String>> {
         let (view, window) = (locator.view, commit.authored - IDLE_MS..commit.authored + 1000);
+        let mut paths = Vec::new();
         for source in
             view.sessions.all_sources().filter(|&source| owners.of_source(view, source).is_some())
         {
-            let (session, period) = (view.session_of(source), view.source_summary(source).period());
-            if period.is_none_or(|[start, end]| end < window.start || window.end < start) {
+            if view
+                .source_summary(source)
+                .period()
+                .is_none_or(|[start, end]| end < window.start || window.end < start)
+            {
                 continue;
             }
             if let Entry::Vacant(new) = self.0.entry(source) {
-                let times = new.insert(Vec::new());
-                if locator.locate(session, view.cwd(session).unwrap_or_default())?.is_some() {
-                    view.accesses(source, |access| {
-                        times.extend(access.time().filter(|_| access.writes()))
-                    })?;
-                }
+                let writes = new.insert(Vec::new());
+                view.accesses(source, |access| {
+                    let time = access.time().filter(|_| access.writes());
+                    writes.extend(time.map(|time| (time, access.resolved().to_owned())));
+                })?;
             }
-            if self.0[&source].iter().any(|time| window.contains(time)) {
-                return Ok(true);
+            let mut seen = HashSet::default();
+            let latest = self.0[&source]
+                .iter()
+                .rev()
+                .filter(|(time, path)| window.contains(time) && seen.insert(path));
+            for (_, recorded) in latest.take(N_LAST_FILES) {
+                paths.extend(
+                    locator
+                        .locate(view.session_of(source), recorded)?
+                        .filter(|path| !path.is_empty()),
+                );
             }
         }
-        Ok(false)
+        Ok(paths)
     }
 }
