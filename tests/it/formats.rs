@@ -335,6 +335,38 @@ fn an_older_gemini_document_keeps_what_its_log_lacks() {
 }
 
 #[test]
+fn a_gemini_patch_takes_nothing_away_and_repeats_nothing() {
+    let user =
+        |id: &str, text: &str| json!({"id": id, "type": "user", "content": [{"text": text}]});
+    let reply = |id: &str| json!({"id": id, "type": "gemini", "content": "done", "model": "m"});
+    let removal = |ids: &[&str]| json!({"$patch": {"removeIds": ids}});
+    let masked = json!([{"text": "masked"}]);
+    let records = [
+        json!({"sessionId": "s", "projectHash": "p"}),
+        user("1", "go on"),
+        reply("2"),
+        user("3", "go on"),
+        reply("4"),
+        removal(&["1", "2"]),
+        user("5", "sort them"),
+        user("6", "<state_snapshot>first</state_snapshot>"),
+        user("7", "sort them"),
+        removal(&["3", "4", "5"]),
+        user("8", "<state_snapshot>second</state_snapshot>"),
+        user("9", "sort them"),
+        removal(&["6", "7"]),
+        user("10", "go on"),
+        json!({"$patch": {"id": "10", "content": masked}}),
+        json!({"$patch": {"updates": [{"id": "9", "content": masked}], "orderIds": ["10", "9"]}}),
+        removal(&["8"]),
+    ];
+    let home = Home::new();
+    home.write(".gemini/tmp/p/chats/session-1.jsonl", lines(&records));
+    assert_eq!(home.rows(&["turns", "s"], "prompt"), ["go on", "go on", "sort them", "go on"]);
+    assert_eq!(home.rows(&["search", "--hits", "state_snapshot"], "kind"), ["summary"; 2]);
+}
+
+#[test]
 fn children_fold_under_their_parent_unless_it_is_gone() {
     let home = Home::new();
     let parent = home.save(&Claude::new("parent").prompt("delegate it"));

@@ -1,8 +1,8 @@
 //! Gemini CLI: a change log, in which a later record replaces an earlier message. Older files are
 //! one document. Either way no message is final before the end of the file.
 //!
-//! A rewind, or a new list of messages, says only what the model sees from then on. What happened
-//! before stays.
+//! A rewind, a patch or a new list of messages says only what the model sees from then on. What
+//! happened before stays.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -58,18 +58,36 @@ pub(super) const PROFILE: Profile = Profile {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Gemini {
     has_header: bool,
-    /// A repeat leaves a null in its place.
     #[serde(skip)]
-    messages: Vec<Json<'static>>,
+    messages: Vec<Message>,
     /// The index in `messages` of each id.
     #[serde(skip)]
     places: HashMap<String, usize>,
+}
+
+#[derive(Debug)]
+struct Message {
+    record: Json<'static>,
+    /// Whether it only gives an earlier message a new id.
+    is_repeat: bool,
+}
+
+impl Message {
+    fn id(&self) -> &str {
+        self.record["id"].str()
+    }
+
+    fn words(&self) -> (String, String) {
+        let text = blocks::text_of(self.record["content"].clone(), "\n");
+        (self.record["type"].str().to_owned(), text.into_owned())
+    }
 }
 
 impl Format for Gemini {
     fn recognises(record: &Json<'_>, _: &Path) -> bool {
         (record["sessionId"].filled().is_some() && !record["projectHash"].is_null())
             || record["$set"].is_object()
+            || record["$patch"].is_object()
     }
 
     fn read<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
@@ -79,6 +97,9 @@ impl Format for Gemini {
             if let Json::Array(seen) = fields.take("messages") {
                 self.reconcile(seen);
             }
+        } else if record["$patch"].is_object() {
+            // Its other members shorten or reorder messages that are known in full.
+            self.remove(record["$patch"]["removeIds"].items());
         } else if let Some(id) = record["sessionId"].filled() {
             if !std::mem::replace(&mut self.has_header, true) {
                 cx.header().id = id.to_owned();
@@ -108,51 +129,61 @@ impl Format for Gemini {
         let root = cx.read_side(&format!("{project}.project_root"), true);
         cx.set_cwd(root.as_deref().map(str::trim).filter(|root| !root.is_empty()));
         self.places.clear();
-        for message in self.messages.drain(..).filter(|message| !message.is_null()) {
-            read_message(message, project, cx);
+        for message in self.messages.drain(..).filter(|message| !message.is_repeat) {
+            read_message(message.record, project, cx);
         }
     }
 }
 
 impl Gemini {
     /// Takes what is new from a list of the messages that the model sees.
-    ///
-    /// When Gemini CLI shortens its history, it writes the messages again under new ids and without
-    /// their tool calls, in the list and perhaps on lines before it. Such a repeat is known by having
-    /// the words of an earlier message that the list leaves out.
     fn reconcile(&mut self, seen: Vec<Json<'_>>) {
-        let words = |message: &Json<'_>| {
-            (
-                message["type"].str().to_owned(),
-                blocks::text_of(message["content"].clone(), "\n").into_owned(),
-            )
-        };
         let ids: HashSet<_> = seen.iter().map(|message| message["id"].str().to_owned()).collect();
         for message in seen {
             if !self.places.contains_key(message["id"].str()) {
                 self.upsert(message);
             }
         }
+        self.mark_repeats(0, |message| !message.is_repeat && !ids.contains(message.id()));
+    }
+
+    /// Takes the ids of messages that the model no longer sees.
+    fn remove(&mut self, ids: &[Json<'_>]) {
+        let ids: HashSet<_> = ids.iter().map(Json::str).collect();
+        // The repeats are the last lines before the patch, and name no model.
+        let is_older = |it: &Message| ids.contains(it.id()) || !it.record["model"].is_null();
+        if let Some(last) = self.messages.iter().rposition(is_older) {
+            self.mark_repeats(last + 1, |message| ids.contains(message.id()));
+        }
+    }
+
+    /// When Gemini CLI shortens its history, it writes the messages that it keeps again, under new
+    /// ids and without their tool calls. Such a repeat, which is at `first` or later, is known by
+    /// having the words of an earlier message that is left out.
+    fn mark_repeats(&mut self, first: usize, is_left_out: impl Fn(&Message) -> bool) {
         let mut left_out: HashMap<_, usize> = HashMap::new();
-        for message in self.messages.iter_mut().filter(|message| !message.is_null()) {
-            if !ids.contains(message["id"].str()) {
-                *left_out.entry(words(message)).or_default() += 1;
-            } else if !left_out.is_empty()
-                && message["toolCalls"].is_null()
-                && let Some(n_left_out @ 1..) = left_out.get_mut(&words(message))
+        for (at, message) in self.messages.iter_mut().enumerate() {
+            if is_left_out(message) {
+                *left_out.entry(message.words()).or_default() += 1;
+            } else if at >= first
+                && !left_out.is_empty()
+                && !message.is_repeat
+                && message.record["toolCalls"].is_null()
+                && let Some(n_left_out @ 1..) = left_out.get_mut(&message.words())
             {
                 *n_left_out -= 1;
-                *message = Json::default();
+                message.is_repeat = true;
             }
         }
     }
 
-    fn upsert(&mut self, message: Json<'_>) {
-        let Some(id) = message["id"].filled() else { return };
+    fn upsert(&mut self, record: Json<'_>) {
+        let Some(id) = record["id"].filled() else { return };
         let place = *self.places.entry(id.to_owned()).or_insert(self.messages.len());
+        let message = Message { record: record.into_owned(), is_repeat: false };
         match self.messages.get_mut(place) {
-            Some(earlier) => *earlier = message.into_owned(),
-            None => self.messages.push(message.into_owned()),
+            Some(earlier) => *earlier = message,
+            None => self.messages.push(message),
         }
     }
 }
