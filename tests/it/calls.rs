@@ -53,6 +53,13 @@ fn a_claude_call_that_was_stopped_may_have_run_and_one_that_was_denied_has_not()
         ("[Tool call skipped: the turn paused.]", "interrupted", "failed"),
         ("The user doesn't want to take this action right now.", "", "failed"),
         ("Permission for this tool use was denied.", "", "failed"),
+        ("[Tool call stopped while running: the turn was ended.]", "", "unknown"),
+        ("[Tool call not completed: your task was stopped.]", "", "unknown"),
+        ("[Tool call result not in this copy: it was copied.]", "", "unknown"),
+        ("[Tool call went to the user's app and no result came.]", "", "unknown"),
+        ("[Tool call not completed: an approval request expired.]", "", "failed"),
+        ("[Tool call not run: a message arrived first.]", "interrupted", "failed"),
+        ("[Tool call not made: the script has returned.]", "", "failed"),
     ] {
         let tools = [("Bash", json!({"command": "rm a"})), ("Write", json!({"file_path": "b"}))];
         let session = tools.into_iter().fold(Claude::new("s"), |session, (name, input)| {
@@ -66,6 +73,18 @@ fn a_claude_call_that_was_stopped_may_have_run_and_one_that_was_denied_has_not()
             "{text} {kind}"
         );
     }
+}
+
+#[test]
+fn only_its_record_may_tell_that_a_denied_claude_call_was_running() {
+    let denial = "The user doesn't want to proceed with this tool use.";
+    let session = Claude::new("s")
+        .tool_with("Bash", json!({"command": "rm a; sleep 9"}), denial, true)
+        .marked("toolDenialKind", "user-rejected")
+        .marked("toolCallEnded", "stopped_during_run");
+    let home = Home::new();
+    home.save(&session);
+    assert_eq!(home.rows(&["files", "s"], "path outcome"), ["a unknown"]);
 }
 
 #[test]

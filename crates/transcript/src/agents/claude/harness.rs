@@ -96,24 +96,43 @@ fn is_denial(text: &str) -> bool {
     DENIALS.iter().any(|denial| text.starts_with(denial))
 }
 
-/// How a call ended, given the `toolDenialKind` of its result's record.
-pub(super) fn status_of(result: &ToolResult<'_>, denial_kind: &str) -> CallStatus {
-    let text = &*result.text;
-    // A call that was stopped halfway is worded as a denial, with a correction after it.
+/// How a call ended, going by the note that stands in for its result.
+fn status_in_note(text: &str) -> Option<CallStatus> {
+    /// The first that fits decides.
+    const NOTES: &[(&str, CallStatus)] = &[
+        ("did not complete", CallStatus::Running),
+        ("interrupted", CallStatus::Running),
+        ("not completed: your task was stopped", CallStatus::Running),
+        ("result not in this copy", CallStatus::Running),
+        ("stopped while running", CallStatus::Running),
+        ("went to the user's app", CallStatus::Running),
+        // The others that begin so tell of an approval that never came.
+        ("not completed", CallStatus::Refused),
+        ("not made", CallStatus::Refused),
+        ("not run", CallStatus::Refused),
+        ("refused", CallStatus::Refused),
+        ("skipped", CallStatus::Refused),
+    ];
+    let note = text.strip_prefix("[Tool call ")?;
+    NOTES.iter().find(|(opening, _)| note.starts_with(opening)).map(|&(_, status)| status)
+}
+
+/// How a call ended, given its result and the record that holds that.
+pub(super) fn status_of(result: &ToolResult<'_>, record: &Json<'_>) -> CallStatus {
+    let (text, denial_kind) = (&*result.text, record["toolDenialKind"].str());
+    // A call that was stopped halfway is worded as a denial.
     let was_stopped = denial_kind == "interrupted"
-        || (is_denial(text) && text.contains("this call was stopped while running"))
-        || text.starts_with("[Tool call interrupted")
-        || text.starts_with("[Tool call did not complete");
+        || record["toolCallEnded"].str() == "stopped_during_run"
+        || (is_denial(text) && text.contains("this call was stopped while running"));
     let never_ran = !denial_kind.is_empty()
         || is_denial(text)
         || (result.status == CallStatus::Failed && text.starts_with("<tool_use_error>"))
         || result.details.probe("staged").is_true();
-    if text.starts_with("[Tool call skipped") || (never_ran && !was_stopped) {
-        CallStatus::Refused
-    } else if was_stopped {
-        CallStatus::Running
-    } else {
-        result.status
+    match status_in_note(text) {
+        Some(status) => status,
+        None if was_stopped => CallStatus::Running,
+        None if never_ran => CallStatus::Refused,
+        None => result.status,
     }
 }
 

@@ -215,7 +215,7 @@ fn read_user<'a>(mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
     attribute(message, &record, cx);
     for mut result in results {
         result.details = record.take("toolUseResult");
-        result.status = harness::status_of(&result, record["toolDenialKind"].str());
+        result.status = harness::status_of(&result, &record);
         if let Some(output) = spilled_output(&result, cx) {
             result.text = output.into();
         }
