@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    fixture::{Claude, Home, codex},
+    fixture::{Claude, Home, codex, lines},
     prompts::qwen,
 };
 
@@ -38,6 +38,53 @@ fn qwen_calls_a_deferred_tool_through_another_and_records_answers() {
     assert_eq!(home.run(&["search", "echo"]).status, 1);
     assert_eq!(home.rows(&["search", "teal"], "kind snippet"), ["prompt teal"]);
     assert_eq!(home.rows(&["files", "s"], "path action"), ["n.ipynb edit"]);
+}
+
+#[test]
+fn a_cancelled_qwen_call_ends_as_its_tool_did() {
+    for (status, execution, outcome) in [
+        ("cancelled", "cancelled", "unknown"),
+        ("cancelled", "success", "ok"),
+        ("cancelled", "not_started", "failed"),
+        ("error", "not_started", "failed"),
+        ("error", "error", "unknown"),
+    ] {
+        let call = json!({"id": "1", "name": "run_shell_command", "args": {"command": "rm a"}});
+        let response = json!({"id": "1", "response": {"error": "no"}});
+        let result = json!({
+            "message": {"parts": [{"functionResponse": response}]},
+            "toolCallResult": {"status": status, "executionStatus": execution},
+        });
+        let call = json!({"message": {"parts": [{"functionCall": call}]}});
+        let home = Home::new();
+        home.write(
+            ".qwen/projects/p/chats/s.jsonl",
+            qwen([("assistant", call), ("tool_result", result)]),
+        );
+        assert_eq!(home.rows(&["files", "s", "--failed"], "outcome"), [outcome], "{execution}");
+    }
+}
+
+#[test]
+fn a_gemini_call_that_was_cancelled_while_it_ran_may_have_written() {
+    let call = |file: &str, response: Value| {
+        let result = json!([{"functionResponse": {"response": response}}]);
+        let args = json!({"command": format!("rm {file}")});
+        json!({"id": file, "name": "run_shell_command", "args": args, "status": "cancelled", "result": result})
+    };
+    let calls = [
+        call("a", json!({"error": "[Operation Cancelled] Reason: User denied execution."})),
+        call("b", json!({"error": "[Operation Cancelled] User cancelled tool execution."})),
+        call("c", json!({"output": "Command was cancelled by user before it could complete."})),
+    ];
+    let records = [
+        json!({"sessionId": "s", "projectHash": "p"}),
+        json!({"id": "m", "type": "gemini", "toolCalls": calls}),
+    ];
+    let home = Home::new();
+    home.write(".gemini/tmp/p/chats/session-1.jsonl", lines(&records));
+    let outcomes = home.rows(&["files", "s", "--failed"], "path outcome");
+    assert_eq!(outcomes, ["a failed", "b unknown", "c unknown"]);
 }
 
 #[test]

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     disk::folder_name,
-    event::Body,
+    event::{Body, CallStatus},
     json::Json,
     side::{self, SideCache},
     time::Timestamp,
@@ -254,11 +254,20 @@ fn read_user<'a>(mut message: Json<'a>, cx: &mut Context<'_, 'a>) {
 }
 
 fn read_call<'a>(mut call: Json<'a>, project: &str, cx: &mut Context<'_, 'a>) {
+    /// What the result of a cancelled call says if the tool had begun.
+    const STOPPED: &[&str] = &[
+        "Command was cancelled by user before it could complete",
+        "[Operation Cancelled] Operation cancelled.",
+        "[Operation Cancelled] User cancelled tool execution",
+    ];
     let id = call.take_text("id");
     cx.call(id.clone(), call.take_text("name"), call.take("args"));
     let mut first_part = call.take("result").into_items().into_iter().next().unwrap_or_default();
     let response = first_part.take("functionResponse").take("response");
-    let (status, mut text) = blocks::function_response(response, call["status"].str());
+    let (mut status, mut text) = blocks::function_response(response, call["status"].str());
+    if status == CallStatus::Refused && STOPPED.iter().any(|words| text.contains(words)) {
+        status = CallStatus::Running;
+    }
 
     let folder = format!("session-{}", cx.header().id);
     let recorded =

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     dialect::Dialect,
     disk::{self, folder_name},
-    event::{Body, ToolResult, UserMessage},
+    event::{Body, CallStatus, ToolResult, UserMessage},
     json::Json,
     time::Timestamp,
 };
@@ -176,6 +176,14 @@ fn read_part<'a>(mut part: Json<'a>, outcome: &Json<'a>, cx: &mut Context<'_, 'a
     } else if response.is_object() {
         let (status, text) =
             blocks::function_response(response.take("response"), outcome["status"].str());
+        // The status is what the model was told. This is how far the tool got.
+        let status = match (outcome["executionStatus"].str(), status) {
+            ("not_started", CallStatus::Failed) => CallStatus::Refused,
+            ("cancelled" | "unknown", CallStatus::Refused) => CallStatus::Running,
+            ("success", CallStatus::Refused) => CallStatus::Ok,
+            ("error", CallStatus::Refused) => CallStatus::Failed,
+            _ => status,
+        };
         let details = answers_in(&outcome["resultDisplay"]);
         cx.emit(Body::Result(ToolResult {
             call_id: response.take_text("id"),
