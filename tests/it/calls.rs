@@ -248,3 +248,45 @@ fn a_codex_script_that_only_asks_sidx_is_an_echo() {
     let home = home_with(&records.concat());
     assert_eq!(home.rows(&["search", "--hits", "word"], "snippet"), ["word mixed"]);
 }
+
+#[test]
+fn a_codex_command_that_outlasts_its_script_counts_once() {
+    // The times are in seconds since 1970.
+    let at = |second: u8, kind: &str, payload: Value| json!({"timestamp": format!("1970-01-01T00:00:{second:02}Z"), "type": kind, "payload": payload});
+    let script = |second, file: &str| {
+        let source = format!("await tools.exec_command({{cmd: 'rm {file}; sleep 9'}})");
+        let call =
+            json!({"type": "custom_tool_call", "call_id": file, "name": "exec", "input": source});
+        at(second, "response_item", call)
+    };
+    let output = |second, file: &str, text: &str| {
+        let output = json!({"type": "custom_tool_call_output", "call_id": file, "output": text});
+        at(second, "response_item", output)
+    };
+    let end = |second, file: &str, began: u32| {
+        let command = ["sh", "-c", &format!("rm {file}; sleep 9")];
+        let item = json!({"type": "CommandExecution", "id": format!("exec-{file}"), "command": command, "cwd": "file:///app"});
+        at(
+            second,
+            "event_msg",
+            json!({"type": "item_completed", "item": item, "started_at_ms": began * 1000}),
+        )
+    };
+    for (text, outcome) in [("aborted by user after 1s", "unknown"), ("Script completed", "ok")] {
+        let records = [
+            at(1, "session_meta", json!({"id": "s", "cwd": "/app"})),
+            script(2, "a"),
+            output(4, "a", text),
+            script(5, "b"),
+            end(7, "a", 3),
+            output(8, "b", text),
+            end(9, "b", 6),
+        ];
+        let home = Home::new();
+        home.write(".codex/sessions/r.jsonl", lines(&records));
+        assert_eq!(
+            home.rows(&["files", "s"], "path outcome"),
+            [format!("a {outcome}"), "b ok".into()]
+        );
+    }
+}

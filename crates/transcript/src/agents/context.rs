@@ -213,7 +213,7 @@ impl<'s, 'a> Context<'s, 'a> {
             input: input.unwrapped(),
             cwd,
             windows_shell,
-            is_itemised: false,
+            is_counted_elsewhere: false,
         }));
     }
 

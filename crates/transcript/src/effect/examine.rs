@@ -59,7 +59,10 @@ impl ToolCall<'_> {
             Call::Changes { changes } => patch::reported_effects(changes, cwd),
             Call::Shell { command, workdir } => {
                 let workdir = workdir.map(|workdir| paths::resolve(workdir, cwd));
-                return self.examine_command(&command, workdir.as_deref().or(cwd), watched);
+                let mut examined =
+                    self.examine_command(&command, workdir.as_deref().or(cwd), watched);
+                examined.effects.retain(|_| !self.is_counted_elsewhere);
+                return examined;
             }
             _ => Vec::new(),
         };
@@ -87,13 +90,15 @@ impl ToolCall<'_> {
     /// Examines the commands in a script, if this is one that runs any.
     fn examine_script(&self, watched: &str) -> Option<Examined> {
         let script = self.input.as_str().filter(|_| self.name == SCRIPT_TOOL)?;
-        if self.is_itemised && (watched.is_empty() || !script.contains(watched)) {
+        if self.is_counted_elsewhere && (watched.is_empty() || !script.contains(watched)) {
             return None;
         }
         let mut examined = shell::examine_tool_script(script, self.cwd.as_deref(), watched)?;
         // Codex records every patch that it applies.
-        examined.effects.retain(|effect| !self.is_itemised && effect.evidence == Evidence::Shell);
-        examined.git.take_if(|_| self.is_itemised);
+        examined
+            .effects
+            .retain(|effect| !self.is_counted_elsewhere && effect.evidence == Evidence::Shell);
+        examined.git.take_if(|_| self.is_counted_elsewhere);
         Some(examined)
     }
 

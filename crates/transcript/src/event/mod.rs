@@ -103,9 +103,10 @@ pub struct ToolCall<'a> {
     /// The agent's usual shell on Windows, if the tool's name does not tell it.
     #[serde(skip)]
     pub(crate) windows_shell: Option<Dialect>,
-    /// For a script, whether each command that it runs is known to be recorded as a call too.
+    /// Whether other calls count the files that this one's commands touch: those of a script's
+    /// commands, or that of a command's script.
     #[serde(skip)]
-    pub(crate) is_itemised: bool,
+    pub(crate) is_counted_elsewhere: bool,
 }
 
 /// The result of a [`ToolCall`].
@@ -235,7 +236,7 @@ impl Event<'_> {
                 input: call.input.into_owned(),
                 cwd: call.cwd,
                 windows_shell: call.windows_shell,
-                is_itemised: call.is_itemised,
+                is_counted_elsewhere: call.is_counted_elsewhere,
             }),
             Body::Result(result) => Body::Result(ToolResult {
                 call_id: owned(result.call_id),

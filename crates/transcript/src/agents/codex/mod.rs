@@ -106,6 +106,7 @@ impl Format for Codex {
         self.history.read(record["type"].str(), &payload, cx);
         cx.inherited |= self.history == History::Imported;
 
+        let began_at = payload["started_at_ms"].as_i64();
         match record["type"].str() {
             "session_meta" => self.read_meta(&payload, cx),
             "" if !self.has_meta => self.read_meta(&record, cx),
@@ -116,7 +117,7 @@ impl Format for Codex {
             _ if payload.is_null() => self.read_item(record, cx),
             _ => {}
         }
-        self.scripts.mark(cx.record_events());
+        self.scripts.mark(cx.record_events(), began_at);
     }
 
     fn finish(&mut self, cx: &mut Context<'_, '_>, cache: &mut SideCache) {

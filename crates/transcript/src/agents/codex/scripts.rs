@@ -6,35 +6,51 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    effect::{call::SCRIPT_TOOL, pending::ITEMISED},
+    effect::{call::SCRIPT_TOOL, pending::ITEMISED, shell},
     event::{Body, Event},
     json::Json,
+    time::Timestamp,
 };
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Scripts {
     /// Whether the file has recorded the end of a command that had no call of its own.
     itemises: bool,
-    /// The last script that began before that was known. Its result is marked in its place.
+    /// The last script with commands that began before that was known. Its result is marked in its
+    /// place.
     unmarked: Option<String>,
+    /// When the last such script answered with no mark. A command can outlast its script, and one
+    /// that had begun by then is already counted from the script's text.
+    counted_until: Option<Timestamp>,
 }
 
 impl Scripts {
-    pub(super) fn mark(&mut self, events: &mut [Event<'_>]) {
+    /// Marks the events of one record. `began_at` is when the call that it ends began, in
+    /// milliseconds.
+    pub(super) fn mark(&mut self, events: &mut [Event<'_>], began_at: Option<i64>) {
         for event in events {
             match &mut event.body {
                 Body::Call(call) if call.name == SCRIPT_TOOL => {
-                    call.is_itemised = self.itemises;
-                    self.unmarked = (!self.itemises).then(|| call.id.to_string());
+                    call.is_counted_elsewhere = self.itemises;
+                    if !self.itemises && shell::runs_commands(call.input.str()) {
+                        self.unmarked = Some(call.id.to_string());
+                    }
                 }
                 // The model's own calls of this tool have a `cmd`.
-                Body::Call(call) if call.name == "exec_command" => {
-                    self.itemises |= !call.input["command"].is_null()
-                }
-                Body::Result(result)
-                    if self.itemises && self.unmarked.as_deref() == Some(&result.call_id) =>
+                Body::Call(call)
+                    if call.name == "exec_command" && !call.input["command"].is_null() =>
                 {
-                    result.details = Json::object([(ITEMISED, Json::Bool(true))]);
+                    self.itemises = true;
+                    let times = began_at.zip(self.counted_until);
+                    call.is_counted_elsewhere =
+                        times.is_some_and(|(began, until)| began <= until.millis());
+                }
+                Body::Result(result) if self.unmarked.as_deref() == Some(&result.call_id) => {
+                    if self.itemises {
+                        result.details = Json::object([(ITEMISED, Json::Bool(true))]);
+                    } else {
+                        self.counted_until = event.timestamp;
+                    }
                 }
                 _ => {}
             }

@@ -13,6 +13,7 @@ mod script;
 mod state;
 mod variables;
 
+pub(crate) use self::script::javascript::runs_commands;
 use self::state::{Language, Shell, Word};
 use super::Examined;
 use crate::dialect::Dialect;
@@ -42,7 +43,7 @@ pub(crate) fn examine_tool_script(
     cwd: Option<&str>,
     watched: &str,
 ) -> Option<Examined> {
-    script::javascript::runs_commands(script).then(|| {
+    runs_commands(script).then(|| {
         let mut shell = Shell::new(cwd, script.len(), watched, read);
         script::javascript::read_tool_calls(&mut shell, script);
         shell.finish()
