@@ -290,3 +290,29 @@ fn a_codex_command_that_outlasts_its_script_counts_once() {
         );
     }
 }
+
+#[test]
+fn a_patch_that_codex_turns_down_in_a_script_is_a_failed_write() {
+    let source = r#"
+        const update = file => `*** Begin Patch\n*** Update File: ${file}\n@@\n-x\n+y\n*** End Patch`;
+        await tools.apply_patch(update("a"));
+        const patch = "*** Begin Patch\n*** Delete File: b\n*** End Patch";
+        text(await tools.apply_patch(patch));"#;
+    let changes = json!({"/app/a": {"type": "update", "unified_diff": "@@\n-x\n+y\n"}});
+    let error = "Script failed\nOutput:\nScript error:\napply_patch verification failed: no b";
+    let home = home_with(&[
+        (
+            "response_item",
+            json!({"type": "custom_tool_call", "call_id": "1", "name": "exec", "input": source}),
+        ),
+        completed(json!({"type": "FileChange", "id": "exec-1", "changes": changes})),
+        (
+            "response_item",
+            json!({"type": "custom_tool_call_output", "call_id": "1", "output": error}),
+        ),
+    ]);
+    assert_eq!(
+        home.rows(&["files", "s", "--failed"], "resolved_path action outcome"),
+        ["/app/a edit ok", "/app/b delete failed"]
+    );
+}

@@ -4,6 +4,7 @@
 mod calls;
 mod imports;
 mod output;
+mod patches;
 mod prompts;
 mod scripts;
 pub mod titles;
@@ -15,7 +16,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use self::{calls::Calls, imports::History, prompts::Prompts};
+use self::{calls::Calls, imports::History, patches::Patches, prompts::Prompts};
 use super::{
     blocks::text_of,
     context::Context,
@@ -58,6 +59,7 @@ pub(crate) struct Codex {
     /// Whether the thread is a fork or a sub-agent's, and so may open with a replay of another.
     is_derived: bool,
     scripts: scripts::Scripts,
+    patches: Patches,
     /// The first ordinal of the thread's own work, if its header says.
     own_from: Option<i64>,
     /// Whether the current turn began before the thread did, if their ids tell.
@@ -118,6 +120,7 @@ impl Format for Codex {
             _ => {}
         }
         self.scripts.mark(cx.record_events(), began_at);
+        self.patches.follow(cx);
     }
 
     fn finish(&mut self, cx: &mut Context<'_, '_>, cache: &mut SideCache) {

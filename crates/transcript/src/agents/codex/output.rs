@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::patches;
 use crate::{agents::blocks::text_of, event::CallStatus, json::Json};
 
 pub(super) struct Output<'a> {
@@ -30,13 +31,9 @@ impl<'a> Output<'a> {
             return plain(by_code(code), wrapper.take_text("output").into_owned().into());
         }
         let first_line = text.lines().next().unwrap_or_default();
-        let refusals = [
-            "apply_patch verification failed",
-            "patch rejected",
-            "exec command rejected",
-            "unsupported ",
-        ];
-        if refusals.iter().any(|refusal| first_line.starts_with(refusal))
+        let mut refusals =
+            patches::REFUSALS.into_iter().chain(["exec command rejected", "unsupported "]);
+        if refusals.any(|refusal| first_line.starts_with(refusal))
             || first_line.ends_with("rejected by user")
         {
             return plain(CallStatus::Refused, text);

@@ -13,7 +13,7 @@ mod script;
 mod state;
 mod variables;
 
-pub(crate) use self::script::javascript::runs_commands;
+pub(crate) use self::script::javascript::{applies_patches, runs_commands};
 use self::state::{Language, Shell, Word};
 use super::Examined;
 use crate::dialect::Dialect;
@@ -48,6 +48,13 @@ pub(crate) fn examine_tool_script(
         script::javascript::read_tool_calls(&mut shell, script);
         shell.finish()
     })
+}
+
+/// The patches that such JavaScript gives to Codex as literal text, in order.
+pub(crate) fn patches_in_tool_script(script: &str) -> Vec<String> {
+    let mut shell = Shell::new(None, script.len(), "", read);
+    script::javascript::read_patch_calls(&mut shell, script);
+    shell.patches
 }
 
 fn read(shell: &mut Shell<'_>, language: Language, text: &str, arguments: &[&str]) {

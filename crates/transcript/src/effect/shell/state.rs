@@ -75,6 +75,8 @@ pub(super) struct Shell<'w> {
     runs_other: bool,
     pub(super) is_past_bounds: bool,
     pub(super) git: Option<GitUse>,
+    /// The patches that a script gave to Codex's tool.
+    pub(super) patches: Vec<String>,
 }
 
 impl<'w> Shell<'w> {
@@ -97,6 +99,7 @@ impl<'w> Shell<'w> {
             runs_other: false,
             is_past_bounds: false,
             git: None,
+            patches: Vec::new(),
         }
     }
 

@@ -44,3 +44,14 @@ pub(crate) fn read_tool_calls(shell: &mut Shell<'_>, script: &str) {
     grammar()
         .parse(shell, script, |shell, code| evaluate::run(shell, code, tools::call, Vec::new()));
 }
+
+/// Whether a script for Codex may apply a patch.
+pub(crate) fn applies_patches(script: &str) -> bool {
+    script.contains(tools::PATCH_TOOL)
+}
+
+pub(crate) fn read_patch_calls(shell: &mut Shell<'_>, script: &str) {
+    grammar().parse(shell, script, |shell, code| {
+        evaluate::run(shell, code, tools::collect_patch, Vec::new())
+    });
+}

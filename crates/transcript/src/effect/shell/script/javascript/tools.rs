@@ -9,6 +9,7 @@ use crate::{
 };
 
 pub(super) const SHELL_TOOLS: [&str; 2] = ["tools.exec_command", "tools.shell_command"];
+pub(super) const PATCH_TOOL: &str = "tools.apply_patch";
 
 pub(super) fn call<'c>(shell: &mut Shell<'_>, call: &Invocation<'_, 'c>) -> Option<Value<'c>> {
     let tool = call.name.strip_prefix("tools.")?;
@@ -31,5 +32,15 @@ pub(super) fn call<'c>(shell: &mut Shell<'_>, call: &Invocation<'_, 'c>) -> Opti
         field("workdir").into_iter().for_each(|folder| shell.change_directory(folder.text()));
         (shell.read)(shell, language, script, &[]);
     });
+    None
+}
+
+pub(super) fn collect_patch<'c>(
+    shell: &mut Shell<'_>,
+    call: &Invocation<'_, 'c>,
+) -> Option<Value<'c>> {
+    let patch = call.arguments.first().filter(|_| call.name == PATCH_TOOL)?.text()?;
+    shell.spend(patch.len())?;
+    shell.patches.push(patch.to_owned());
     None
 }
