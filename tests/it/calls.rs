@@ -316,3 +316,30 @@ fn a_patch_that_codex_turns_down_in_a_script_is_a_failed_write() {
         ["/app/a edit ok", "/app/b delete failed"]
     );
 }
+
+#[test]
+fn a_pi_script_that_only_asks_sidx_is_an_echo() {
+    let mut records = vec![json!({"type": "session", "id": "s", "cwd": "/app"})];
+    let removal =
+        json!([{"name": "bash", "arguments": {"command": "rm sidx.log"}, "status": "ok"}]);
+    for (output, code, nested) in [
+        ("word by MCP", "text(await tools.mcp__sidx__search({q: 'word'}))", json!([])),
+        ("word by shell", "text(await tools.bash({command: 'sidx search word'}))", json!([])),
+        (
+            "word mixed",
+            "await tools.mcp__sidx__list({}); await tools.bash({command: 'rm sidx.log'})",
+            removal,
+        ),
+    ] {
+        let call = json!({"type": "toolCall", "id": output, "name": "codemode", "arguments": {"code": code}});
+        let messages = [
+            json!({"role": "assistant", "content": [call]}),
+            json!({"role": "toolResult", "toolCallId": output, "content": output, "nestedCalls": {"calls": nested}}),
+        ];
+        records.extend(messages.map(|message| json!({"type": "message", "message": message})));
+    }
+    let home = Home::new();
+    home.write(".pi/agent/sessions/p/s.jsonl", lines(&records));
+    assert_eq!(home.rows(&["search", "--hits", "word"], "snippet"), ["word mixed"]);
+    assert_eq!(home.rows(&["files", "s"], "path outcome"), ["sidx.log ok"]);
+}

@@ -48,6 +48,9 @@ pub enum CommandLine<'c> {
 /// Codex's tool whose input is JavaScript that calls its other tools.
 pub(crate) const SCRIPT_TOOL: &str = "exec";
 
+/// pi's like tool, which takes the JavaScript as `code`.
+pub(crate) const PI_SCRIPT_TOOL: &str = "codemode";
+
 /// What a tool is for, going by its name alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Tool {

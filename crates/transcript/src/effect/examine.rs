@@ -2,7 +2,7 @@
 
 use super::{
     Action, Change, Effect, Evidence, Examined,
-    call::{Call, CommandLine, SCRIPT_TOOL},
+    call::{Call, CommandLine, PI_SCRIPT_TOOL, SCRIPT_TOOL},
     hunk::Hunk,
     patch::{self, structured_hunks},
     shell,
@@ -75,7 +75,7 @@ impl ToolCall<'_> {
         Examined {
             effects,
             runs_only_watched: name_parts.any(|part| part == watched)
-                || (self.name == "exec" && calls_only(watched, self.input.str())),
+                || self.script().is_some_and(|script| calls_only(watched, script)),
             is_past_bounds: then.is_past_bounds,
             git: then.git.or_else(|| {
                 // The tools of GitHub's and GitLab's MCP servers.
@@ -87,18 +87,27 @@ impl ToolCall<'_> {
         }
     }
 
+    /// The JavaScript that calls other tools, if the input is that.
+    fn script(&self) -> Option<&str> {
+        match &*self.name {
+            SCRIPT_TOOL => self.input.as_str(),
+            PI_SCRIPT_TOOL => self.input["code"].as_str(),
+            _ => None,
+        }
+    }
+
     /// Examines the commands in a script, if this is one that runs any.
     fn examine_script(&self, watched: &str) -> Option<Examined> {
-        let script = self.input.as_str().filter(|_| self.name == SCRIPT_TOOL)?;
-        if self.is_counted_elsewhere && (watched.is_empty() || !script.contains(watched)) {
+        let script = self.script()?;
+        // pi lists a script's calls in its result.
+        let is_itemised = self.is_counted_elsewhere || self.name == PI_SCRIPT_TOOL;
+        if is_itemised && (watched.is_empty() || !script.contains(watched)) {
             return None;
         }
         let mut examined = shell::examine_tool_script(script, self.cwd.as_deref(), watched)?;
         // Codex records every patch that it applies.
-        examined
-            .effects
-            .retain(|effect| !self.is_counted_elsewhere && effect.evidence == Evidence::Shell);
-        examined.git.take_if(|_| self.is_counted_elsewhere);
+        examined.effects.retain(|effect| !is_itemised && effect.evidence == Evidence::Shell);
+        examined.git.take_if(|_| is_itemised);
         Some(examined)
     }
 
@@ -123,7 +132,7 @@ impl ToolCall<'_> {
     }
 }
 
-/// Whether a script of Codex's calls tools of this MCP server, and no others.
+/// Whether a script calls tools of this MCP server, and no others.
 fn calls_only(server: &str, script: &str) -> bool {
     let (mut tools, prefix) =
         (script.split("tools.").skip(1).peekable(), format!("mcp__{server}__"));

@@ -37,7 +37,7 @@ pub(crate) fn examine_words(words: &[&str], cwd: Option<&str>, watched: &str) ->
     shell.finish()
 }
 
-/// Examines JavaScript that calls Codex's tools, unless none of those runs a command.
+/// Examines JavaScript that calls an agent's tools, unless none of those runs a command.
 pub(crate) fn examine_tool_script(
     script: &str,
     cwd: Option<&str>,

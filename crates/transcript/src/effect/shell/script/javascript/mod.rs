@@ -35,7 +35,7 @@ pub(crate) fn read(shell: &mut Shell<'_>, script: &str, arguments: &[&str]) {
     }
 }
 
-/// Whether a script for Codex may call a tool that runs a command.
+/// Whether a script for Codex or pi may call a tool that runs a command.
 pub(crate) fn runs_commands(script: &str) -> bool {
     tools::SHELL_TOOLS.iter().any(|tool| script.contains(tool))
 }

@@ -1,4 +1,4 @@
-//! The calls that a script of Codex's makes to its tools. It has no other way to a file.
+//! The calls that a script of Codex's or pi's makes to its tools. It has no other way to a file.
 
 use crate::{
     dialect::Clues,
@@ -8,7 +8,8 @@ use crate::{
     },
 };
 
-pub(super) const SHELL_TOOLS: [&str; 2] = ["tools.exec_command", "tools.shell_command"];
+pub(super) const SHELL_TOOLS: [&str; 3] =
+    ["tools.bash", "tools.exec_command", "tools.shell_command"];
 pub(super) const PATCH_TOOL: &str = "tools.apply_patch";
 
 pub(super) fn call<'c>(shell: &mut Shell<'_>, call: &Invocation<'_, 'c>) -> Option<Value<'c>> {
