@@ -51,6 +51,17 @@ fn claude_code() {
 }
 
 #[test]
+fn claude_codes_editor_attaches_terminals_and_tabs() {
+    let session = Claude::new("s")
+        .prompt("<terminal name=\"zsh\">chaff</terminal> Why did it stop?")
+        .prompt("<browser_instruction>chaff</browser_instruction> Read it <browser tabGroupId=\"1\" tabId=\"2\">chaff</browser>")
+        .prompt("<terminal>mine</terminal>");
+    let home = Home::new();
+    home.save(&session);
+    check(&home, &["Why did it stop?", "Read it", "<terminal>mine</terminal>"], 0);
+}
+
+#[test]
 fn another_agents_message_that_starts_a_session_is_its_task() {
     let from_lead =
         |text| format!("<teammate-message teammate_id=\"lead\">{text}</teammate-message>");

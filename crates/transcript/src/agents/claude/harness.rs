@@ -38,8 +38,9 @@ pub(super) const HARNESS: Harness = Harness {
             "local-command-stdout", "remote-review", "task-notification",
         ]),
         (Role::Context, &[
-            "bash-exit-code", "command-contents", "command-message", "ide_diagnostics",
-            "ide_opened_file", "ide_selection", "local-command-caveat", "skill-format", "tick",
+            "bash-exit-code", "browser tabGroupId=", "browser_instruction", "command-contents",
+            "command-message", "ide_diagnostics", "ide_opened_file", "ide_selection",
+            "local-command-caveat", "skill-format", "terminal name=", "tick",
             "untrusted-widget-state", "user-prompt-submit-hook",
         ]),
     ],
