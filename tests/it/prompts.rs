@@ -122,6 +122,45 @@ fn codex_and_its_apps() {
 }
 
 #[test]
+fn codex_wraps_what_is_spoken_answered_or_delegated() {
+    let spoken = "<realtime_delegation>\n<input>Is a &lt; b?</input>\n<transcript_delta>chaff</transcript_delta>\n</realtime_delegation>";
+    let answer = r#"<send_user_message_question_reply>[{"question": "chaff", "answer": "teal"}]</send_user_message_question_reply>"#;
+    let records = [
+        codex_item(spoken),
+        codex_event(spoken),
+        codex_event(answer),
+        codex_event(
+            "<realtime_delegation><source>transcript_tail_flush</source><input>chaff</input></realtime_delegation>",
+        ),
+        codex_event(
+            "<codex_delegation><source_thread_id>chaff</source_thread_id><input>report</input></codex_delegation>",
+        ),
+        codex_event("<agent_message_board_notification>report</agent_message_board_notification>"),
+        codex_event("<user_verification_notice>chaff</user_verification_notice>"),
+    ];
+    let home = Home::new();
+    home.write(".codex/sessions/r.jsonl", codex(json!({"id": "s"}), &records));
+    check(&home, &["Is a < b?"], 2);
+    assert_eq!(home.rows(&["search", "teal"], "kind snippet"), ["prompt teal"]);
+}
+
+#[test]
+fn a_codex_goal_that_the_person_edits_is_one_prompt() {
+    let edit = |objective: &str, turn: Option<&str>| {
+        let update = json!({"type": "thread_goal_updated", "turnId": turn, "goal": {"objective": objective}});
+        let reminder = format!(
+            "<codex_internal_context source=\"goal\">The active thread goal objective was edited by the user. chaff\n<untrusted_objective>\n{objective}\n</untrusted_objective></codex_internal_context>"
+        );
+        [("event_msg", update), codex_item(&reminder)]
+    };
+    let records =
+        [&[codex_event("Begin")][..], &edit("Be fast", None), &edit("Be small", Some("t1"))];
+    let home = Home::new();
+    home.write(".codex/sessions/r.jsonl", codex(json!({"id": "s"}), &records.concat()));
+    check(&home, &["Begin", "Be fast", "Be small"], 0);
+}
+
+#[test]
 fn a_codex_thread_may_have_only_the_reminder_of_its_goal() {
     let reminder = codex_item(
         "<goal_context>chaff\n<objective>\nKeep p99 &lt; 5 ms\n</objective></goal_context>",

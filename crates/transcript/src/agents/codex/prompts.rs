@@ -17,10 +17,14 @@ use crate::{
 #[rustfmt::skip]
 pub(super) const HARNESS: Harness = Harness {
     elements: &[
-        (Role::Output, &["heartbeat", "hook_prompt", "subagent_notification", "user_action"]),
+        (Role::Output, &[
+            "agent_message_board_notification", "heartbeat", "hook_prompt",
+            "subagent_notification", "user_action",
+        ]),
         (Role::Context, &[
             "codex_internal_context", "environment_context", "goal_context",
             "in-app-browser-context", "recommended_plugins", "turn_aborted", "user_instructions",
+            "user_verification_notice",
         ]),
     ],
     request_in,
@@ -46,6 +50,8 @@ pub(super) struct Prompts {
     unrepeated: String,
     /// The objective of the thread's goal.
     goal: String,
+    /// Whether that was given as a prompt.
+    is_goal_a_prompt: bool,
 }
 
 impl Prompts {
@@ -58,7 +64,7 @@ impl Prompts {
             blocks.retain(|block| !is_injected(block["text"].str()));
             let text = text_of(Json::Array(blocks), "\n");
             self.unrepeated.push_str(&text);
-            cx.user(text);
+            emit(text, cx);
         }
     }
 
@@ -74,20 +80,33 @@ impl Prompts {
             let result = inner("user_shell_command", "result").unwrap_or_default();
             cx.shell_line(command, result.split_once("Output:").map_or("", |(_, output)| output));
         }
+        let reminder = ["codex_internal_context", "goal_context"]
+            .into_iter()
+            .find_map(|name| Some(Element::leading(text, name)?.content));
+        if let Some(reminder) = reminder {
+            self.read_reminder(reminder, cx);
+        }
+    }
+
+    fn read_reminder(&mut self, reminder: &str, cx: &mut Context<'_, '_>) {
+        let is_edit =
+            reminder.starts_with("The active thread goal objective was edited by the user");
+        let objective = ["objective", "untrusted_objective"]
+            .into_iter()
+            .find_map(|name| Element::find(reminder, name));
         // Later on, the goal that Codex is reminded of may be one that it set itself.
-        if !cx.has_begun()
-            && let Some(objective) =
-                inner("codex_internal_context", "objective").or(inner("goal_context", "objective"))
-        {
-            let objective = objective.replace("&lt;", "<").replace("&gt;", ">");
-            self.set_goal(&objective.replace("&amp;", "&"), cx);
+        if let Some(objective) = objective.filter(|_| is_edit || !cx.has_begun()) {
+            if !self.is_goal_a_prompt {
+                self.goal.clear();
+            }
+            self.set_goal(&unescaped(objective.content), cx);
         }
     }
 
     pub(super) fn read_event<'a>(&mut self, text: Cow<'a, str>, cx: &mut Context<'_, 'a>) {
         self.has_events = true;
         if !mem::take(&mut self.unrepeated).contains(text.trim()) {
-            cx.user(text);
+            emit(text, cx);
         }
     }
 
@@ -97,8 +116,9 @@ impl Prompts {
         // Only the agent's own updates belong to a turn.
         if update["turnId"].is_null() || !cx.has_begun() {
             self.set_goal(objective, cx);
-        } else {
+        } else if self.goal != objective {
             objective.clone_into(&mut self.goal);
+            self.is_goal_a_prompt = false;
         }
     }
 
@@ -106,7 +126,7 @@ impl Prompts {
         if self.goal != objective {
             objective.clone_into(&mut self.goal);
             objective.clone_into(&mut self.unrepeated);
-            self.has_events = true;
+            (self.has_events, self.is_goal_a_prompt) = (true, true);
             cx.user(objective.to_owned().into());
         }
     }
@@ -115,6 +135,33 @@ impl Prompts {
     pub(super) fn end(&mut self) {
         self.unrepeated.clear();
     }
+}
+
+/// Emits a message, as coming from whomever its wrapping names.
+fn emit<'a>(text: Cow<'a, str>, cx: &mut Context<'_, 'a>) {
+    let request = request_in(&text);
+    let input = |outer: &Element<'_>| {
+        Element::find(outer.content, "input").map(|it| unescaped(it.content)).unwrap_or_default()
+    };
+    if let Some(reply) = Element::leading(&request, "send_user_message_question_reply")
+        && let Some(answers) = Json::parse(reply.content)
+    {
+        let answers: Vec<_> = answers.items().iter().map(|it| it["answer"].str()).collect();
+        cx.message(UserMessage { queued: true, ..UserMessage::new(answers.join("\n")) });
+    } else if let Some(spoken) = Element::leading(&request, "realtime_delegation") {
+        // Codex writes the input itself when it hands over the end of a voice conversation.
+        let meta = Element::find(spoken.content, "source")
+            .is_some_and(|it| it.content == "transcript_tail_flush");
+        cx.message(UserMessage { meta, ..UserMessage::new(input(&spoken)) });
+    } else if let Some(task) = Element::leading(&request, "codex_delegation") {
+        cx.relayed(UserMessage::new(input(&task)));
+    } else {
+        cx.user(text);
+    }
+}
+
+fn unescaped(text: &str) -> String {
+    text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 }
 
 /// Reads a message between agents, which opens with lines that say what it is.
