@@ -209,6 +209,9 @@ fn pi() {
 
 #[test]
 fn gemini_cli() {
+    let hint = |banner: &str, words: &str| {
+        format!("{banner}:\n<user_input>\n{words}\n</user_input>\nInternal instruction: chaff")
+    };
     let messages = [
         json!({"content": "<session_context>chaff</session_context>"}),
         json!({"content": "Here is the user's editor context as a JSON object. chaff"}),
@@ -217,6 +220,10 @@ fn gemini_cli() {
         json!({"content": "Please continue.", "displayContent": "/tidy docs"}),
         json!({"content": "System: Potential loop detected. chaff", "displayContent": "/tidy docs"}),
         json!({"content": [{"functionResponse": {}}, {"text": "report"}]}),
+        json!({"content": "[System: You successfully executed a tool but returned chaff]"}),
+        json!({"content": [{"text": hint("User steering update", "Use teal")}, {"functionResponse": {}}]}),
+        json!({"content": [{"text": hint("User steering update", "Now stop")}]}),
+        json!({"content": [{"text": hint("User hints", "- teal") + "\n\nCount them"}]}),
         json!({"content": "I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:\n```\nreport\n```"}),
         json!({"content": [{"text": "Please continue."}, {"text": "<hook_context>chaff</hook_context>"}]}),
     ];
@@ -227,7 +234,12 @@ fn gemini_cli() {
     }
     let home = Home::new();
     home.write(".gemini/tmp/p/chats/session-1.jsonl", lines(&records));
-    check(&home, &["Trim @a.md", "/tidy docs", "!ls", "Please continue."], 2);
+    check(
+        &home,
+        &["Trim @a.md", "/tidy docs", "Now stop", "Count them", "!ls", "Please continue."],
+        2,
+    );
+    assert_eq!(home.rows(&["search", "--hits", "teal"], "kind"), ["prompt"; 2]);
 }
 
 #[test]

@@ -15,13 +15,13 @@ use super::{
     blocks,
     context::Context,
     format::Format,
-    harness::{Harness, Role},
+    harness::{Element, Harness, Role},
     place::Placement,
     profile::{FolderHint, Outputs, Profile, Storage, Worktrees, home_folder, name_above},
 };
 use crate::{
     disk::folder_name,
-    event::{Body, CallStatus},
+    event::{Body, CallStatus, UserMessage},
     json::Json,
     side::{self, SideCache},
     time::Timestamp,
@@ -229,10 +229,15 @@ fn read_user<'a>(mut message: Json<'a>, cx: &mut Context<'_, 'a>) {
         "System: Please continue.",
         "System: Potential loop detected",
         "[System: You previously",
+        "[System: You successfully executed a tool",
     ];
     let answers_calls =
         message["content"].items().iter().any(|part| !part["functionResponse"].is_null());
-    let sent = blocks::text_of(message.take("content"), "\n");
+    let mut parts = message.take("content").into_items();
+    let hints: Vec<_> = parts.iter_mut().filter_map(take_hint).collect();
+    let sent = blocks::text_of(Json::Array(parts), "\n");
+    // A hint that comes too late for its turn is sent alone, and starts the next.
+    let queued = answers_calls || !sent.is_empty();
     // This is what was typed, where the model was sent something else. A message that only urges
     // the model on repeats that of the prompt before it.
     let shown = blocks::text_of(message.take("displayContent"), "\n");
@@ -249,8 +254,25 @@ fn read_user<'a>(mut message: Json<'a>, cx: &mut Context<'_, 'a>) {
     } else if answers_calls {
         cx.notice(sent);
     } else {
-        cx.user(if shown.is_empty() { sent } else { shown });
+        cx.user(if shown.is_empty() || !hints.is_empty() { sent } else { shown });
     }
+    for hint in hints {
+        cx.message(UserMessage { queued, ..UserMessage::new(hint) });
+    }
+}
+
+/// Takes what the user typed during a turn from the start of `part`, and drops its wrapping.
+fn take_hint(part: &mut Json<'_>) -> Option<String> {
+    let text = part.as_str().unwrap_or(part["text"].str());
+    let wrapped = ["User steering update:", "User hints:"]
+        .into_iter()
+        .find_map(|banner| text.strip_prefix(banner))?;
+    let Element { content, rest, .. } = Element::leading(wrapped, "user_input")?;
+    let instruction = rest.trim_start().strip_prefix("Internal instruction:")?;
+    let rest = instruction.split_once('\n').map_or("", |(_, rest)| rest.trim_start());
+    let hint = content.to_owned();
+    *part = Json::Text(rest.to_owned().into());
+    Some(hint)
 }
 
 fn read_call<'a>(mut call: Json<'a>, project: &str, cx: &mut Context<'_, 'a>) {
