@@ -3,12 +3,14 @@
 use std::{
     fs,
     io::{BufRead, BufReader},
+    ops::Bound,
     process::Stdio,
     thread,
     time::Instant,
 };
 
 use fastrand::Rng;
+use redb::{StorageBackend, backends::FileBackend};
 use serde_json::Value;
 
 use crate::{
@@ -62,6 +64,25 @@ fn a_query_never_waits_for_a_writer_and_a_build_says_that_it_does() {
     lock.unlock().unwrap();
     assert!(build.wait().unwrap().success());
     assert_eq!(home.json(&["search", "compiling"])["coverage"]["indexed"], 1);
+}
+
+#[test]
+fn a_query_scans_while_a_stopped_writer_holds_the_header() {
+    let home = Home::new();
+    home.save(&Claude::new("s").prompt("zebra"));
+    home.json(&["build"]);
+    let file = fs::File::options().read(true).write(true).open(home.index_file()).unwrap();
+    let writer = FileBackend::new(file);
+    writer.lock_range(Bound::Included(0), Bound::Included(0)).unwrap();
+    for query in [&["search", "zebra"][..], &["search", "zebra", "--no-refresh"]] {
+        let answer = home.json(query);
+        assert_eq!(answer["results"][0]["session_id"], "s");
+        assert_eq!(answer["coverage"]["scanned"], 1);
+        assert!(answer["coverage"]["degraded"].to_string().contains("stopped or slow"), "{answer}");
+    }
+    writer.close().unwrap();
+    let coverage = home.json(&["search", "zebra"])["coverage"].take();
+    assert!(coverage["indexed"] == 1 && coverage["degraded"].is_null(), "{coverage}");
 }
 
 #[test]

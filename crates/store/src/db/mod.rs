@@ -2,6 +2,7 @@
 //!
 //! Any number of processes read, each from a [`StoreSnapshot`]. One at a time writes, under a [`Lock`].
 
+mod impatient;
 mod manifest;
 mod memo;
 pub(crate) mod snapshot;
@@ -44,7 +45,8 @@ impl Store {
         &self.file
     }
 
-    /// The index as it is now, or `None` if there is none. This never waits for a writer.
+    /// The index as it is now, or `None` if there is none. This fails rather than wait long for a
+    /// writer.
     pub fn snapshot(&self) -> StoreResult<Option<StoreSnapshot>> {
         match StoreSnapshot::open(&self.file) {
             // A killed writer leaves a file that only opening it for writing repairs.

@@ -7,6 +7,7 @@ use redb::{
 use rkyv::util::AlignedVec;
 
 use super::{
+    impatient::ImpatientFile,
     manifest::Manifest,
     tables::{MANIFEST, PAGE_BYTES, PAGES, page_key, redb_builder},
 };
@@ -31,14 +32,12 @@ pub struct StoreSnapshot {
 impl StoreSnapshot {
     pub(super) fn open(path: &Path) -> StoreResult<Option<Self>> {
         catching(|| {
-            let database =
-                match redb_builder(CACHE_BYTES).open_read_only(path).map_err(StoreError::from_redb)
-                {
-                    Err(StoreError::Io(error)) if error.kind() == io::ErrorKind::NotFound => {
-                        return Ok(None);
-                    }
-                    other => other?,
-                };
+            let database = match open_database(path) {
+                Err(StoreError::Io(error)) if error.kind() == io::ErrorKind::NotFound => {
+                    return Ok(None);
+                }
+                other => other?,
+            };
             let transaction = database.begin_read().map_err(StoreError::from_redb)?;
             let manifest = match transaction.open_table(MANIFEST) {
                 Err(TableError::TableDoesNotExist(_)) => {
@@ -108,11 +107,15 @@ impl Pages for StoreSnapshot {
     }
 }
 
+fn open_database(path: &Path) -> StoreResult<ReadOnlyDatabase> {
+    let file = ImpatientFile::open(path).map_err(StoreError::from_redb)?;
+    redb_builder(CACHE_BYTES).open_read_only_with_backend(file).map_err(StoreError::from_redb)
+}
+
 /// Whether the file is a database that some release of sidx wrote.
 pub(super) fn has_our_tables(path: &Path) -> bool {
     let check = || {
-        let database =
-            redb_builder(CACHE_BYTES).open_read_only(path).map_err(StoreError::from_redb)?;
+        let database = open_database(path)?;
         let transaction = database.begin_read().map_err(StoreError::from_redb)?;
         Ok(transaction
             .list_tables()
