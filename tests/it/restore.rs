@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     archive::{contents, with_side_files},
-    fixture::{CLAUDE, Claude, Home, SAMPLES, codex, files_in},
+    fixture::{CLAUDE, Claude, Home, SAMPLES, codex, files_in, lines},
 };
 
 #[test]
@@ -46,6 +46,25 @@ fn every_version_comes_back_and_a_cut_file_is_made_whole() {
         (vec![new.text(), old.text()], 1)
     );
     assert_eq!(home.rows(&["archive", "list"], "session_id only_copy"), ["s false"]);
+}
+
+#[test]
+fn a_restored_gemini_session_must_be_resumed_at_once() {
+    let home = Home::new();
+    let records = [
+        json!({"sessionId": "g", "projectHash": "p"}),
+        json!({"id": "m", "type": "user", "content": "hello"}),
+    ];
+    let files = [
+        home.write(".gemini/tmp/p/chats/session-1.jsonl", lines(&records)),
+        home.save(&Claude::new("s").prompt("hello")),
+    ];
+    home.json(&["archive"]);
+    files.iter().for_each(|file| fs::remove_file(file).unwrap());
+    let urges =
+        |id| home.run(&["archive", "restore", id]).stderr.contains(&format!("resume {id} now"));
+    // The second time, nothing is left to restore.
+    assert_eq!(["s", "g", "g"].map(urges), [false, true, false]);
 }
 
 #[test]

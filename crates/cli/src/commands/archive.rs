@@ -133,5 +133,13 @@ fn restore(app: &App, id: Option<&str>) -> Result<Found> {
     if sessions.is_empty() {
         output::note("nothing to restore: the agents still have every such session");
     }
+    for Restored { session_id, session_key, restored, .. } in &sessions {
+        let agent = session_key.agent();
+        if agent.deletes_restored_sessions() && !restored.is_empty() {
+            output::note(&format!(
+                "resume {session_id} now: {agent} deletes old sessions whenever it starts another"
+            ));
+        }
+    }
     conclude(sessions.iter().flat_map(|session| &session.problems), "not restored whole")
 }

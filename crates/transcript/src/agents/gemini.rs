@@ -41,6 +41,7 @@ pub(super) const PROFILE: Profile = Profile {
         elements: &[(Role::Context, &["hook_context", "session_context", "system_note"])],
         request_in: blocks::before_referenced_files,
     },
+    expires_by_content: true,
     worktrees: Some(Worktrees::Inside(".gemini/worktrees")),
     folder_hint: |path| name_above(path, "chats", 1).map(FolderHint::Sha256),
     ..Profile::new(

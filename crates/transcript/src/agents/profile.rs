@@ -16,6 +16,8 @@ pub(crate) struct Profile {
     pub(crate) resume: [&'static str; 2],
     /// Whether a transcript's path may stand for the id, which it looks up only in its own folders.
     pub(crate) resumes_files: bool,
+    /// Whether it deletes old sessions by a time inside them, which restoring does not renew.
+    pub(crate) expires_by_content: bool,
     /// What the user must do first, if it has archived the session with this id and transcript.
     pub(crate) unshelve: fn(&str, &Path) -> Option<String>,
     /// Where a transcript goes, from the first of its folders.
@@ -91,6 +93,7 @@ impl Profile {
             homes,
             resume,
             resumes_files: false,
+            expires_by_content: false,
             unshelve: |_, _| None,
             place,
             outputs: None,

@@ -22,6 +22,12 @@ impl Agent {
         self.profile().resume
     }
 
+    /// Whether it deletes an old session that was restored, unless that is resumed before any other
+    /// starts.
+    pub fn deletes_restored_sessions(self) -> bool {
+        self.profile().expires_by_content
+    }
+
     /// How to name the session with this id and transcript to the agent.
     pub fn resume_target<'a>(self, id: &'a str, transcript: &'a Path) -> Result<&'a str, Shelved> {
         let profile = self.profile();
