@@ -219,6 +219,38 @@ fn spilled_output_is_read_only_from_the_sessions_own_folder() {
 }
 
 #[test]
+fn qwens_saved_output_is_read_only_from_its_own_project() {
+    // The SHA-256 of `/app`, and of `word whole`.
+    const PROJECT: &str = "f53b52ad6d21cceb72dfa78fb67614fe14f110c58e68412b01508d6a485501c3";
+    const DIGEST: &str = "98e6bea8e5c16954b91cfca545cc31adb1af847053e25ee72c8afb7473abef32";
+    let stub = format!("<persisted-output>\nFull output saved to: PATH\nsha256: {DIGEST}");
+    let cut = "Tool output was too large.\nThe full output has been saved to: PATH\n";
+    let home = Home::new();
+    let records = [
+        (&*stub, format!("{PROJECT}/tool-results/1.txt"), "word whole"),
+        (&*stub, format!("{PROJECT}/tool-results/2.txt"), "word overwritten"),
+        (cut, format!("{PROJECT}/shell.output"), "word uncut"),
+        (cut, format!("{DIGEST}/shell.output"), "word of another project"),
+    ]
+    .map(|(notice, file, output)| {
+        let path = home.write(&format!(".qwen/tmp/{file}"), output);
+        let notice = notice.replace("PATH", path.to_str().unwrap());
+        let response = json!({"functionResponse": {"id": file, "response": {"output": notice}}});
+        ("tool_result", json!({"message": {"parts": [response]}}))
+    });
+    home.write(".qwen/projects/p/chats/s.jsonl", crate::prompts::qwen(records));
+    let found = || {
+        let mut snippets = home.rows(&["search", "--hits", "word"], "snippet");
+        snippets.sort();
+        snippets
+    };
+    assert_eq!(found(), ["word uncut", "word whole"]);
+    home.json(&["archive"]);
+    std::fs::remove_dir_all(home.path(".qwen")).unwrap();
+    assert_eq!(found(), ["word uncut", "word whole"]);
+}
+
+#[test]
 fn a_codex_patch_counts_once_in_any_wrapper() {
     let patch = |body: &str| format!("*** Begin Patch\n{body}\n*** End Patch");
     let add = |name: &str| patch(&format!("*** Add File: {name}\n+x"));

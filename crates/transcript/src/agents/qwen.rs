@@ -6,6 +6,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::{
     blocks,
@@ -20,6 +21,7 @@ use crate::{
     disk::{self, folder_name},
     event::{Body, CallStatus, ToolResult, UserMessage},
     json::Json,
+    side,
     time::Timestamp,
 };
 
@@ -184,6 +186,7 @@ fn read_part<'a>(mut part: Json<'a>, outcome: &Json<'a>, cx: &mut Context<'_, 'a
             ("error", CallStatus::Refused) => CallStatus::Failed,
             _ => status,
         };
+        let text = saved_output(&text, cx).map_or(text, Into::into);
         let details = answers_in(&outcome["resultDisplay"]);
         cx.emit(Body::Result(ToolResult {
             call_id: response.take_text("id"),
@@ -196,6 +199,32 @@ fn read_part<'a>(mut part: Json<'a>, outcome: &Json<'a>, cx: &mut Context<'_, 'a
     } else {
         cx.emit(Body::Reply(part.take_text("text")));
     }
+}
+
+/// The whole of a long output, if `text` is the notice that stands in for it.
+///
+/// It lies in a folder that is named by the hash of the project's. No other project's is read.
+fn saved_output(text: &str, cx: &mut Context<'_, '_>) -> Option<String> {
+    let is_stub = text.starts_with("<persisted-output>");
+    if !is_stub && !text.starts_with("Tool output was too large") {
+        return None;
+    }
+    let recorded = text.lines().nth(1)?.split_once("saved to: ")?.1;
+    let hash = |text: &str| format!("{:x}", Sha256::digest(text));
+    // On Windows, the path is hashed in lower case.
+    let mut projects =
+        cx.carried.header.folders.iter().flat_map(|it| [hash(it), hash(&it.to_lowercase())]);
+    let inner = projects.find_map(|project| {
+        let result = side::name_within(recorded, [&project, "tool-results"])
+            .map(|name| format!("{project}/tool-results/{name}"));
+        result.or_else(|| {
+            Some(format!("{project}/{}", side::name_within(recorded, ["tmp", &project])?))
+        })
+    })?;
+    let n_up = (3..=4).find(|&level| folder_name(cx.path, level) == Some("projects"))?;
+    let output = cx.read_side(&format!("{}tmp/{inner}", "../".repeat(n_up)), true)?;
+    // A stub's file is named after the call's id, which another session may have used since.
+    (!is_stub || text.contains(&hash(&output))).then_some(output)
 }
 
 /// The user's answers to the agent's questions, each under its question as in Claude Code.
