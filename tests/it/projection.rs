@@ -18,7 +18,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::fixture::{Claude, Home, SAMPLES, files_in, lines};
 
 /// A version of the projector, and the hash of what it makes of the samples.
-const RECORDED: (u16, &str) = (6, "302c5da7392d0efc");
+const RECORDED: (u16, &str) = (7, "997b9de0ce415b95");
 
 /// All that is under one root.
 struct Everything(Root);

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::event::ToolResult;
+
 /// A repository is told by any one of its commits, so a few are enough.
 const MAX_HASHES: usize = 12;
 const MAX_REMOTES: usize = 4;
@@ -42,7 +44,8 @@ impl Checkout {
         other.hashes.iter().for_each(|hash| self.note_hash(hash));
     }
 
-    pub(crate) fn note_remote(&mut self, url: &str) {
+    /// Takes a remote, if `url` is one.
+    pub fn note_remote(&mut self, url: &str) {
         if let Some(name) = remote_name(url) {
             push_new(&mut self.remotes, &name, MAX_REMOTES);
         }
@@ -54,15 +57,21 @@ impl Checkout {
         }
     }
 
-    /// Takes the remotes and the commits that Git's output names.
-    pub fn note_output(&mut self, output: &str) {
+    /// Takes the remotes and the commits that Git's output names. With `tells_url`, a URL that is alone
+    /// on its line is a remote.
+    pub fn note_output(&mut self, output: &str, tells_url: bool) {
         let mut hashes = Vec::new();
-        for line in lines(output) {
+        // What follows these is about another repository.
+        let is_own = |line: &&str| {
+            !line.starts_with("Fetching submodule") && !line.starts_with("Submodule ")
+        };
+        for line in lines(output).take_while(is_own) {
             let mut words = line.split_ascii_whitespace();
             match (words.next(), words.next(), words.next()) {
                 (Some("To" | "From"), Some(url), None) | (_, Some(url), Some("(fetch)")) => {
                     self.note_remote(url)
                 }
+                (Some(url), None, _) if tells_url => self.note_remote(url),
                 _ => hashes.extend(listed_commit(line).map(|(hash, _)| hash)),
             }
         }
@@ -86,6 +95,12 @@ pub struct GitUse {
     pub folder: Option<String>,
     /// Whether Git prints commits or remotes of the repository in that folder.
     pub shows_repository: bool,
+    /// Whether it prints the URL of a remote by itself.
+    pub tells_url: bool,
+    /// Whether it prints the hash of `HEAD` by itself, after its last commit.
+    pub tells_head: bool,
+    /// Each repository that it clones: the folder, and the URL.
+    pub clones: Vec<(String, String)>,
     /// The commands that make a commit.
     pub commits: Vec<Committing>,
     /// Whether the call opens a pull request.
@@ -102,6 +117,8 @@ pub struct Committing {
     pub subject: Option<String>,
     /// Whether the commit was made if the call succeeded.
     pub is_certain: bool,
+    /// Whether it is a merge or a pull, which makes a commit only if Git says so.
+    pub is_merge: bool,
 }
 
 /// Whether `text` can be a commit's hash, or its usual abbreviation.
@@ -184,8 +201,31 @@ pub fn announced_commits(output: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// The hash that a log in `output` gives to the commit with this subject.
 pub fn listed_hash<'o>(output: &'o str, subject: &str) -> Option<&'o str> {
-    let mut commits = lines(output).filter_map(listed_commit);
-    commits.find(|(_, rest)| rest.trim_end().ends_with(subject)).map(|(hash, _)| hash)
+    let mut latest = None;
+    lines(output).find_map(|line| match listed_commit(line) {
+        Some((hash, rest)) if rest.trim_end().ends_with(subject) => Some(hash),
+        Some((hash, _)) => latest.replace(hash).and(None),
+        // The long form of a log indents each message.
+        None => latest.filter(|_| line.strip_prefix("    ") == Some(subject)),
+    })
+}
+
+/// The last hash that is alone on a line of `output`.
+pub fn lone_hash(output: &str) -> Option<&str> {
+    lines(output).map(str::trim).filter(|line| is_hash(line)).last()
+}
+
+impl ToolResult<'_> {
+    /// What Claude Code itself saw a command do: the hash of the commit that it made, and the URL of the
+    /// pull request that it opened.
+    pub fn git_operation(&self) -> [Option<String>; 2] {
+        let operation = self.details.probe("gitOperation");
+        let opened = operation["pr"]["url"]
+            .filled()
+            .filter(|_| operation["pr"]["action"].str() == "created");
+        [operation["commit"]["sha"].filled().filter(|hash| is_hash(hash)), opened]
+            .map(|text| text.map(str::to_owned))
+    }
 }
 
 /// The hash on a line of a log, and what follows it.
@@ -210,5 +250,8 @@ fn lines(output: &str) -> impl Iterator<Item = &str> {
         let n_pieces = if inner.is_some() { usize::MAX } else { 1 };
         inner.map_or(line, |(_, text)| text).splitn(n_pieces, "\\n")
     });
-    pieces.filter(|line| line.len() <= MAX_LINE_BYTES)
+    // Gemini CLI and Qwen Code label the first line.
+    pieces
+        .filter(|line| line.len() <= MAX_LINE_BYTES)
+        .map(|line| line.strip_prefix("Output: ").unwrap_or(line))
 }

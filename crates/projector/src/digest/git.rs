@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sidx_store::{Deed, DeedKind, StoredCheckout};
 use sidx_transcript::{
     CallStatus, EventId, Timestamp, ToolResult,
-    git::{self, Checkout, GitUse, PullRequestUrl},
+    git::{self, Checkout, Committing, GitUse, PullRequestUrl},
 };
 
 /// Every query loads these, so a runaway loop of commits must not make them endless.
@@ -62,7 +62,10 @@ impl GitFacts {
         if call.shows_repository
             && let Some(checkout) = self.checkout(folder)
         {
-            checkout.note_output(output);
+            checkout.note_output(output, call.tells_url);
+        }
+        for (folder, url) in call.clones.iter().filter(|_| result.status == CallStatus::Ok) {
+            self.checkout(Some(folder)).into_iter().for_each(|checkout| checkout.note_remote(url));
         }
         self.is_visiting =
             !call.opens_pull_request && (self.is_visiting || call.visits_pull_request);
@@ -70,34 +73,84 @@ impl GitFacts {
             let mut opened: Vec<_> = PullRequestUrl::printed(output).collect();
             let is_sure = opened.is_empty() && result.status == CallStatus::Ok;
             opened.extend(PullRequestUrl::first_in(output).filter(|_| is_sure));
-            for PullRequestUrl { url, .. } in opened {
+            for PullRequestUrl { url, repository, .. } in opened {
+                self.checkout(folder)
+                    .into_iter()
+                    .for_each(|checkout| checkout.note_remote(&format!("host:{repository}")));
                 self.add(DeedKind::PullRequest, Some(url), None, folder, occasion);
             }
         }
-        if call.commits.is_empty() {
-            return;
+        if !call.commits.is_empty() {
+            self.settle_commits(call, result, folder, occasion);
         }
+        // A quiet commit's hash shows in the next log.
+        if let Some(Deed {
+            kind: DeedKind::Commit, name: name @ None, subject: Some(subject), ..
+        }) = self.deeds.last_mut()
+            && call.shows_repository
+        {
+            *name = git::listed_hash(output, subject).map(str::to_owned);
+        }
+    }
+
+    fn settle_commits(
+        &mut self,
+        call: &mut GitUse,
+        result: &ToolResult<'_>,
+        folder: Option<&str>,
+        occasion: Occasion,
+    ) {
+        let output = &*result.text;
         for (hash, subject) in git::announced_commits(output) {
             // A hook may have reworded the subject.
             let own = call.commits.iter().position(|it| it.subject.as_deref() == Some(subject));
-            call.commits.drain(..own.map_or(1, |at| at + 1).min(call.commits.len()));
+            let own = own.or(call.commits.iter().position(|it| !it.is_merge));
+            own.map(|at| call.commits.remove(at));
             self.add(DeedKind::Commit, Some(hash), Some(subject), folder, occasion);
         }
-        if result.status != CallStatus::Running {
-            for quiet in std::mem::take(&mut call.commits) {
-                let subject =
-                    quiet.subject.as_deref().filter(|text| text.len() <= MAX_SUBJECT_BYTES);
-                let hash = subject.and_then(|subject| git::listed_hash(output, subject));
-                let is_made = quiet.is_certain && result.status == CallStatus::Ok;
-                if is_made || subject.is_some() {
-                    // A log after a commit that failed may list an earlier one with the same subject.
-                    let is_made =
-                        is_made || (hash.is_some() && !output.contains("nothing to commit"));
-                    let kind = if is_made { DeedKind::Commit } else { DeedKind::Attempt };
-                    self.add(kind, hash.filter(|_| is_made), subject, folder, occasion);
-                }
+        if result.status == CallStatus::Running {
+            return;
+        }
+        while !call.commits.is_empty() {
+            let Committing { subject, is_certain, is_merge, .. } = call.commits.remove(0);
+            let subject = subject.as_deref().filter(|text| text.len() <= MAX_SUBJECT_BYTES);
+            // A log after a commit that failed may list an earlier one with the same subject.
+            let is_listed = subject.and_then(|subject| git::listed_hash(output, subject)).is_some()
+                && !output.contains("nothing to commit");
+            let is_made = if is_merge {
+                output.contains("Merge made by")
+            } else {
+                is_listed || (is_certain && result.status == CallStatus::Ok)
+            };
+            let hash = git::lone_hash(output)
+                .filter(|_| is_made && call.tells_head && call.commits.is_empty());
+            if is_made || (subject.is_some() && !is_merge) {
+                self.add(
+                    if is_made { DeedKind::Commit } else { DeedKind::Attempt },
+                    hash,
+                    subject,
+                    folder,
+                    occasion,
+                );
             }
         }
+    }
+
+    /// Takes what the agent itself recorded of a call, after its command and output have been.
+    pub(super) fn confirm(&mut self, result: &ToolResult<'_>, occasion: Occasion) {
+        let [hash, url] = result.git_operation();
+        match self
+            .deeds
+            .last_mut()
+            .filter(|last| last.event == occasion.event.bits() && hash.is_some())
+        {
+            Some(last) if last.name.is_none() => (last.kind, last.name) = (DeedKind::Commit, hash),
+            Some(_) => {}
+            None => hash
+                .iter()
+                .for_each(|hash| self.add(DeedKind::Commit, Some(hash), None, None, occasion)),
+        }
+        url.iter().for_each(|url| self.add(DeedKind::PullRequest, Some(url), None, None, occasion));
     }
 
     /// Takes a notice of the harness. Claude Code gives one that is a URL when it links a session to a

@@ -307,9 +307,11 @@ impl Digest {
         let Some(call) = self.calls.result(result) else { return Answered::default() };
         let mut answered =
             Answered { tool: call.caller.tool.clone(), echo: call.echo, failed: false };
-        if let Some(git) = &mut call.git {
-            let Caller { ordinal, event, timestamp, .. } = call.caller;
-            self.git.settle(git, result, Occasion { ordinal, event, times: [timestamp, time] });
+        let Caller { ordinal, event, timestamp, .. } = call.caller;
+        let occasion = Occasion { ordinal, event, times: [timestamp, time] };
+        call.git.iter_mut().for_each(|git| self.git.settle(git, result, occasion));
+        if call.caller.tool == "Bash" || call.git.is_some() {
+            self.git.confirm(result, occasion);
         }
         if result.status != CallStatus::Running {
             call.suspects.settle(result, &mut self.secrets);

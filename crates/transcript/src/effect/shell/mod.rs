@@ -26,6 +26,9 @@ pub(crate) fn examine_script(
 ) -> Examined {
     let mut shell = Shell::new(cwd, script.len(), watched, read);
     read(&mut shell, Language::Shell(dialect), script, &[]);
+    if let Some(git) = shell.git.as_mut().filter(|_| script.contains("GIT_DIR")) {
+        git.folder = None;
+    }
     shell.finish()
 }
 

@@ -221,6 +221,10 @@ pub(super) static PROGRAMS: &[Program] = &[
         ..files("git+checkout", Edit, "--conflict --pathspec-from-file") },
     Program { attached: "-S -u", ..row("git+commit", Role::Options, "-C -F -c -m -t --author --cleanup --date --file \
         --fixup --message --reedit-message --reuse-message --squash --template --trailer") },
+    Program { attached: "-S", ..row("git+merge", Role::Options, "-F -X -m -s --cleanup --file --into-name --message --strategy \
+        --strategy-option") },
+    row("git+clone", Role::Options, "-b -c -j -o -u --branch --config --depth --filter --jobs --origin --reference \
+        --revision --separate-git-dir --shallow-exclude --shallow-since --template --upload-pack"),
     row("git+show git+cat-file", Role::Revisions, "-G -L -S --date --format --pretty"),
     Program { operands: NamedAfterDashes, ..files("git+diff", Read, "") },
     Program { operands: AfterDashes, ..files("git+grep", Search, "") },
