@@ -93,6 +93,40 @@ fn a_folder_counts_by_its_remote_its_commits_or_its_files() {
 }
 
 #[test]
+fn a_small_session_is_enough_and_a_glimpse_of_the_repository_is_not() {
+    let home = Home::new();
+    let (clone, _) = clone_in(&home);
+    let url = "git@example.com:team/shop.git";
+    let theirs = |id: &str, command: &str, output: &str| {
+        session(id, &format!("/srv/{id}"), 1).bash(command, output)
+    };
+    for session in [
+        theirs("asked", "git remote get-url origin", url),
+        theirs("cloned", &format!("git clone --depth 1 {url} ."), ""),
+        theirs("opened", "gh pr create", "https://example.com/team/shop/pull/1"),
+        theirs("submodule", "git pull", &format!("Fetching submodule shop\nFrom {url}")),
+        theirs("fetched", &format!("git fetch {url}"), &format!("From {url}")),
+        theirs("pinned", "git show HEAD:shop.lock", &clone.head()),
+        theirs("variable", "GIT_DIR=../shop/.git git log", &clone.git("log")),
+        theirs("shares-a-name", "git push", "To example.com:team/blog.git")
+            .write("src/till.rs", &code("blog")),
+    ] {
+        home.save(&edits_readme(session));
+    }
+    home.save(&session("small", "/srv/x/shop", 1).edit("src/till.rs", "(till, 9)", "(till, 2)"));
+    home.save(&session("moved", "/srv/store", 1).edit(
+        "src/till.rs",
+        "",
+        code("till").lines().next().unwrap(),
+    ));
+    assert_eq!(clone.ids("list --here"), "asked cloned moved opened small");
+
+    clone.git("mv src/till.rs src/register.rs");
+    clone.commit("Rename", 1 << 41);
+    assert_eq!(clone.ids("log src/register.rs --follow"), "moved small");
+}
+
+#[test]
 fn a_folder_that_was_reused_counts_only_for_its_own_time() {
     let home = Home::new();
     let (clone, log) = clone_in(&home);

@@ -111,6 +111,88 @@ fn a_commit_is_found_after_an_amend_or_a_rebase_and_if_it_was_quiet() {
 }
 
 #[test]
+fn a_persons_commit_is_not_taken_for_a_sessions_earlier_one() {
+    let home = Home::new();
+    let repo = started(&home);
+    let quiet = session("quiet", &repo.text_path(), 1).bash("sed -i s/Shop/Store/ README.md", "");
+    let time = quiet.now() + 119_000;
+    repo.write("README.md", "# Store\n").commit("wip", time);
+    home.save(&quiet.bash("git commit -qam wip", ""));
+    repo.write("own", "mine").commit("Another subject", time + 1000);
+    repo.write("README.md", "# Mine\n").commit("wip", time + 10 * 60_000);
+    assert_eq!(
+        ["HEAD~2", "HEAD~1", "HEAD"].map(|rev| repo.ids(&format!("commit {rev}"))),
+        ["quiet", "", ""]
+    );
+    assert!(repo.sidx("commit HEAD~9").stderr.contains("no such commit"));
+}
+
+#[test]
+fn a_hash_is_known_however_it_was_printed() {
+    let home = Home::new();
+    let hash = |n: u32| format!("{n}abcdef0123");
+    let commit = |id: &str, more: &str, output: &str| {
+        Claude::new(id).bash(&format!("git commit -qm Tidy{more}"), output)
+    };
+    for session in [
+        commit("labelled", "", &format!("Output: [main {}] Tidy", hash(0))),
+        commit("parsed", " && git rev-parse HEAD", &hash(1)),
+        commit("logged", "", "").bash(
+            "git log -2",
+            &format!("commit {}\nAuthor: dev\n\n    Tidy\n\ncommit {}", hash(2), hash(9)),
+        ),
+        Claude::new("recorded")
+            .bash("./ship", "")
+            .marked("toolUseResult", json!({"gitOperation": {"commit": {"sha": hash(3)}}})),
+        Claude::new("merged").bash(
+            "git merge topic -m Join; git log --oneline -1",
+            &format!("Merge made by the 'ort' strategy.\n{} Join", hash(4)),
+        ),
+        Claude::new("forwarded").bash(
+            "git merge topic -m Join; git log --oneline -1",
+            &format!("Fast-forward\n{} Join", hash(9)),
+        ),
+    ] {
+        home.save(&session);
+    }
+    let found = [0, 1, 2, 3, 4, 9].map(|n| home.ids(&["commit", &hash(n)]).join(" "));
+    assert_eq!(found, ["labelled", "parsed", "logged", "recorded", "merged", ""]);
+}
+
+#[test]
+fn an_edit_is_in_its_commit_whatever_became_of_it_on_the_way() {
+    let home = Home::new();
+    let repo = started(&home);
+    let base = code("a") + &code("b");
+    repo.write("a.rs", &base).commit("Begin", 2000);
+    let cases = [
+        ("adds-little", "a.rs", format!("{base}more();\n"), format!("{base}more();\n"), 60_000),
+        (
+            "formatted",
+            "b.js",
+            "total('price', 'tax')".to_owned(),
+            "total(\n  \"price\",\n  \"tax\",\n);\n".to_owned(),
+            60_000,
+        ),
+        ("early-clock", "c.rs", code("c"), code("c"), -10 * 60_000),
+        ("resembles", "d.rs", format!("{base}other();\n"), format!("{base}other();\n"), 60_000),
+        ("long-ago", "e.rs", code("e"), code("e"), 2000 * HOUR),
+    ];
+    for (day, (id, file, written, committed, delay)) in (1..).zip(cases) {
+        let session = session(id, &repo.text_path(), day).write(file, &written);
+        repo.write(file, &committed).commit("By hand", session.now() + delay);
+        home.save(&session);
+        assert_eq!(repo.ids("commit HEAD"), id);
+        assert_eq!(repo.rows(&format!("log {file}"), "commit"), [repo.head()], "{id}");
+    }
+    repo.git("mv e.rs staged.rs");
+    assert_eq!(
+        repo.rows("blame staged.rs", "session_id commit"),
+        [format!("long-ago {}", repo.head())]
+    );
+}
+
+#[test]
 fn a_commit_by_a_script_or_a_lost_sub_agent_goes_to_the_call_that_was_running() {
     let home = Home::new();
     let repo = started(&home);
@@ -217,6 +299,8 @@ fn a_pull_request_names_its_opener_and_those_behind_its_merge_or_squash() {
     }
     let link = json!({"type": "pr-link", "prUrl": url(1), "timestamp": "2026-03-01T00:00:00Z"});
     home.save(&session("viewer", "/srv/app", 1).bash("gh pr view 1", &url(1)).raw(link));
+    let link = json!({"type": "pr-link", "prUrl": "https://example.com/team/wiki/pull/3"});
+    home.save(&session("linked", "/srv/app", 1).prompt("look").raw(link));
     home.save(
         &session("again", "/srv/app", 5)
             .bash("gh pr create || true", &format!("a pull request already exists:\n{}", url(1))),

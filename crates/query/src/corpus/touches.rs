@@ -2,13 +2,14 @@
 
 use std::{
     env,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
 use foldhash::HashSet;
 use sidx_projector::Op;
 use sidx_store::{SpanId, fold_path};
-use sidx_transcript::{Action, Outcome, paths};
+use sidx_transcript::{Action, Outcome, file, paths};
 
 use super::{
     ix::{PathIx, SessionIx, SourceIx},
@@ -22,6 +23,9 @@ use crate::{
 };
 
 const MAX_PATH_BYTES: usize = 4096;
+
+/// How much of a file is compared with what was written under its former names.
+const MAX_COMPARED_BYTES: u64 = 1 << 20;
 
 /// How many folders above a file are checked for having been renamed.
 const MAX_FOLDER_DEPTH: usize = 4;
@@ -86,7 +90,10 @@ impl NamedFile {
         if typed.trim().is_empty() || typed.len() > MAX_PATH_BYTES {
             return Err(Error::invalid(format!("a path must have 1 to {MAX_PATH_BYTES} bytes")));
         }
-        let (typed, line) = split_line_number(typed);
+        let (typed, line) = match split_line_number(typed) {
+            (_, Some(_)) if standing_in(folder).join(typed).exists() => (typed, None),
+            split => split,
+        };
         // A Windows path is resolved as it was typed, where a share cannot be taken for a Unix path.
         let typed =
             if paths::is_windows(typed) { paths::resolve(typed, None) } else { typed.to_owned() };
@@ -162,6 +169,15 @@ impl NamedFile {
         let names =
             git.recall(view.memos(), ("names", path), since, || git.former_names(path, since));
         view.unless_gap(names).unwrap_or_default()
+    }
+
+    /// Each of the file's former names with the text that it has now, for [`Locator::knowing`].
+    pub(crate) fn under_names(&self, former_names: &[FormerName]) -> Vec<(String, String)> {
+        let text = || {
+            file::open(self.file.absolute.as_ref())
+                .and_then(|file| io::read_to_string(file.take(MAX_COMPARED_BYTES)))
+        };
+        former_names.iter().map(|(name, _)| (name.clone(), text().unwrap_or_default())).collect()
     }
 
     /// The file's Git repository, and its path in that.
@@ -243,6 +259,16 @@ impl NamedFile {
         Ok(())
     }
 
+    /// Like [`NamedFile::touches`], for a query that has no other use for a locator.
+    pub(crate) fn touches_in(
+        &self,
+        view: &View<'_>,
+        former_names: Option<&[FormerName]>,
+    ) -> Result<Touches> {
+        let former = self.under_names(former_names.unwrap_or_default());
+        self.touches(&self.repository.locator(view).knowing(&former), former_names)
+    }
+
     /// Like [`NamedFile::touches`], but `./x` means that file. Other paths with the same ending are
     /// returned only if nothing has touched it.
     pub(crate) fn matches(
@@ -250,7 +276,7 @@ impl NamedFile {
         view: &View<'_>,
         former_names: Option<&[FormerName]>,
     ) -> Result<Touches> {
-        let mut touches = self.touches(&self.repository.locator(view), former_names)?;
+        let mut touches = self.touches_in(view, former_names)?;
         if self.is_anchored
             && touches.list.iter().any(|touch| touch.closeness != Closeness::SameEnding)
         {

@@ -13,7 +13,7 @@ use super::{
 pub(crate) struct Blaming {
     running: Result<Running, GitError>,
     path: String,
-    shallow_ends: Vec<String>,
+    git: GitDir,
 }
 
 /// The lines of a file at `HEAD`, with their commits.
@@ -30,17 +30,44 @@ pub(crate) struct Blame {
 impl GitDir {
     /// Blames the file at `HEAD`. To blame it as it is now, Git would run the repository's filters.
     pub(crate) fn blame(&self, path: &str) -> Blaming {
+        Blaming { running: self.start_blame(path), git: self.clone(), path: path.to_owned() }
+    }
+
+    fn start_blame(&self, path: &str) -> Result<Running, GitError> {
         let options = ["--porcelain", "--encoding=UTF-8", "--no-ignore-revs-file", "--no-textconv"];
-        let running = self.start(&[&["blame"], &options[..], &["HEAD", "--", path]].concat());
-        Blaming { running, path: path.to_owned(), shallow_ends: self.shallow_ends() }
+        self.start(&[&["blame"], &options[..], &["HEAD", "--", path]].concat())
+    }
+
+    /// The name that a file has at `HEAD`, if a rename to `path` is staged.
+    fn staged_source(&self, path: &str) -> Result<Option<String>, GitError> {
+        let renames = [
+            "diff-index",
+            "--cached",
+            "--find-renames",
+            "--diff-filter=R",
+            "--name-status",
+            "-z",
+            "HEAD",
+            "--",
+        ];
+        let output = self.start(&renames)?.finish("")?;
+        let fields: Vec<_> = output.split('\0').collect();
+        Ok(fields
+            .chunks_exact(3)
+            .find(|rename| rename[2] == path)
+            .map(|rename| rename[1].to_owned()))
     }
 }
 
 impl Blaming {
     pub(crate) fn finish(self) -> Result<Blame, GitError> {
+        let (mut staged_source, shallow_ends) = (None, self.git.shallow_ends());
         let output = match self.running?.finish("") {
-            // The file has never been committed.
-            Err(GitError::Unknown) => String::new(),
+            Err(GitError::Unknown) => {
+                staged_source = self.git.staged_source(&self.path)?;
+                let Some(source) = &staged_source else { return Ok(Blame::default()) };
+                self.git.start_blame(source)?.finish("")?
+            }
             output => output?,
         };
         let (mut blame, mut known, mut names) =
@@ -58,7 +85,7 @@ impl Blaming {
             let commit = &mut blame.commits[nth];
             let millis = || value.parse::<i64>().unwrap_or_default().saturating_mul(1000);
             if let Some(text) = line.strip_prefix('\t') {
-                let is_known = !self.shallow_ends.contains(&commit.hash);
+                let is_known = !shallow_ends.contains(&commit.hash);
                 blame.is_cut_off |= !is_known;
                 let text = text.trim_end_matches('\r').trim_start_matches('\u{FEFF}');
                 blame.lines.push((text.to_owned(), is_known.then_some(nth)));
@@ -81,6 +108,7 @@ impl Blaming {
                 _ => {}
             }
         }
+        names.extend(staged_source.as_deref().map(|source| (source, i64::MAX)));
         let former = names.into_iter().filter(|&(name, _)| name != self.path);
         blame.former_names = former.map(|(name, until)| (name.to_owned(), until)).collect();
         blame.former_names.sort_unstable();

@@ -40,6 +40,7 @@ pub(crate) struct FilePatch {
     /// From the top of the repository.
     pub(crate) path: String,
     pub(crate) renamed_from: Option<String>,
+    is_copy: bool,
 
     pub(crate) added: Vec<String>,
     pub(crate) removed: Vec<String>,
@@ -96,9 +97,37 @@ impl GitDir {
         )
     }
 
-    /// The commits since a time that change a file under any of its names, the newest first.
-    pub(crate) fn file_log(&self, path: &str, since: i64) -> Log {
-        self.log(&[&PATCH[..], &["--follow", &after(since), "--", path]].concat())
+    /// The commits since a time that change any of `paths`, the newest first, with the patches of those.
+    pub(crate) fn file_log(&self, paths: &[&str], since: i64) -> Log {
+        self.log(&[&PATCH[..], &["--no-follow", &after(since), "--"], paths].concat())
+    }
+
+    /// The last commit before `commit` that changes any of `paths`.
+    pub(crate) fn last_change(
+        &self,
+        commit: &Commit,
+        paths: &[&str],
+    ) -> Result<Option<Commit>, GitError> {
+        let Some(parent) = commit.parents.first() else { return Ok(None) };
+        Ok(self
+            .log(&[&["--max-count=1", "--no-follow", parent, "--"], paths].concat())
+            .finish()?
+            .pop())
+    }
+
+    /// The commits since a time, on any branch, that have this subject.
+    pub(crate) fn with_subject(&self, subject: &str, since: i64) -> Result<Vec<Commit>, GitError> {
+        let options = [
+            "--fixed-strings",
+            &format!("--grep={subject}"),
+            &after(since),
+            "HEAD",
+            "--branches",
+            "--",
+        ];
+        let mut found = self.log(&options).finish()?;
+        found.retain(|commit| commit.subject() == subject);
+        Ok(found)
     }
 
     /// The names that a file has had since a time.
@@ -106,7 +135,10 @@ impl GitDir {
         let commits = self
             .log(&["--raw", "--find-renames", "--follow", &after(since), "--", path])
             .finish()?;
-        let names = commits.into_iter().flat_map(|Commit { files, committed, .. }| {
+        // Git also follows a new file to one that it resembles.
+        let own =
+            commits.into_iter().take_while(|commit| !commit.files.iter().any(|file| file.is_copy));
+        let names = own.flat_map(|Commit { files, committed, .. }| {
             files.into_iter().filter_map(move |file| Some((file.renamed_from?, committed)))
         });
         Ok(names.collect())
@@ -172,6 +204,7 @@ fn read_commit(rest: &mut &str) -> Option<Commit> {
         files.push(FilePatch {
             path: take(rest, '\0').to_owned(),
             renamed_from: source.filter(|_| status.starts_with('R')),
+            is_copy: status.starts_with('C'),
 
             ..FilePatch::default()
         });

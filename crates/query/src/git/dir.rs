@@ -10,6 +10,7 @@ use std::{
 use sidx_transcript::paths::{self, resolve};
 
 /// One worktree of a Git repository.
+#[derive(Clone)]
 pub(crate) struct GitDir {
     /// The top of the worktree.
     pub(crate) root: PathBuf,
@@ -24,7 +25,16 @@ impl GitDir {
         // Another system's absolute path is relative here, and would lead to the working directory.
         let is_foreign = folder.is_relative() && paths::is_windows(&folder.to_string_lossy());
         let roots = || folder.ancestors().filter(|root| !is_foreign && root.join(".git").exists());
-        let root = roots().find(|root| !is_empty(&root.join(".git"))).or_else(|| roots().next())?;
+        let root = roots().find(|root| !is_empty(&root.join(".git"))).or_else(|| roots().next());
+        let Some(root) = root else {
+            let is_bare = !is_foreign
+                && ["HEAD", "objects", "refs"].iter().all(|name| folder.join(name).exists());
+            return is_bare.then(|| Self {
+                root: folder.to_owned(),
+                own: folder.to_owned(),
+                common: folder.to_owned(),
+            });
+        };
         let own = follow(&root.join(".git"), "gitdir:").unwrap_or_else(|| root.join(".git"));
         let common = follow(&own.join("commondir"), "").unwrap_or_else(|| own.clone());
         Some(Self { root: root.to_owned(), own, common })
@@ -33,6 +43,18 @@ impl GitDir {
     /// Whether Git has anything here. A sandbox may leave an empty `.git` in any folder that it guards.
     pub(crate) fn is_real(&self) -> bool {
         !is_empty(&self.own)
+    }
+
+    /// Whether `HEAD` is a branch that has no commit yet.
+    pub(super) fn is_unborn(&self) -> bool {
+        let [head, packed] = [self.own.join("HEAD"), self.common.join("packed-refs")]
+            .map(|file| fs::read_to_string(file).unwrap_or_default());
+        head.strip_prefix("ref:").map(str::trim).is_some_and(|branch| {
+            // A reftable leaves a placeholder in `HEAD`.
+            !branch.ends_with(".invalid")
+                && !self.common.join(branch).exists()
+                && !packed.lines().any(|line| line.ends_with(branch))
+        })
     }
 
     pub(super) fn is_partial(&self) -> bool {

@@ -51,13 +51,15 @@ impl From<io::Error> for GitError {
 }
 
 impl GitError {
-    fn of_complaint(complaint: &str, is_partial: bool) -> Self {
+    fn of_complaint(complaint: &str, git: &GitDir) -> Self {
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.contains(phrase));
-        if says(&["does not have any commits yet", "bad revision 'HEAD", "no such ref: HEAD"]) {
+        if says(&["does not have any commits", "HEAD"]) && git.is_unborn() {
             Self::Unborn
-        } else if says(&["bad revision", "no such path"]) && !says(&["corrupt"]) {
+        } else if says(&["bad revision", "no such path"])
+            && !says(&["corrupt", "'HEAD'", "'HEAD^{commit}'"])
+        {
             Self::Unknown
-        } else if is_partial {
+        } else if git.is_partial() {
             Self::Partial
         } else {
             let fatal = complaint.lines().find_map(|line| line.strip_prefix("fatal: "));
@@ -69,7 +71,7 @@ impl GitError {
 /// A `git` that is at work. Starting it early lets it run while the index is opened.
 pub(crate) struct Running {
     child: Child,
-    is_partial: bool,
+    git: GitDir,
 }
 
 impl GitDir {
@@ -95,7 +97,7 @@ impl GitDir {
         REPOSITORY_VARIABLES.iter().fold(&mut git, Command::env_remove);
         let child =
             git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        Ok(Running { child, is_partial: self.is_partial() })
+        Ok(Running { child, git: self.clone() })
     }
 
     /// For each hash, whether the repository has such a commit.
@@ -132,10 +134,7 @@ impl Running {
             return Err(GitError::TooLarge);
         }
         if !self.child.wait()?.success() {
-            return Err(GitError::of_complaint(
-                &String::from_utf8_lossy(&complaint),
-                self.is_partial,
-            ));
+            return Err(GitError::of_complaint(&String::from_utf8_lossy(&complaint), &self.git));
         }
         Ok(String::from_utf8_lossy(&output).into_owned())
     }

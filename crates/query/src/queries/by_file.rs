@@ -122,7 +122,7 @@ impl Query for FileQuery {
             let (view, owners) = &view.select(&self.filter)?;
             let former_names = self.follow.then(|| target.former_names(view));
             let mut touches = if self.exact {
-                target.touches(&target.repository.locator(view), former_names.as_deref())?
+                target.touches_in(view, former_names.as_deref())?
             } else {
                 target.matches(view, former_names.as_deref())?
             };

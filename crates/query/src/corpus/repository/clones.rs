@@ -13,7 +13,7 @@ use sidx_transcript::{
 };
 
 use super::{
-    likeness::{Likeness, is_telling},
+    likeness::{Fit, Likeness, Touched, is_telling},
     shapes::{Shapes, without_worktree},
     visits::{Proof, Testimony, Visit, Visits},
 };
@@ -32,6 +32,17 @@ pub(super) enum Verdict {
     Ours(String, Proof),
     Other,
     Unknown,
+}
+
+/// What a recorded folder is on this machine now.
+enum OnDisk {
+    /// It is in a clone with this top.
+    Ours(String, Proof),
+    /// It is in a repository with this top, whose remotes are others.
+    Other(String),
+    /// It is in a repository that nothing ties to this one.
+    Unrelated,
+    Absent,
 }
 
 /// What some visits say of one folder.
@@ -64,10 +75,15 @@ pub(super) struct Clones<'a> {
 }
 
 impl<'a> Clones<'a> {
-    pub(super) fn new(shapes: &'a Shapes, git: &'a GitDir, view: &'a View<'a>) -> Self {
+    pub(super) fn new(
+        shapes: &'a Shapes,
+        git: &'a GitDir,
+        view: &'a View<'a>,
+        former: &'a [(String, String)],
+    ) -> Self {
         let visits = Visits::new(view, git);
         let findings = visits.folders.iter().map(|_| OnceCell::new()).collect();
-        let likeness = Likeness::new(view, &git.root);
+        let likeness = Likeness::new(view, &git.root, former);
         Self {
             view,
             shapes,
@@ -170,27 +186,18 @@ impl<'a> Clones<'a> {
                 Testimony::Silent => {}
                 Testimony::OtherRemote
                     if visit.remotes.iter().any(|it| former_remotes.contains(it)) => {}
-                _ => {
-                    let sample = self.likeness.sample(visit.session)?;
-                    let fits: Vec<_> = self
-                        .possible_roots(folder)
-                        .map(|root| self.likeness.fit(&sample, root))
-                        .collect();
-                    let (is_supported, own) =
-                        (fits.iter().any(|fit| fit.supports()), fits[fits.len() - 1]);
-                    if testimony == Testimony::Hint {
-                        claims.extend(
-                            (is_supported || !own.contradicts())
-                                .then_some(vote(Some(Proof::Commits))),
-                        );
-                        continue;
-                    }
-                    let is_idle = testimony == Testimony::OtherCommits
-                        && own.n_files == 0
-                        && certain().next().is_some();
-                    let is_alike =
-                        is_supported || (testimony == Testimony::OtherCommits && own.n_telling > 1);
-                    denials.extend((!is_alike && !is_idle).then_some(vote(None)));
+                Testimony::Hint(proof) => {
+                    let (_, fit) = self.best_fit(folder, visit.session)?;
+                    claims.extend((!fit.contradicts()).then_some(vote(Some(proof))));
+                }
+                Testimony::OtherCommits | Testimony::OtherRemote => {
+                    let is_refuted = self.is_refuted(
+                        folder,
+                        visit.session,
+                        testimony,
+                        certain().next().is_some(),
+                    )?;
+                    denials.extend((!is_refuted).then_some(vote(None)));
                     has_doubt = true;
                 }
             }
@@ -205,18 +212,50 @@ impl<'a> Clones<'a> {
             findings.push(Finding { folder: root.to_owned(), is_top, votes: claims });
         } else if !is_local {
             let on_disk = self.on_disk(folder);
-            has_doubt |= matches!(on_disk, Verdict::Other);
+            has_doubt |= matches!(on_disk, OnDisk::Unrelated | OnDisk::Other(_));
             findings = self.by_files(folder, visits, &denials, has_doubt)?;
-            if let Verdict::Ours(folder, proof) = on_disk {
-                findings.push(Finding {
-                    folder,
-                    is_top: true,
-                    votes: vec![Vote { session: None, proof: Some(proof) }],
-                });
+            match on_disk {
+                OnDisk::Ours(folder, proof) => {
+                    let votes = vec![Vote { session: None, proof: Some(proof) }];
+                    findings.push(Finding { folder, is_top: true, votes });
+                }
+                OnDisk::Other(root) => findings.retain(|finding| finding.folder != root),
+                OnDisk::Unrelated | OnDisk::Absent => {}
             }
         }
         findings.push(Finding { folder: folder.to_owned(), is_top: false, votes: denials });
         Ok(findings)
+    }
+
+    /// The root from which a session's files in `folder` are most like the repository's, and how alike.
+    fn best_fit<'f>(&self, folder: &'f str, session: SessionIx) -> Result<(&'f str, Fit)> {
+        let sample = self.likeness.sample(session)?;
+        let fits = self.possible_roots(folder).map(|root| (root, self.likeness.fit(&sample, root)));
+        Ok(fits.max_by_key(|(_, fit)| (fit.n_telling, fit.n_present)).unwrap_or_default())
+    }
+
+    /// Whether a session's files outweigh what Git showed it against the folder. `is_vouched` says that
+    /// Git showed other sessions this repository there.
+    fn is_refuted(
+        &self,
+        folder: &str,
+        session: SessionIx,
+        testimony: Testimony,
+        is_vouched: bool,
+    ) -> Result<bool> {
+        let ((root, fit), is_weak) =
+            (self.best_fit(folder, session)?, testimony == Testimony::OtherCommits);
+        if fit.n_telling == 0 || (is_weak && fit.n_telling > 2) {
+            return Ok(is_weak && (fit.n_telling > 0 || (fit.n_files == 0 && is_vouched)));
+        }
+        let sample = self.likeness.sample(session)?;
+        let is_present = |file: &&Touched| {
+            strip_folder(&file.path, root).is_some_and(|relative| self.likeness.has(relative))
+        };
+        let texts =
+            self.likeness.compare(root, &Vec::from_iter(sample.iter().filter(is_present)))?;
+        Ok(texts.n_telling_alike > 0
+            || (is_weak && texts.n_unlike == 0 && (fit.supports() || fit.n_telling > 1)))
     }
 
     /// The folders that may be the top of a repository in which Git ran at `folder`. That comes last.
@@ -250,35 +289,37 @@ impl<'a> Clones<'a> {
     }
 
     /// Judges a folder by the repository that it is in now, if it is on this machine.
-    fn on_disk(&self, folder: &str) -> Verdict {
+    fn on_disk(&self, folder: &str) -> OnDisk {
         if let Some(origin) =
             self.origins.iter().find(|origin| strip_folder(folder, origin).is_some())
         {
-            return Verdict::Ours(origin.clone(), Proof::Remote);
+            return OnDisk::Ours(origin.clone(), Proof::Remote);
         }
         // Looking at another machine's path could mount a share, or wait for one.
         let start = |path: &Path| path.components().take(3).collect::<std::path::PathBuf>();
         let is_near = start(folder.as_ref()) == start(&self.git.root) && Path::new(folder).exists();
         let Some(theirs) = is_near.then(|| GitDir::find(folder.as_ref())).flatten() else {
-            return Verdict::Unknown;
+            return OnDisk::Absent;
         };
         let root = slashed(&theirs.root.to_string_lossy());
         let is_ours = |folder: &String| {
             self.origins.contains(folder) || self.shapes.relative(folder) == Some("")
         };
-        let mut remotes = theirs.remotes().into_iter().filter_map(|url| remote_name(&url));
+        let remotes: Vec<_> = theirs.remotes().iter().filter_map(|url| remote_name(url)).collect();
         if theirs.common == self.git.common {
-            Verdict::Ours(root, Proof::Worktree)
-        } else if remotes.any(|name| self.visits.remotes.contains(&name))
+            OnDisk::Ours(root, Proof::Worktree)
+        } else if remotes.iter().any(|name| self.visits.remotes.contains(name))
             || origins(&theirs).iter().any(is_ours)
         {
-            Verdict::Ours(root, Proof::Remote)
+            OnDisk::Ours(root, Proof::Remote)
+        } else if !remotes.is_empty() && !self.visits.remotes.is_empty() {
+            OnDisk::Other(root)
         } else {
-            Verdict::Other
+            OnDisk::Unrelated
         }
     }
 
-    /// The roots that the files of a folder's sessions point to. With `has_doubt`, a name is no help.
+    /// The roots that the files of a folder's sessions point to. With `has_doubt`, only sure ones.
     fn by_files(
         &self,
         folder: &str,
@@ -321,9 +362,12 @@ impl<'a> Clones<'a> {
             let (n_files, n_present) =
                 fits.iter().fold((0, 0), |(a, b), (_, fit)| (a + fit.n_files, b + fit.n_present));
             if !votes.is_empty() && 2 * n_present >= n_files {
-                let has_name = !has_doubt && self.is_named_alike(root, true);
                 present.sort_by_key(|file| &file.path);
-                if self.likeness.is_convincing(root, &present, has_name)? {
+                let texts = self.likeness.compare(root, &present)?;
+                if texts.is_sure()
+                    || (!has_doubt
+                        && texts.is_likely(self.is_named_alike(root, true), n_present == n_files))
+                {
                     findings.push(Finding { folder: root.to_owned(), is_top: true, votes });
                 }
             }

@@ -29,13 +29,10 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 /// In how many of the files under one folder the lines are compared.
 const MAX_FILES_READ: usize = 6;
 
-/// The points that files must earn for a folder with the repository's name, and for any other. A
-/// telling file that the repository has earns one, and lines that were written in it up to four.
-const POINTS_WITH_NAME: usize = 2;
-const POINTS_WITHOUT_NAME: usize = 5;
-
-/// A shorter line is in many projects.
-const MIN_LINE_BYTES: usize = 16;
+/// Written lines that have this many bytes are a sign, a good one and a sure one. Fewer are in many
+/// projects, and are often changed again.
+const WRITTEN_BYTES: [usize; 3] = [16, 40, 120];
+const MIN_WRITTEN_BYTES: usize = 8;
 
 /// The names, up to their first dot, that tools and frameworks give to files in every project.
 const CONVENTIONAL: &str = "__init__ __main__ agents app application build cargo changelog claude cli \
@@ -45,7 +42,7 @@ const CONVENTIONAL: &str = "__init__ __main__ agents app application build cargo
     settings setup style styles tailwind test tests todo tsconfig types urls util utils views vite yarn";
 
 /// Whether a path says which project it is in.
-pub(super) fn is_telling(relative: &str) -> bool {
+pub(crate) fn is_telling(relative: &str) -> bool {
     static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| CONVENTIONAL.split(' ').collect());
     let stem = paths::file_name(relative).split('.').next().unwrap_or_default();
     !relative.starts_with('.') && stem.len() > 1 && !NAMES.contains(&*stem.to_ascii_lowercase())
@@ -81,6 +78,8 @@ impl Fit {
 pub(super) struct Likeness<'a> {
     view: &'a View<'a>,
     root: &'a Path,
+    /// Files that the repository has had, with some of their text. The worktree may lack them.
+    former: &'a [(String, String)],
     /// The names at the top of the worktree, which spare most paths a system call.
     top: OnceCell<HashSet<String>>,
     /// For each relative path that has been looked for, whether it exists.
@@ -89,13 +88,17 @@ pub(super) struct Likeness<'a> {
 }
 
 impl<'a> Likeness<'a> {
-    pub(super) fn new(view: &'a View<'a>, root: &'a Path) -> Self {
+    pub(super) fn new(view: &'a View<'a>, root: &'a Path, former: &'a [(String, String)]) -> Self {
         let (top, existing, samples) = Default::default();
-        Self { view, root, top, existing, samples }
+        Self { view, root, former, top, existing, samples }
     }
 
-    /// Whether the worktree has this file or folder.
+    /// Whether the repository has this file or folder.
     pub(super) fn has(&self, relative: &str) -> bool {
+        self.is_in_worktree(relative) || self.former.iter().any(|(path, _)| path == relative)
+    }
+
+    fn is_in_worktree(&self, relative: &str) -> bool {
         let top = self.top.get_or_init(|| {
             let entries = fs::read_dir(self.root).into_iter().flatten().flatten();
             entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
@@ -174,76 +177,114 @@ impl<'a> Likeness<'a> {
         )
     }
 
-    /// Whether files that the worktree has too, sorted by path, show that `root` held its repository.
-    ///
-    /// Projects from one template share the names of their files, but not what was written in them.
-    pub(super) fn is_convincing(
-        &self,
-        root: &str,
-        files: &[&Touched],
-        has_name: bool,
-    ) -> Result<bool> {
-        let (mut points, mut n_read, mut n_unlike, mut has_own_lines) = (0, 0, 0, false);
+    /// Compares the text of files under `root` that the repository has too. They are sorted by path.
+    pub(super) fn compare(&self, root: &str, files: &[&Touched]) -> Result<Comparison> {
+        let (mut all, mut n_read) = (Comparison::default(), 0);
         for same in files.chunk_by(|a, b| a.path == b.path) {
             let relative = paths::strip_folder(&same[0].path, root).unwrap_or_default();
-            let is_telling = is_telling(relative);
-            points += usize::from(is_telling);
-            let is_boilerplate =
-                relative.starts_with('.') || relative.to_uppercase().starts_with("LICEN");
+            if relative.starts_with('.') || relative.to_uppercase().starts_with("LICEN") {
+                continue;
+            }
+            let is_telling = usize::from(is_telling(relative));
+            (all.n_files, all.n_telling) = (all.n_files + 1, all.n_telling + is_telling);
             let written = same.iter().rfind(|file| file.write.is_some());
-            let Some(written) = written.filter(|_| n_read < MAX_FILES_READ && !is_boilerplate)
+            let Some(written) = written.filter(|_| n_read < MAX_FILES_READ && !all.is_sure())
             else {
                 continue;
             };
             n_read += 1;
-            match self.written_bytes(written, relative)? {
-                Some(0) => n_unlike += 1,
-                Some(n_bytes) => {
-                    points += usize::from(is_telling)
-                        + [MIN_LINE_BYTES, 40, 120].partition_point(|&step| step <= n_bytes);
-                    has_own_lines |= is_telling || has_name;
-                }
-                None => {}
-            }
-            if has_own_lines && points >= POINTS_WITHOUT_NAME {
-                return Ok(true);
+            let lines = self.written_lines(written)?;
+            let (n_lines, is_long) =
+                (lines.len(), lines.iter().any(|line| line.len() >= WRITTEN_BYTES[0]));
+            let found = self.find_lines(relative, lines);
+            let n_bytes: usize = found.iter().map(String::len).sum();
+            if 2 * found.len() < n_lines {
+                (all.n_unlike, all.has_long_unlike) =
+                    (all.n_unlike + 1, all.has_long_unlike || is_long);
+            } else if n_bytes >= MIN_WRITTEN_BYTES {
+                (all.n_alike, all.n_telling_alike) =
+                    (all.n_alike + 1, all.n_telling_alike + is_telling);
+                all.n_steps += WRITTEN_BYTES.partition_point(|&step| step <= n_bytes);
             }
         }
-        Ok(has_name && points >= POINTS_WITH_NAME && (has_own_lines || n_unlike == 0))
+        Ok(all)
     }
 
-    /// How many bytes of the long lines that a session last wrote in a file are in the worktree's file.
-    /// It is 0 unless most are, and `None` if no such lines are recorded.
-    fn written_bytes(&self, touched: &Touched, relative: &str) -> Result<Option<usize>> {
-        let Some((source, position, recorded)) = &touched.write else { return Ok(None) };
-        let events = self.view.events_at(*source, &[*position])?;
-        let effects = events.values().flat_map(|event| event.effects());
-        let hunks: Vec<_> = effects
-            .filter(|effect| effect.path == *recorded)
-            .flat_map(|effect| effect.change.hunks)
-            .collect();
+    /// The lines that a session last wrote in a file, if they are recorded.
+    fn written_lines(&self, touched: &Touched) -> Result<HashSet<String>> {
         let mut written = HashSet::default();
-        for hunk in &hunks {
+        let Some((source, position, recorded)) = &touched.write else { return Ok(written) };
+        let events = self.view.events_at(*source, &[*position])?;
+        let effects = events
+            .values()
+            .flat_map(|event| event.effects())
+            .filter(|effect| effect.path == *recorded);
+        for hunk in effects.flat_map(|effect| effect.change.hunks) {
             let old: HashSet<_> = hunk.old.lines().map(str::trim).collect();
-            written.extend(
-                hunk.new
-                    .lines()
-                    .map(str::trim)
-                    .filter(|line| line.len() >= MIN_LINE_BYTES && !old.contains(line)),
+            let new = hunk.new.lines().map(str::trim).filter(|line| !old.contains(line));
+            written
+                .extend(new.filter(|line| line.contains(char::is_alphanumeric)).map(str::to_owned));
+        }
+        Ok(written)
+    }
+
+    /// Those of `lines` that the repository's file has.
+    fn find_lines(&self, relative: &str, mut lines: HashSet<String>) -> Vec<String> {
+        let mut bytes = Vec::new();
+        // A file that cannot be read has none of them.
+        let _ = file::open(&self.root.join(relative))
+            .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
+        let now = String::from_utf8_lossy(&bytes);
+        let former =
+            self.former.iter().filter(|(path, _)| path == relative).map(|(_, text)| &**text);
+        let texts: Vec<_> = former.chain([&*now]).collect();
+        let mut found: Vec<_> = texts
+            .iter()
+            .flat_map(|text| text.lines())
+            .filter_map(|line| lines.take(line.trim()))
+            .collect();
+        // An edit of one line may give only a part of it.
+        if found.is_empty() && lines.len() == 1 {
+            found.extend(
+                lines.into_iter().filter(|part| texts.iter().any(|text| text.contains(part))),
             );
         }
-        let mut bytes = Vec::new();
-        let read = file::open(&self.root.join(relative))
-            .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
-        if written.is_empty() || read.is_err() {
-            return Ok(None);
-        }
-        let (text, n_written) = (String::from_utf8_lossy(&bytes), written.len());
-        let found: Vec<_> = text.lines().filter_map(|line| written.take(line.trim())).collect();
-        Ok(Some(if 2 * found.len() >= n_written {
-            found.iter().map(|line| line.len()).sum()
-        } else {
-            0
-        }))
+        found
+    }
+}
+
+/// How the files that a folder and the repository both have compare. Projects from one template share
+/// the names of their files, but not what was written in them.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Comparison {
+    n_files: usize,
+    n_telling: usize,
+    /// In how many the repository has most of the lines that a session wrote, and in how many not.
+    n_alike: usize,
+    pub(super) n_telling_alike: usize,
+    pub(super) n_unlike: usize,
+    has_long_unlike: bool,
+    /// For all those that are alike, how many of the [`WRITTEN_BYTES`] their lines reach.
+    n_steps: usize,
+}
+
+impl Comparison {
+    fn points(self) -> usize {
+        self.n_telling + self.n_telling_alike + self.n_steps
+    }
+
+    /// Whether the folder is the repository, whatever else is known of it.
+    pub(super) fn is_sure(self) -> bool {
+        self.n_telling_alike > 0 && self.points() >= 5
+    }
+
+    /// Whether it is if nothing speaks against it. `is_whole` says that the repository has all its files.
+    pub(super) fn is_likely(self, has_name: bool, is_whole: bool) -> bool {
+        let is_flawless = is_whole && self.n_unlike == 0;
+        let by_lines = self.n_alike > 0 && (self.n_alike >= self.n_unlike || self.points() >= 4);
+        let by_names = (self.n_telling > 1 && !self.has_long_unlike)
+            || (is_flawless && (self.n_telling > 0 || self.n_files > 2));
+        (has_name && (by_lines || by_names))
+            || (is_flawless && self.n_telling_alike > 0 && self.points() >= 3)
     }
 }

@@ -4,7 +4,7 @@
 //! showed in their [`visits`] and from the [`likeness`] of their files.
 
 mod clones;
-mod likeness;
+pub(crate) mod likeness;
 pub(crate) mod shapes;
 pub(crate) mod visits;
 
@@ -58,6 +58,7 @@ impl Repository {
             repository: self,
             view,
             born: self.git.as_ref().and_then(GitDir::born),
+            former: &[],
             clones: OnceCell::new(),
             outer: self
                 .outer
@@ -72,6 +73,7 @@ pub(crate) struct Locator<'a> {
     pub(crate) repository: &'a Repository,
     pub(crate) view: &'a View<'a>,
     born: Option<i64>,
+    former: &'a [(String, String)],
     /// Most queries in a repository's only clone never need these.
     clones: OnceCell<Clones<'a>>,
     outer: Option<(Box<Self>, &'a str)>,
@@ -86,7 +88,13 @@ pub(crate) enum Place {
     Unknown,
 }
 
-impl Locator<'_> {
+impl<'a> Locator<'a> {
+    /// Also counts these as the repository's files, each with some of its text. They are those of an
+    /// earlier commit, or a file's former names.
+    pub(crate) fn knowing(self, former: &'a [(String, String)]) -> Self {
+        Self { former, ..self }
+    }
+
     /// The repository-relative form of a path that `session` recorded, if it is in the repository.
     pub(crate) fn locate(&self, session: SessionIx, recorded: &str) -> Result<Option<String>> {
         Ok(match self.place(session, recorded)? {
@@ -113,7 +121,8 @@ impl Locator<'_> {
         if is_since && local.is_some() && repository.relative(&path).is_some() {
             return Ok(as_it_seems(Proof::Worktree));
         }
-        let clones = self.clones.get_or_init(|| Clones::new(&repository.shapes, git, view));
+        let clones =
+            self.clones.get_or_init(|| Clones::new(&repository.shapes, git, view, self.former));
         let local_root = local.as_ref().and_then(|relative| path.strip_suffix(relative));
         let place = match clones.judge(session, &path, local_root)? {
             Verdict::Other => Place::Other,

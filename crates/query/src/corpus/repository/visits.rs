@@ -53,8 +53,8 @@ pub(super) struct Visit<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Testimony {
     For(Proof),
-    /// One short hash is the repository's.
-    Hint,
+    /// One short hash is the repository's; or a remote is, but none of the commits.
+    Hint(Proof),
     Silent,
     /// None of the commits is in the repository. They may all have been on a branch that was squashed.
     OtherCommits,
@@ -129,7 +129,14 @@ impl<'a> Visits<'a> {
 
     pub(super) fn testimony(&self, visit: &Visit<'a>) -> Testimony {
         if visit.remotes.iter().any(|&remote| self.remotes.iter().any(|ours| ours == remote)) {
-            return Testimony::For(Proof::Remote);
+            // Another host may have a repository with the same path.
+            let is_borne_out = visit.seen.is_empty()
+                || visit.hashes().any(|hash| self.commits().present.contains(hash));
+            return if is_borne_out {
+                Testimony::For(Proof::Remote)
+            } else {
+                Testimony::Hint(Proof::Remote)
+            };
         }
         let mut present = visit.hashes().filter(|hash| self.commits().present.contains(hash));
         match present.next() {
@@ -138,7 +145,7 @@ impl<'a> Visits<'a> {
             {
                 Testimony::For(Proof::Commits)
             }
-            Some(_) => Testimony::Hint,
+            Some(_) => Testimony::Hint(Proof::Commits),
             None if !visit.remotes.is_empty() && !self.remotes.is_empty() => Testimony::OtherRemote,
             None if !visit.seen.is_empty() && self.commits().gap.is_none() => {
                 Testimony::OtherCommits

@@ -11,9 +11,9 @@ use sidx_transcript::{Evidence, Outcome};
 
 use super::{
     contribution::{Contribution, Trace},
-    makers::Makers,
+    makers::{Makers, ROUNDING_MS, SKEW_MS},
     rewind::Rewind,
-    writers::{self, LATE_MS, RECENT_MS},
+    writers::{self, RECENT_MS},
     writes::{self, Loaded, Writes},
 };
 use crate::{
@@ -83,19 +83,36 @@ impl Attribution {
         makers: &Makers<'_, '_>,
     ) -> Result<Self> {
         let lines: Vec<_> = text.lines().collect();
-        let origin = |(edit, commit): (Option<usize>, Option<usize>)| {
-            // An edit that came after a line's commit only wrote it again.
-            let latest = commit.map(|nth| blame.commits[nth].committed + LATE_MS);
-            Origin {
-                edit: edit.filter(|&nth| latest.is_none() || edits[nth].write.touch.time <= latest),
-                commit,
-            }
-        };
+        let origin = |(&edit, commit)| Origin { edit, commit };
         let mut origins: Vec<_> =
-            authors.iter().copied().zip(blame.commits_of(&lines)).map(origin).collect();
+            authors.iter().zip(blame.commits_of(&lines)).map(origin).collect();
+        drop_late_edits(&mut origins, edits, &blame.commits);
+        let before = origins.clone();
         join_bare_lines(&lines, &mut origins);
+        // A guarded query gets the text of an edit's lines, which must then be in the transcript.
+        for (origin, before) in
+            origins.iter_mut().zip(before).filter(|_| makers.locator.view.guard().is_some())
+        {
+            origin.edit = origin.edit.filter(|_| before.edit.is_some());
+        }
         let sessions = sessions_behind(&origins, wanted, edits, &blame.commits, makers)?;
         Ok(Self { origins, sessions })
+    }
+}
+
+/// An edit that came after a line's commit only wrote the line again. One that came soon after, and is
+/// all in that commit, was timed by another clock.
+fn drop_late_edits(origins: &mut [Origin], edits: &[Loaded], commits: &[Commit]) {
+    let mut commits_of = vec![BTreeSet::new(); edits.len()];
+    for Origin { edit, commit } in &*origins {
+        edit.iter().for_each(|&edit| commits_of[edit].extend([*commit]));
+    }
+    for origin in origins {
+        let Origin { edit: Some(edit), commit: Some(commit) } = *origin else { continue };
+        let slack = if commits_of[edit].len() == 1 { SKEW_MS } else { ROUNDING_MS };
+        origin
+            .edit
+            .take_if(|_| edits[edit].write.touch.time > Some(commits[commit].committed + slack));
     }
 }
 

@@ -127,23 +127,20 @@ impl Query for BlameQuery {
         Ok(move |view: &View<'_>| {
             let (view, owners) = &view.select(&self.filter)?;
             let (locator, no_blame) = (target.repository.locator(view), Blame::default());
-            let writes = |former_names| -> Result<_> {
-                Ok(Writes::among(
-                    view,
-                    &target,
-                    target.touches(&locator, Some(former_names))?,
-                    owners,
-                ))
-            };
+            let writes = |touches| Writes::among(view, &target, touches, owners);
             // An untrusted caller may read what the transcripts hold, and not any file on the disk.
-            let (own_writes, is_guarded) = (writes(&[])?, view.guard().is_some());
+            let (own_writes, is_guarded) =
+                (writes(target.touches(&locator, Some(&[]))?), view.guard().is_some());
             let is_committed = || matches!(&*blamed, Some(Ok(blame)) if !blame.commits.is_empty());
             let is_unknown = is_guarded && own_writes.list.is_empty();
             if is_unknown && !is_committed() {
                 return Ok(view.page(Vec::new(), None));
             }
             let lines = self.lines.clone().or(target.line.map(|line| line..=line));
-            let (text, wanted) = read(Path::new(&target.file.absolute), lines)?;
+            let (text, wanted) = match read(Path::new(&target.file.absolute), lines) {
+                Err(_) if is_unknown => return Ok(view.page(Vec::new(), None)),
+                read => read?,
+            };
             // Git is still at work, and few files turn out to have been renamed.
             let mut rewound = Rewound::new(view, &text, own_writes)?;
             let blame = blamed
@@ -153,11 +150,19 @@ impl Query for BlameQuery {
             if blame.is_cut_off {
                 view.note_git_gap(SHALLOW);
             }
-            if !blame.former_names.is_empty() {
-                rewound = Rewound::new(view, &text, writes(&blame.former_names)?)?;
+            let former = target.under_names(&blame.former_names);
+            let renamed =
+                (!former.is_empty()).then(|| target.repository.locator(view).knowing(&former));
+            if let Some(locator) = &renamed {
+                rewound = Rewound::new(
+                    view,
+                    &text,
+                    writes(target.touches(locator, Some(&blame.former_names))?),
+                )?;
             }
+            let locator = renamed.as_ref().unwrap_or(&locator);
             let Attribution { origins, sessions } =
-                Attribution::new(&text, &wanted, &rewound, blame, &Makers::new(&locator, owners))?;
+                Attribution::new(&text, &wanted, &rewound, blame, &Makers::new(locator, owners))?;
             let edits = rewound.edits;
             if is_unknown && edits.is_empty() && sessions.is_empty() {
                 return Ok(view.page(Vec::new(), None));
@@ -250,8 +255,8 @@ impl BlameRun {
             prompt,
             self.subject.as_ref().filter(is_telling),
             why.note.as_ref(),
-            why.prompt.as_ref(),
             self.subject.as_ref(),
+            why.prompt.as_ref(),
         ];
         let reason = choices.into_iter().flatten().next().cloned();
         Ok(Self {

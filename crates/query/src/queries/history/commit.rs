@@ -68,8 +68,10 @@ impl Query for CommitQuery {
         let shown = LazyCell::new(|| log.map(|log| log.finish()));
         Ok(move |view: &View<'_>| {
             let (view, owners) = &view.select(&self.filter)?;
-            let locator = repository.locator(view);
-            let makers = Makers::new(&locator, owners);
+            // Whether such a search fails would tell what the messages say.
+            if view.guard().is_some() && (rev.starts_with(':') || rev.contains("^{/")) {
+                return Err(Error::invalid("a server does not search commits' messages"));
+            }
             let commit = match (&*shown, &repository.git) {
                 (Some(Ok(found)), _) => Ok(found.first().cloned()),
                 // Its subject and its date may be there without its lines.
@@ -85,6 +87,14 @@ impl Query for CommitQuery {
                 (Some(Err(error)), _) => Err(error.clone()),
                 (None, _) => Ok(None),
             };
+            let files = commit
+                .iter()
+                .flatten()
+                .flat_map(|commit| commit.files.iter().take(writers::MAX_FILES));
+            let former: Vec<_> =
+                files.map(|file| (file.path.clone(), file.added.join("\n"))).collect();
+            let locator = repository.locator(view).knowing(&former);
+            let makers = Makers::new(&locator, owners);
             let (mut found, hash) = match (commit, &hash) {
                 (Ok(Some(commit)), _) => (contributions(&makers, &commit)?, commit.hash),
                 (commit, Some(hash)) => {
@@ -127,7 +137,8 @@ pub(super) fn contributions(makers: &Makers<'_, '_>, commit: &Commit) -> Result<
     } else if commit.parents.len() < 2 || commit.pull_request().is_some() {
         found.extend(writers::of(locator, owners, commit)?);
     }
-    if found.is_empty() { makers.of_squashed(commit) } else { Ok(found) }
+    found.extend(makers.of_squashed(commit)?);
+    Ok(found)
 }
 
 /// A regex for a hash, however it is abbreviated.

@@ -1,7 +1,9 @@
 //! Finds the commit in which each of a file's edits landed.
 
 use super::{
-    contribution::Contribution, makers::Makers, overlap::ChangedLines, writers::LATE_MS,
+    contribution::Contribution,
+    makers::{Makers, ROUNDING_MS, SKEW_MS},
+    overlap::ChangedLines,
     writes::Loaded,
 };
 use crate::{
@@ -10,9 +12,11 @@ use crate::{
     git::{SHALLOW, commit::Commit, run::GitError},
 };
 
-/// For each edit, the hash of the first commit of `HEAD` that has it, if that is known.
+/// For each edit, the hash of the first commit of `HEAD` that has it, if that is known. `former`
+/// has the other names that the file is followed to.
 pub(super) fn commits_of(
     target: &NamedFile,
+    former: &[(String, String)],
     locator: &Locator<'_>,
     owners: &Owners,
     edits: &[Loaded],
@@ -22,14 +26,14 @@ pub(super) fn commits_of(
         return Ok(vec![None; edits.len()]);
     };
     let shallow_ends = git.shallow_ends();
+    let paths: Vec<_> = former.iter().map(|(name, _)| &**name).chain([path]).collect();
     let find = || {
         let since = edits.iter().map(|edit| edit.write.touch.time.unwrap_or(0)).min().unwrap_or(0);
-        let mut commits = git.file_log(path, since - LATE_MS).finish()?;
+        let mut commits = git.file_log(&paths, since - SKEW_MS).finish()?;
         commits.retain(|commit| !shallow_ends.contains(&commit.hash));
-        let patches = commits
-            .iter()
-            .rev()
-            .filter_map(|commit| Some((commit, ChangedLines::of(commit.files.first()?))));
+        let patches = commits.iter().rev().flat_map(|commit| {
+            commit.files.iter().map(move |file| (commit, ChangedLines::of(file)))
+        });
         let (patches, makers) = (Vec::from_iter(patches), Makers::new(locator, owners));
         Ok(edits
             .iter()
@@ -37,7 +41,7 @@ pub(super) fn commits_of(
             .collect::<Result<Vec<_>>>()?)
     };
     let question: Vec<_> = edits.iter().map(|edit| (edit.access.r#ref, edit.has_text())).collect();
-    match git.recall(view.memos(), ("log", path), question, find) {
+    match git.recall(view.memos(), ("log", &paths), question, find) {
         Ok(hashes) => {
             if !shallow_ends.is_empty() && hashes.contains(&None) {
                 view.note_git_gap(SHALLOW);
@@ -67,13 +71,21 @@ fn commit_of(
     makers: &Makers<'_, '_>,
 ) -> Result<Option<String>> {
     let time = edit.write.touch.time;
-    let mut later = patches.iter().filter(|(commit, _)| time <= Some(commit.committed + LATE_MS));
+    let after =
+        |slack| patches.iter().filter(move |(commit, _)| time <= Some(commit.committed + slack));
     if edit.has_text() {
-        let found = later.find(|(_, lines)| !lines.written_by(&edit.changes).is_empty());
+        let has_edit =
+            |(_, lines): &&(&Commit, ChangedLines)| !lines.written_by(&edit.changes).is_empty();
+        let reworked =
+            || after(ROUNDING_MS).next().filter(|(_, lines)| lines.has_remains_of(&edit.changes));
+        let found = after(ROUNDING_MS)
+            .find(has_edit)
+            .or_else(reworked)
+            .or_else(|| after(SKEW_MS).find(has_edit));
         return Ok(found.map(|(commit, _)| commit.hash.clone()));
     }
     // What a command changed is not recorded, so only the session's own next commit is sure to have it.
-    for (commit, _) in later {
+    for (commit, _) in after(SKEW_MS) {
         let is_next = |maker: &Contribution| {
             maker.source == edit.write.touch.source && maker.ordinal >= edit.write.touch.ordinal
         };

@@ -130,8 +130,9 @@ impl Query for LogQuery {
         }
         Ok(move |view: &View<'_>| {
             let (view, owners) = &view.select(&self.filter)?;
-            let (locator, former_names) =
-                (target.repository.locator(view), self.follow.then(|| target.former_names(view)));
+            let former_names = self.follow.then(|| target.former_names(view));
+            let former = target.under_names(former_names.as_deref().unwrap_or_default());
+            let locator = target.repository.locator(view).knowing(&former);
             let mut writes = Writes::among(
                 view,
                 &target,
@@ -171,7 +172,7 @@ impl Query for LogQuery {
                 (writes::load(view, &writes.paths, &page)?, next)
             };
             let commits = match writes.is_known {
-                true => landing::commits_of(&target, &locator, owners, &edits)?,
+                true => landing::commits_of(&target, &former, &locator, owners, &edits)?,
                 false => vec![None; edits.len()],
             };
             let entries = edits

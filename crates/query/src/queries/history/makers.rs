@@ -3,7 +3,7 @@
 //! An amend or a rebase gives a commit a new hash, and keeps its author date. Its subject mostly stays.
 
 use sidx_store::{DeedKind, Span, TextCache};
-use sidx_transcript::{Kind, git::is_same_hash};
+use sidx_transcript::{Kind, git::is_same_hash, paths};
 
 use super::contribution::{Contribution, Relation, Trace};
 use crate::{
@@ -11,24 +11,25 @@ use crate::{
         deeds::Done,
         ix::Owner,
         owners::Owners,
-        repository::{Locator, Place},
+        repository::{Locator, Place, likeness::is_telling},
         view::{class_of, timestamp},
     },
     error::Result,
     git::{commit::Commit, run::GitError},
+    local::slashed,
 };
 
 /// Git's dates are whole seconds, so one that lies within a call may seem this far outside it.
-const ROUNDING_MS: i64 = 2_000;
+pub(super) const ROUNDING_MS: i64 = 2_000;
 
 /// How far the clock of a container or a remote shell may be from the agent's.
-const SKEW_MS: i64 = 15 * 60_000;
+pub(super) const SKEW_MS: i64 = 15 * 60_000;
 
 /// `git commit` is usually among the last things that a call does.
 const CALL_END_MS: i64 = 10_000;
 
 /// How long the commits of a pull request may wait to be squashed.
-pub(super) const BRANCH_LIFE_MS: i64 = 30 * 24 * 3_600_000;
+const BRANCH_LIFE_MS: i64 = 30 * 24 * 3_600_000;
 
 /// A shorter subject, such as "Fix a typo", is in many repositories.
 const MIN_OWN_SUBJECT_BYTES: usize = 20;
@@ -60,9 +61,9 @@ impl<'l, 'a> Makers<'l, 'a> {
     pub(super) fn place_of(&self, done: Done<'a>) -> Result<Place> {
         let view = self.locator.view;
         let session = view.session_of(done.source);
-        let folder = view.folder_of(done).or(view
-            .cwd(session)
-            .filter(|_| done.is_commit() || done.deed.kind() == DeedKind::Link));
+        let folder = view
+            .folder_of(done)
+            .or(view.cwd(session).filter(|_| done.deed.kind() != DeedKind::PullRequest));
         folder.map_or(Ok(Place::Unknown), |folder| self.locator.place(session, folder))
     }
 
@@ -101,6 +102,7 @@ impl<'l, 'a> Makers<'l, 'a> {
                 Place::Unknown => {
                     trace == Trace::Hash
                         || (has_subject && is_during && subject.len() >= MIN_OWN_SUBJECT_BYTES)
+                        || (has_subject && self.wrote_a_file_of(done, commit)?)
                 }
             };
             if is_ours
@@ -225,21 +227,49 @@ impl<'l, 'a> Makers<'l, 'a> {
         Ok(makers)
     }
 
-    /// Whether the repository has the commit of a deed, and that is no earlier form of `commit`.
+    /// Whether the session of a deed wrote, in its folder, one of the commit's files that few projects have.
+    fn wrote_a_file_of(&self, done: Done<'a>, commit: &Commit) -> Result<bool> {
+        let (view, mut has_written) = (self.locator.view, false);
+        let Some(folder) = view.folder_of(done) else { return Ok(false) };
+        view.accesses(done.source, |access| {
+            let relative = paths::strip_folder(access.resolved(), folder)
+                .map(slashed)
+                .filter(|path| access.writes() && is_telling(path));
+            has_written |=
+                relative.is_some_and(|path| commit.files.iter().any(|file| file.path == path));
+        })?;
+        Ok(has_written)
+    }
+
+    /// Whether a deed made some commit of the repository that is neither `commit` nor an earlier form of it.
     fn is_other_commit(&self, done: Done<'_>, commit: &Commit) -> bool {
-        let Some((git, hash)) = self.locator.repository.git.as_ref().zip(done.deed.name()) else {
-            return false;
-        };
+        let (Some(git), deed) = (&self.locator.repository.git, done.deed) else { return false };
         let is_other = |own: &Commit| {
             own.authored != commit.authored
                 || commit.parents.contains(&own.hash)
                 || own.parents.contains(&commit.hash)
         };
-        let look = || match git.show(&[hash], false).finish() {
-            Err(GitError::Unknown) => Ok(false),
-            found => found.map(|found| found.iter().any(is_other)),
+        let fits_better = |own: &Commit| {
+            own.hash != commit.hash
+                && lag(done, own.authored)
+                    <= if own.subject() == commit.subject() {
+                        lag(done, commit.authored) - 1
+                    } else {
+                        SKEW_MS
+                    }
         };
-        git.recall(self.locator.view.memos(), ("other", hash), &commit.hash, look).unwrap_or(false)
+        let look = || match (
+            deed.name().map(|hash| git.show(&[hash], false).finish()),
+            deed.subject().zip(deed.period()),
+        ) {
+            (None | Some(Err(GitError::Unknown)), Some((subject, [start, _]))) => {
+                Ok(git.with_subject(subject, start - SKEW_MS)?.iter().any(fits_better))
+            }
+            (None | Some(Err(GitError::Unknown)), None) => Ok(false),
+            (Some(found), _) => found.map(|found| found.iter().any(is_other)),
+        };
+        git.recall(self.locator.view.memos(), ("other", deed.event()), &commit.hash, look)
+            .unwrap_or(false)
     }
 }
 

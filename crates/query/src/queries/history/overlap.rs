@@ -24,6 +24,8 @@ pub(super) struct ChangedLines {
     added: HashMap<String, LineIx>,
     removed: HashMap<String, LineIx>,
     moved: HashSet<String>,
+    /// The letters and digits of all the added lines, in order.
+    letters: String,
     /// Those of the added lines come first.
     weights: Vec<usize>,
 }
@@ -35,6 +37,10 @@ sidx_store::index_type! {
 
 fn weight(key: &str) -> usize {
     key.chars().filter(|c| c.is_alphanumeric()).take(MAX_WEIGHT).count()
+}
+
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 fn keys<'l>(lines: impl IntoIterator<Item = &'l str>) -> HashSet<String> {
@@ -54,7 +60,7 @@ impl ChangedLines {
             };
             keys.into_iter().filter(|key| !moved.contains(key)).map(numbered).collect()
         });
-        Self { added, removed, moved, weights }
+        Self { added, removed, moved, letters: letters(&patch.added.concat()), weights }
     }
 
     pub(super) fn is_added(&self, line: LineIx) -> bool {
@@ -76,10 +82,26 @@ impl ChangedLines {
         found
     }
 
-    /// Whether some of an edit is left in the commit, as after a person has reworded most of it.
+    /// Whether the commit has every line of an edit.
+    pub(super) fn has_all_of(&self, changes: &[Change]) -> bool {
+        self.compare(changes).1 == 0
+    }
+
+    /// Whether the commit looks like what became of an edit: a person has reworded most of it, a formatter
+    /// has laid it out anew, or it wrote the whole file to change a little. This is no sign by itself, but
+    /// is for the file's next commit.
     pub(super) fn has_remains_of(&self, changes: &[Change]) -> bool {
         let found = self.compare(changes).0;
-        found.len() >= MIN_REMAINING_LINES && 2 * self.weight_of(&found) >= MIN_PARTIAL_WEIGHT
+        let found_weight = self.weight_of(&found);
+        let has_lines =
+            found.len() >= MIN_REMAINING_LINES && 2 * found_weight >= MIN_PARTIAL_WEIGHT;
+        let has_all_added =
+            !self.added.is_empty() && self.added.values().all(|line| found.contains(line));
+        let new = changes.iter().flat_map(|change| &change.hunks).map(|hunk| letters(&hunk.new));
+        has_lines
+            || has_all_added
+            || (self.letters.len() >= MIN_FRAGMENT_BYTES
+                && new.collect::<String>().contains(&self.letters))
     }
 
     pub(super) fn weight_of(&self, lines: &HashSet<LineIx>) -> usize {

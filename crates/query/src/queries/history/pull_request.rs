@@ -1,7 +1,10 @@
 use std::path::PathBuf;
 
 use sidx_store::DeedKind;
-use sidx_transcript::git::{PullRequestUrl, remote_name};
+use sidx_transcript::{
+    git::{PullRequestUrl, remote_name},
+    paths::file_name,
+};
 
 use super::{
     commit::contributions,
@@ -81,8 +84,13 @@ impl Query for PullRequestQuery {
             let (mut own_names, mut names, mut found) = (remotes.clone(), Vec::new(), Vec::new());
             for &(owner, done) in &makers.deeds {
                 let Some(opened) = done.pull_request() else { continue };
+                // A session is linked to a pull request of any repository. A fork keeps its name.
+                let has_name = |remote: &String| file_name(remote) == file_name(&opened.repository);
+                let may_be_ours = done.deed.kind() != DeedKind::Link
+                    || remotes.is_empty()
+                    || remotes.iter().any(has_name);
                 let is_here = remotes.contains(&opened.repository)
-                    || matches!(makers.place_of(done)?, Place::Inside(..));
+                    || (may_be_ours && matches!(makers.place_of(done)?, Place::Inside(..)));
                 let is_meant = url.as_ref().map_or(is_here || repository.git.is_none(), |url| {
                     url.repository == opened.repository
                 });

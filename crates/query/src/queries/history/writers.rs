@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::{
     contribution::{Contribution, Relation, Trace},
-    makers::BRANCH_LIFE_MS,
+    makers::{ROUNDING_MS, SKEW_MS},
     overlap::{ChangedLines, LineIx},
     writes::{self, Loaded, Write},
 };
@@ -21,18 +21,15 @@ use crate::{
     git::commit::Commit,
 };
 
-/// An edit this long after a commit cannot be in it, whatever the clocks.
-pub(super) const LATE_MS: i64 = 2 * 60_000;
-
 /// Older edits are read only for a file that the recent ones leave unexplained.
 pub(super) const RECENT_MS: i64 = 24 * 3_600_000;
 
-/// For how long a change is taken to be in a commit of its file, if its lines are not recorded or have
-/// mostly been reworded.
+/// For how long a change is taken to be in the next commit of its file, if its lines are not recorded
+/// or have been reworked.
 const COMMAND_MS: i64 = 3 * 3_600_000;
 
 /// How many of a commit's files are looked at, and how many edits of each.
-const MAX_FILES: usize = 300;
+pub(super) const MAX_FILES: usize = 300;
 const MAX_EDITS: usize = 200;
 
 /// A session wrote a commit if its lines weigh this much, which is two or three of them; or if they
@@ -41,6 +38,9 @@ const MAX_EDITS: usize = 200;
 const ENOUGH_WEIGHT: usize = 80;
 const ENOUGH_OLDER_WEIGHT: usize = 400;
 const ENOUGH_PERCENT: usize = 30;
+
+/// It also did if it wrote most of what changed in one file, and that weighs this much.
+const MIN_FILE_WEIGHT: usize = 8;
 
 /// One of the commit's files.
 struct File {
@@ -56,8 +56,9 @@ struct Share {
     best: (usize, Contribution),
     weight: usize,
     recent_weight: usize,
-    /// The files that it accounts for some of, by lines or by a command.
-    files: HashSet<usize>,
+    /// For each file that it accounts for some of, the weight of its lines there.
+    files: BTreeMap<usize, usize>,
+    latest: Option<i64>,
 }
 
 /// The sessions whose edits are in `commit`, those with the most first.
@@ -72,7 +73,7 @@ pub(super) fn of(
     for (nth, patch) in commit.files.iter().take(MAX_FILES).enumerate() {
         for path in patch.renamed_from.iter().chain([&patch.path]) {
             let file = Identity::inside(locator.repository, path);
-            touches.gather_same(locator, &file, commit.committed + LATE_MS, Closeness::Same)?;
+            touches.gather_same(locator, &file, commit.committed + SKEW_MS, Closeness::Same)?;
         }
         file_of_path.resize(touches.paths.len(), nth);
         let written = touches.list.drain(..).filter(|touch| touch.op.writes());
@@ -88,9 +89,6 @@ pub(super) fn of(
                 age.abs(),
                 Reverse((touch.source, touch.ordinal)),
             )
-        });
-        edits.retain(|edit| {
-            edit.touch.time.is_none_or(|time| commit.authored - time <= BRANCH_LIFE_MS)
         });
         edits.truncate(MAX_EDITS);
         let is_older = |edit: &mut Write| {
@@ -115,32 +113,58 @@ pub(super) fn of(
                 best: new(),
                 weight: 0,
                 recent_weight: 0,
-                files: HashSet::default(),
+                files: BTreeMap::new(),
+                latest: None,
             });
             if weight > share.best.0 {
                 share.best = new();
             }
             share.weight += weight;
             share.recent_weight += if is_recent { weight } else { 0 };
-            share.files.insert(nth);
+            *share.files.entry(nth).or_default() += weight;
+            share.latest = share.latest.max(edit.write.touch.time);
         }
     }
 
     let total: usize = files.iter().map(|file| file.lines.total_weight()).sum();
     let is_enough = |share: &Share| match share.weight {
         0 => {
-            2 * share.files.iter().filter(|&&nth| !files[nth].is_explained()).count() >= files.len()
+            let own = share.files.keys().filter(|&&nth| !files[nth].is_explained());
+            let paths: Vec<_> = own.map(|&nth| &*commit.files[nth].path).collect();
+            2 * paths.len() >= files.len()
+                && !is_committed_since(locator, commit, &paths, share.latest)
         }
         weight => {
+            let has_file = |(&nth, &own): (&usize, &usize)| {
+                own >= MIN_FILE_WEIGHT && 2 * own > files[nth].lines.total_weight()
+            };
             share.recent_weight >= ENOUGH_WEIGHT
+                || 100 * weight >= ENOUGH_PERCENT * total
                 || (weight >= ENOUGH_OLDER_WEIGHT
                     && (commit.is_squash() || 200 * weight >= ENOUGH_PERCENT * total))
-                || 100 * weight >= ENOUGH_PERCENT * total
+                || share.files.iter().any(has_file)
         }
     };
     let mut shares: Vec<_> = shares.into_values().filter(is_enough).collect();
     shares.sort_by_key(|share| Reverse((share.weight, share.files.len(), share.best.1.time)));
     Ok(shares.into_iter().map(|share| share.best.1.to(commit)).collect())
+}
+
+/// Whether an earlier commit has taken the changes that some files had got by `time`.
+fn is_committed_since(
+    locator: &Locator<'_>,
+    commit: &Commit,
+    paths: &[&str],
+    time: Option<i64>,
+) -> bool {
+    let last = locator
+        .repository
+        .git
+        .as_ref()
+        .and_then(|git| locator.view.unless_gap(git.last_change(commit, paths))?);
+    last.is_some_and(|last| {
+        time < Some(last.authored + ROUNDING_MS) && last.authored <= commit.authored
+    })
 }
 
 impl File {
@@ -155,13 +179,16 @@ impl File {
         let mut own = self.lines.written_by(&edit.changes);
         // What an old edit removed on one branch, anyone may have removed on another.
         own.retain(|&line| is_recent || self.lines.is_added(line));
+        // Clocks may be off, but an edit that is later may also only write the commit's lines again.
+        let is_late = edit.write.touch.time > Some(commit.committed + ROUNDING_MS);
+        own.retain(|_| !is_late || self.lines.has_all_of(&edit.changes));
         let is_in_commit = !own.is_empty();
         own.retain(|&line| self.explained.insert(line));
         if is_in_commit {
             return Some(self.lines.weight_of(&own)).filter(|&weight| weight > 0);
         }
         let is_just_before =
-            (0..COMMAND_MS).contains(&(commit.authored + LATE_MS - edit.write.touch.time?));
+            (0..COMMAND_MS).contains(&(commit.authored + ROUNDING_MS - edit.write.touch.time?));
         (is_just_before && (!edit.has_text() || self.lines.has_remains_of(&edit.changes)))
             .then_some(0)
     }
