@@ -173,6 +173,7 @@ fn clones_submodules_and_worktrees_on_this_machine_need_no_evidence() {
     assert_eq!(submodule.ids("log README.md"), "alone inside outer");
     assert_eq!(Repo::at(&home, "linked").ids("log README.md"), "alone inside");
     assert_eq!(stranger.ids("log README.md"), "stranger");
+    assert_eq!(stranger.ids("log vendor/lib/README.md"), "alone inside outer");
 }
 
 #[test]

@@ -131,6 +131,14 @@ impl NamedFile {
     ) -> Result<Touches> {
         // Copies in other worktrees share only the end of a whole path.
         let is_whole = self.is_anchored || paths::is_absolute(&self.text);
+        // So do those in a clone of a submodule, if the path was typed from outside that.
+        let is_from_outside = self.repository.git.is_some()
+            && self
+                .file
+                .relative
+                .as_ref()
+                .is_some_and(|own| own.len() < self.text.trim_matches('/').len());
+        let is_whole = is_whole || is_from_outside;
         let needle = if is_whole { paths::file_name(&self.file.absolute) } else { &self.text };
         let whole = if self.is_anchored { &fold_path(&self.file.absolute) } else { &self.text };
         let ending = self.text.trim_matches('/');

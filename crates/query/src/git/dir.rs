@@ -25,16 +25,15 @@ impl GitDir {
         // Another system's absolute path is relative here, and would lead to the working directory.
         let is_foreign = folder.is_relative() && paths::is_windows(&folder.to_string_lossy());
         let roots = || folder.ancestors().filter(|root| !is_foreign && root.join(".git").exists());
-        let root = roots().find(|root| !is_empty(&root.join(".git"))).or_else(|| roots().next());
-        let Some(root) = root else {
-            let is_bare = !is_foreign
-                && ["HEAD", "objects", "refs"].iter().all(|name| folder.join(name).exists());
-            return is_bare.then(|| Self {
-                root: folder.to_owned(),
-                own: folder.to_owned(),
-                common: folder.to_owned(),
-            });
-        };
+        let real = roots().find(|root| !is_empty(&root.join(".git")));
+        if real.is_none()
+            && !is_foreign
+            && ["HEAD", "objects", "refs"].iter().all(|name| folder.join(name).exists())
+        {
+            let bare = folder.to_owned();
+            return Some(Self { root: bare.clone(), own: bare.clone(), common: bare });
+        }
+        let root = real.or_else(|| roots().next())?;
         let own = follow(&root.join(".git"), "gitdir:").unwrap_or_else(|| root.join(".git"));
         let common = follow(&own.join("commondir"), "").unwrap_or_else(|| own.clone());
         Some(Self { root: root.to_owned(), own, common })
