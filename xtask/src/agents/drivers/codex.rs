@@ -55,6 +55,8 @@ impl Driver for Codex {
         // With nobody to ask, a write that the sandbox does not allow is declined.
         let sandbox = if launch.denies { "read-only" } else { "workspace-write" };
         command.args(["exec", "--skip-git-repo-check", "--sandbox", sandbox]);
+        // The sandbox leaves an empty `.git` in each folder that it may write to.
+        command.args(["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]);
         if launch.is_fork {
             command.arg("fork").args(launch.resume.last());
         } else {
