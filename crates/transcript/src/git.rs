@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::ToolResult;
-
 /// A repository is told by any one of its commits, so a few are enough.
 const MAX_HASHES: usize = 12;
 const MAX_REMOTES: usize = 4;
@@ -213,19 +211,6 @@ pub fn listed_hash<'o>(output: &'o str, subject: &str) -> Option<&'o str> {
 /// The last hash that is alone on a line of `output`.
 pub fn lone_hash(output: &str) -> Option<&str> {
     lines(output).map(str::trim).filter(|line| is_hash(line)).last()
-}
-
-impl ToolResult<'_> {
-    /// What Claude Code itself saw a command do: the hash of the commit that it made, and the URL of the
-    /// pull request that it opened.
-    pub fn git_operation(&self) -> [Option<String>; 2] {
-        let operation = self.details.probe("gitOperation");
-        let opened = operation["pr"]["url"]
-            .filled()
-            .filter(|_| operation["pr"]["action"].str() == "created");
-        [operation["commit"]["sha"].filled().filter(|hash| is_hash(hash)), opened]
-            .map(|text| text.map(str::to_owned))
-    }
 }
 
 /// The hash on a line of a log, and what follows it.

@@ -146,6 +146,13 @@ impl<'a> View<'a> {
         answer.map_err(|why| self.note_git_gap(why)).ok()
     }
 
+    /// When the first session began, in milliseconds. Git need look no further back.
+    pub(crate) fn first_time(&self) -> i64 {
+        let starts =
+            self.sessions.all().filter_map(|session| Some(self.sessions[session].period?[0]));
+        starts.min().unwrap_or(0)
+    }
+
     pub(crate) fn memos(&self) -> Option<&'a Store> {
         self.corpus.memos.as_ref()
     }

@@ -144,13 +144,21 @@ impl GitDir {
         Ok(names.collect())
     }
 
-    /// The commit that merged a pull request, on any branch.
-    pub(crate) fn merge_of(&self, number: u64) -> Result<Option<Commit>, GitError> {
+    /// The commit that merged a pull request since a time, on any branch.
+    pub(crate) fn merge_of(&self, number: u64, since: i64) -> Result<Option<Commit>, GitError> {
         let pattern = format!(
             r"--grep=^Merge pull request #{number} |\(#{number}\)$|^See merge request .*!{number}$"
         );
         let found = self
-            .log(&["--extended-regexp", &pattern, "HEAD", "--branches", "--remotes", "--"])
+            .log(&[
+                "--extended-regexp",
+                &pattern,
+                &after(since),
+                "HEAD",
+                "--branches",
+                "--remotes",
+                "--",
+            ])
             .finish()?;
         // A revert or a backport comes later, and may repeat the subject.
         Ok(found.into_iter().rfind(|commit| commit.pull_request() == Some(number)))

@@ -1,7 +1,7 @@
 //! What a tool result says, typed by the tool that gave it.
 
 use super::{call::Tool, hunk::Hunk, patch::structured_hunks};
-use crate::{event::ToolResult, json::Json};
+use crate::{event::ToolResult, git::is_hash, json::Json};
 
 /// A [`ToolResult`], typed. Only Claude Code records enough structure for the specific variants.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +31,17 @@ pub enum Output {
 }
 
 impl ToolResult<'_> {
+    /// What Claude Code itself saw a command do: the hash of the commit that it made, and the URL of the
+    /// pull request that it opened.
+    pub fn git_operation(&self) -> [Option<String>; 2] {
+        let operation = self.details.probe("gitOperation");
+        let opened = operation["pr"]["url"]
+            .filled()
+            .filter(|_| operation["pr"]["action"].str() == "created");
+        [operation["commit"]["sha"].filled().filter(|hash| is_hash(hash)), opened]
+            .map(|text| text.map(str::to_owned))
+    }
+
     /// Types the result as one of the tool called `tool_name`.
     pub fn typed(&self, tool_name: &str) -> Output {
         match &*self.details.parsed() {

@@ -1,9 +1,10 @@
 //! One identity for a file, in whichever worktree or clone of its repository it was touched.
 //!
-//! [`shapes`] knows the worktrees on this machine. [`clones`] judges all other folders, from what Git
-//! showed in their [`visits`] and from the [`likeness`] of their files.
+//! [`shapes`] knows the worktrees on this machine. The [`examiner`] weighs all other folders, by what
+//! Git showed in their [`visits`] and by the [`likeness`] of their files, and [`clones`] judges each path.
 
 mod clones;
+mod examiner;
 pub(crate) mod likeness;
 pub(crate) mod shapes;
 pub(crate) mod visits;
@@ -14,6 +15,7 @@ use sidx_transcript::paths::strip_folder;
 
 use self::{
     clones::{Clones, Verdict},
+    examiner::Examiner,
     shapes::{Shapes, without_worktree},
     visits::Proof,
 };
@@ -121,8 +123,9 @@ impl<'a> Locator<'a> {
         if is_since && local.is_some() && repository.relative(&path).is_some() {
             return Ok(as_it_seems(Proof::Worktree));
         }
-        let clones =
-            self.clones.get_or_init(|| Clones::new(&repository.shapes, git, view, self.former));
+        let clones = self.clones.get_or_init(|| {
+            Clones::new(view, Examiner::new(&repository.shapes, git, view, self.former))
+        });
         let local_root = local.as_ref().and_then(|relative| path.strip_suffix(relative));
         let place = match clones.judge(session, &path, local_root)? {
             Verdict::Other => Place::Other,

@@ -2,33 +2,25 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, BTreeSet, btree_map::Entry},
+    collections::{BTreeMap, BTreeSet},
     ops::RangeInclusive,
 };
 
-use foldhash::{HashMap, HashSet};
 use sidx_transcript::{Evidence, Outcome};
 
 use super::{
     contribution::{Contribution, Trace},
+    last_edits,
     makers::{Makers, ROUNDING_MS, SKEW_MS},
     rewind::Rewind,
-    writers::{self, RECENT_MS},
+    writers::RECENT_MS,
     writes::{self, Loaded, Writes},
 };
 use crate::{
-    corpus::{ix::SourceIx, owners::Owners, page::Paging, repository::Locator, view::View},
+    corpus::{page::Paging, view::View},
     error::Result,
     git::{blame::Blame, commit::Commit},
 };
-
-/// For how many commits it is looked up whether they have some session's last edits, and in how many
-/// files.
-const MAX_PATCHES: usize = 6;
-const N_LAST_FILES: usize = 2;
-
-/// Only a commit from this soon after some session's last edit is worth that.
-const IDLE_MS: i64 = 10 * 60_000;
 
 /// Where a line comes from.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -147,7 +139,7 @@ fn sessions_behind(
     for Origin { edit, commit } in origins {
         commit.iter().for_each(|&nth| *counts[nth].entry(*edit).or_default() += 1);
     }
-    let (&Makers { locator, owners, .. }, view) = (makers, makers.locator.view);
+
     let shown = (1..)
         .zip(origins)
         .filter(|(number, origin)| wanted.contains(number) && origin.edit.is_none());
@@ -176,72 +168,13 @@ fn sessions_behind(
     }
 
     open.sort_unstable();
-    let (mut worked_on, mut paths, mut last_writes) =
-        (HashMap::default(), Vec::new(), LastWrites::default());
+    let mut rest = Vec::new();
     for (_, nth) in open {
-        if let Some(session) = makers.of_delegated(&commits[nth])? {
-            sessions.insert(nth, session);
-        } else if worked_on.len() < MAX_PATCHES {
-            let written = last_writes.before(&commits[nth], locator, owners)?;
-            worked_on.extend((!written.is_empty()).then_some((&*commits[nth].hash, nth)));
-            paths.extend(written);
+        match makers.of_delegated(&commits[nth])? {
+            Some(session) => drop(sessions.insert(nth, session)),
+            None => rest.push(nth),
         }
     }
-    let Some(git) = locator.repository.git.as_ref().filter(|_| !paths.is_empty()) else {
-        return Ok(sessions);
-    };
-    let patches = git.show_files(&Vec::from_iter(worked_on.keys().copied()), &paths).finish();
-    for commit in view.unless_gap(patches).into_iter().flatten() {
-        let writer = writers::of(locator, owners, &commit)?.into_iter().next();
-        sessions.extend(worked_on.get(&*commit.hash).copied().zip(writer));
-    }
+    sessions.extend(last_edits::writers(commits, &rest, makers.locator, makers.owners)?);
     Ok(sessions)
-}
-
-/// When and what each source wrote, for those that have been asked about.
-#[derive(Default)]
-struct LastWrites(BTreeMap<SourceIx, Vec<(i64, String)>>);
-
-impl LastWrites {
-    /// The last files that each session wrote in the repository just before a commit.
-    fn before(
-        &mut self,
-        commit: &Commit,
-        locator: &Locator<'_>,
-        owners: &Owners,
-    ) -> Result<Vec<String>> {
-        let (view, window) = (locator.view, commit.authored - IDLE_MS..commit.authored + 1000);
-        let mut paths = Vec::new();
-        for source in
-            view.sessions.all_sources().filter(|&source| owners.of_source(view, source).is_some())
-        {
-            if view
-                .source_summary(source)
-                .period()
-                .is_none_or(|[start, end]| end < window.start || window.end < start)
-            {
-                continue;
-            }
-            if let Entry::Vacant(new) = self.0.entry(source) {
-                let writes = new.insert(Vec::new());
-                view.accesses(source, |access| {
-                    let time = access.time().filter(|_| access.writes());
-                    writes.extend(time.map(|time| (time, access.resolved().to_owned())));
-                })?;
-            }
-            let mut seen = HashSet::default();
-            let latest = self.0[&source]
-                .iter()
-                .rev()
-                .filter(|(time, path)| window.contains(time) && seen.insert(path));
-            for (_, recorded) in latest.take(N_LAST_FILES) {
-                paths.extend(
-                    locator
-                        .locate(view.session_of(source), recorded)?
-                        .filter(|path| !path.is_empty()),
-                );
-            }
-        }
-        Ok(paths)
-    }
 }

@@ -5,6 +5,7 @@ pub(crate) mod blame;
 pub(crate) mod commit;
 pub(crate) mod contribution;
 mod landing;
+mod last_edits;
 pub(crate) mod log;
 mod makers;
 mod overlap;

@@ -125,7 +125,10 @@ impl Query for PullRequestQuery {
 fn of_merge(git: &GitDir, number: u64, makers: &Makers<'_, '_>) -> Result<Vec<Contribution>> {
     let locator = makers.locator;
     let commits = || -> Result<_, GitError> {
-        git.merge_of(number)?.map_or(Ok(Vec::new()), |merge| match merge.parents.len() {
+        git.merge_of(number, locator.view.first_time())?.map_or(Ok(Vec::new()), |merge| match merge
+            .parents
+            .len()
+        {
             0 | 1 => git.show(&[&merge.hash], true).finish(),
             _ => git.merged_by(&merge.hash, MAX_COMMITS).finish(),
         })
