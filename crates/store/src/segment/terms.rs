@@ -120,10 +120,12 @@ impl TermsBuilder {
             *posting += u32::from(*posting & MAX_COUNT != MAX_COUNT);
             postings.truncate(len - usize::from(!is_new));
         };
-        let (mut previous, mut pairs) = (0..0, Vec::new());
+        let (mut previous, mut pairs, is_ascii) = (0..0, Vec::new(), folded.is_ascii());
         text::for_each_term(folded, |term| {
             n_terms += 1;
-            pairs.extend(text::pair(folded, &previous, &term));
+            if !is_ascii {
+                pairs.extend(text::pair(folded, &previous, &term));
+            }
             if let Some(joints) = &mut joints
                 && previous.end + 1 == term.start
             {

@@ -49,14 +49,28 @@ pub(super) fn parse(
 
 /// The stack that a script may need, unless it is past the bounds.
 fn stack_needed(script: &str) -> Option<usize> {
-    const KEYWORDS: [&str; 10] =
-        ["if", "elif", "while", "until", "for", "select", "case", "time", "coproc", "function"];
     if script.len() > MAX_SCRIPT_BYTES || is_too_deep(script) {
         return None;
     }
-    let words = script.split(|c: char| !c.is_ascii_lowercase());
-    let n_keywords = words.filter(|word| KEYWORDS.contains(word)).count();
-    let n_operators = script.bytes().filter(|byte| b"!({&|".contains(byte)).count();
+    let is_keyword = |word: &&[u8]| {
+        matches!(
+            *word,
+            b"if"
+                | b"elif"
+                | b"while"
+                | b"until"
+                | b"for"
+                | b"select"
+                | b"case"
+                | b"time"
+                | b"coproc"
+                | b"function"
+        )
+    };
+    let n_keywords =
+        script.as_bytes().split(|byte| !byte.is_ascii_lowercase()).filter(is_keyword).count();
+    let n_operators =
+        script.bytes().filter(|byte| matches!(byte, b'!' | b'(' | b'{' | b'&' | b'|')).count();
     let n_separators = memchr::memchr2_iter(b';', b'\n', script.as_bytes()).count();
     let bytes = (8 + n_keywords + n_operators) * OPENING_BYTES + n_separators * SEPARATOR_BYTES;
     (bytes <= MAX_STACK_BYTES).then_some(bytes)
