@@ -53,8 +53,7 @@ fn a_missing_root_is_reported_and_its_work_kept() {
     let home = Home::new();
     home.save(&Claude::new("s").prompt("hello"));
     home.write("other/t.jsonl", Claude::new("t").prompt("hello").text());
-    std::thread::sleep(std::time::Duration::from_millis(30));
-    home.json(&["build"]);
+    home.build_settled();
     fs::rename(home.path(".claude"), home.path("away")).unwrap();
     let coverage = &home.json(&["build"])["coverage"];
     assert!(coverage["complete"] == false && coverage["unreadable"] == 1, "{coverage}");

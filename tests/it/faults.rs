@@ -70,7 +70,7 @@ fn a_query_never_waits_for_a_writer_and_a_build_says_that_it_does() {
 fn a_query_scans_while_a_stopped_writer_holds_the_header() {
     let home = Home::new();
     home.save(&Claude::new("s").prompt("zebra"));
-    home.json(&["build"]);
+    home.build_settled();
     let file = fs::File::options().read(true).write(true).open(home.index_file()).unwrap();
     let writer = FileBackend::new(file);
     writer.lock_range(Bound::Included(0), Bound::Included(0)).unwrap();

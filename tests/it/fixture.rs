@@ -82,6 +82,13 @@ impl Home {
         self.write(&format!("{CLAUDE}/{}", session.file_name()), session.text())
     }
 
+    /// Builds the index once the files are old enough for it to vouch for them. One that was
+    /// written in the same tick of the clock is scanned again by the next query.
+    pub(crate) fn build_settled(&self) {
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        self.json(&["build"]);
+    }
+
     /// Whether any file that sidx keeps holds `text`, once it is decompressed if it is a copy.
     pub(crate) fn stores(&self, text: &str) -> bool {
         files_in(&self.path("state")).iter().any(|file| {
