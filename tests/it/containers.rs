@@ -6,10 +6,9 @@ use fastrand::Rng;
 use rusqlite::{Connection, params};
 use serde_json::{Value, json};
 
-use crate::fixture::{Claude, Home, Ran, files_in, rows, seeds};
+use crate::fixture::{Claude, Home, MARCH, Ran, files_in, rows, seeds};
 
 const FOLDER: &str = ".local/share/opencode";
-const MARCH: i64 = 1_772_323_200_000;
 
 const VERSION_1: &str = "
     CREATE TABLE session (id TEXT PRIMARY KEY, parent_id, directory, title, time_created, time_updated);
@@ -140,6 +139,15 @@ fn a_session_has_its_turns_edits_and_children() {
     assert!(home.run(&["log", "cache.rs", "-p"]).stdout.contains("+keep(ttl)"));
     assert!(home.run(&["show", "main"]).stdout.contains("never expires"));
     assert_eq!(home.json(&["resume", "main"])["argv"], json!(["opencode", "--session", "main"]));
+}
+
+#[test]
+fn kilo_has_the_same_tables() {
+    let home = Home::new();
+    drop(with_two_sessions(&home));
+    home.write(".local/share/kilo/kilo.db", fs::read(database_in(&home)).unwrap());
+    assert_eq!(home.rows(&["search", "zebra", "--agent", "kilo"], "session_key"), ["kilo/one"]);
+    assert_eq!(home.json(&["resume", "kilo/one"])["argv"], json!(["kilo", "--session", "one"]));
 }
 
 #[test]

@@ -16,6 +16,8 @@ use sidx_query::{Index, IndexBuilder, Timestamp};
 
 pub(crate) const SIDX: &str = env!("CARGO_BIN_EXE_sidx");
 pub(crate) const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples");
+/// The start of March 2026, in milliseconds.
+pub(crate) const MARCH: i64 = 1_772_323_200_000;
 pub(crate) const CLAUDE: &str = ".claude/projects/app";
 
 /// The seeds of a generated test that usually has this many rounds.

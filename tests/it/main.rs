@@ -13,6 +13,8 @@ mod commits;
 #[cfg(feature = "sqlite")]
 mod containers;
 mod credit;
+mod cursor;
+mod editors;
 mod excludes;
 mod faults;
 mod file_tools;
@@ -24,6 +26,7 @@ mod history;
 mod hosts;
 mod identity;
 mod keys;
+mod logs;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod messy;
@@ -34,6 +37,7 @@ mod oracle;
 mod outline;
 mod programs;
 mod projection;
+mod prompt_lists;
 mod prompts;
 mod ranking;
 mod readme;

@@ -18,7 +18,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::fixture::{Claude, Home, SAMPLES, files_in, lines};
 
 /// A version of the projector, and the hash of what it makes of the samples.
-const RECORDED: (u16, &str) = (7, "997b9de0ce415b95");
+const RECORDED: (u16, &str) = (8, "c45ae29c17714897");
 
 /// All that is under one root.
 struct Everything(Root);
@@ -33,6 +33,10 @@ impl Scope for Everything {
     }
 
     fn excludes_file(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn excludes_placed(&self, _: &sidx_transcript::Placement<'_>) -> bool {
         false
     }
 
@@ -168,7 +172,10 @@ fn stored_codes_keep_their_meanings() {
     use Kind::{Prompt, Reply, Summary, Thinking, Title, ToolCall, ToolResult};
 
     let agents: Vec<_> = Agent::ALL.iter().map(|agent| agent.name()).collect();
-    assert_eq!(agents.join(" "), "claude codex pi step gemini qwen cursor copilot droid opencode");
+    assert_eq!(
+        agents.join(" "),
+        "claude codex pi step gemini qwen cursor copilot droid opencode kilo vscode antigravity cline roo kimi"
+    );
     assert_eq!(Kind::ALL, [Title, Prompt, Reply, Thinking, Summary, ToolCall, ToolResult]);
     for &kind in Kind::ALL {
         assert_eq!(Class(kind as u8).kind(), kind);

@@ -1,13 +1,13 @@
 //! How facts about transcripts are encoded as bytes for the store, which knows no agents.
 
 use sidx_store::{StoredEntry, SummaryRef};
-use sidx_transcript::{Action, Agent, Evidence, Kind, Operation, Outcome};
+use sidx_transcript::{Action, Agent, Evidence, Form, Kind, Operation, Outcome};
 
 use crate::digest::{Access, Entry};
 
 /// The projector's version. Raise it whenever the same bytes would project differently. Sources
 /// that an earlier version projected are then projected again.
-pub const VERSION: u16 = 7;
+pub const VERSION: u16 = 8;
 
 /// The event id of a title's entry, which belongs to no event.
 pub const TITLE_EVENT: u64 = 0;
@@ -15,6 +15,11 @@ pub const TITLE_EVENT: u64 = 0;
 /// The agent whose format a file has, if the file is a transcript.
 pub fn agent_of(summary: SummaryRef<'_>) -> Option<Agent> {
     Agent::ALL.get(usize::from(summary.format()?)).copied()
+}
+
+/// How much of its session a file holds.
+pub fn form_of(summary: SummaryRef<'_>) -> Form {
+    [Form::Full, Form::Abridged, Form::Prompts][usize::from(summary.form()).min(2)]
 }
 
 /// An entry's kind, in the low three bits, and its flags.

@@ -24,7 +24,7 @@ mod twin;
 mod worker;
 
 pub use checkpoint::{Before, Bookmark};
-pub use codes::{Class, Op, TITLE_EVENT, VERSION, agent_of};
+pub use codes::{Class, Op, TITLE_EVENT, VERSION, agent_of, form_of};
 pub use content::{Seal, begins_with};
 pub use run::project;
 pub use scope::{Absence, Root, Scope, Screens, is_under, path_bytes};

@@ -7,7 +7,7 @@ use std::{
 
 use bstr::ByteVec;
 use sidx_store::RecordRef;
-use sidx_transcript::{Agent, FolderHint, KeyRef, discover};
+use sidx_transcript::{Agent, FolderHint, KeyRef, Placement, discover};
 
 /// A path as records keep it.
 pub fn path_bytes(path: &Path) -> Cow<'_, [u8]> {
@@ -45,6 +45,9 @@ pub trait Scope: Sync {
 
     /// Whether the transcript at `path` is excluded.
     fn excludes_file(&self, path: &Path) -> bool;
+
+    /// Whether a transcript would be excluded in the place where its agent writes it.
+    fn excludes_placed(&self, placement: &Placement<'_>) -> bool;
 
     /// Whether sessions that have been in this folder, as they recorded it, are excluded.
     fn excludes_folder(&self, folder: &str) -> bool;
@@ -88,8 +91,9 @@ impl Root {
             Some([]) => true,
             Some(rest) if is_separator(&rest[0]) || root.last().is_some_and(is_separator) => {
                 let mut steps = rest.rsplit(is_separator);
-                (is_folder || steps.next().is_some_and(discover::may_be_transcript))
+                (is_folder || steps.next().is_some() && discover::may_be_transcript(path))
                     && steps.all(discover::may_hold_transcripts)
+                    && !discover::is_fenced_off(path)
             }
             _ => false,
         }

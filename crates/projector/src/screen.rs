@@ -10,10 +10,10 @@ use foldhash::{HashMap, HashSet};
 use sidx_store::{
     Builder, Catalog, NodeIx, Record, RecordRef, RecordState, Segment, SpanEnd, Summary,
 };
-use sidx_transcript::{Agent, Header, KeyRef, SessionKey};
+use sidx_transcript::{Agent, Form, Header, KeyRef, Placement, SessionKey};
 
 use crate::{
-    codes::{VERSION, agent_of},
+    codes::{VERSION, agent_of, form_of},
     scope::{Scope, Screens, is_under},
 };
 
@@ -22,6 +22,7 @@ pub(crate) struct Naming<'a> {
     path: Cow<'a, Path>,
     /// `None` if it is no transcript.
     key: Option<KeyRef<'a>>,
+    form: Form,
     spawner: Option<&'a str>,
     folders: Vec<&'a str>,
 }
@@ -36,6 +37,7 @@ impl<'a> Naming<'a> {
                 agent,
                 parent: header.parent.as_deref(),
             }),
+            form: header.form,
             spawner: header.spawner.as_deref(),
             folders: header.folders.iter().map(String::as_str).collect(),
         }
@@ -48,6 +50,7 @@ impl<'a> Naming<'a> {
         Some(Self {
             path,
             key: agent.map(|agent| KeyRef { id: summary.id(), agent, parent: summary.parent() }),
+            form: form_of(summary),
             spawner: summary.spawner(),
             folders: summary.cwd().into_iter().chain(others).collect(),
         })
@@ -65,6 +68,17 @@ impl<'a> Naming<'a> {
     fn lies_in_excluded(&self, scope: &dyn Scope) -> bool {
         let hint = self.key.and_then(|key| key.agent.folder_hint(&self.path));
         hint.is_some_and(|hint| scope.excludes_hinted(hint))
+    }
+
+    /// Whether these are the prompts of a session whose transcript was, or may have been, excluded.
+    /// A list of prompts that names no folder could be of any.
+    fn may_outlive_excluded(&self, scope: &dyn Scope) -> bool {
+        let Some(key) = self.key.filter(|_| self.form == Form::Prompts) else { return false };
+        let was_excluded = |&cwd: &&str| {
+            let placement = Placement { key, original: &self.path, cwd, started_at: None };
+            scope.excludes_placed(&placement)
+        };
+        scope.screens() == Screens::Folders && self.folders.first().is_none_or(was_excluded)
     }
 
     /// The sessions that it works for: its parent, and the sibling that started it.
@@ -102,8 +116,9 @@ impl<'a> Screen<'a> {
         let visits = scope.past_visits().into_iter();
         let mut queue: Vec<_> = visits.map(|(key, folder)| (key, Some(folder))).collect();
         let mut children: HashMap<Elder<'a>, Vec<KeyRef<'a>>> = HashMap::default();
-        // Excluding a folder of backups must not hide the sessions that are also elsewhere.
-        let mut has_admitted_file: HashMap<KeyRef<'a>, bool> = HashMap::default();
+        // Excluding a folder of backups must not hide the sessions that are also elsewhere. But a
+        // file of another form, which the user may not know of, keeps no session in sight.
+        let mut has_admitted_file: HashMap<(KeyRef<'a>, Form), bool> = HashMap::default();
         let present: HashSet<_> =
             files.iter().filter_map(|file| Some((file.key?.agent, file.key?.id))).collect();
         for (file, key) in files.iter().filter_map(|file| Some((file, file.key?))) {
@@ -116,11 +131,14 @@ impl<'a> Screen<'a> {
             );
             let excluded = file.folders.iter().filter(|folder| scope.excludes_folder(folder));
             queue.extend(excluded.map(|&folder| (key, Some(folder))));
-            *has_admitted_file.entry(key).or_default() |= !scope.excludes_file(&file.path);
+            if file.form != Form::Prompts {
+                *has_admitted_file.entry((key, file.form)).or_default() |=
+                    !scope.excludes_file(&file.path);
+            }
             file.elders().for_each(|elder| children.entry(elder).or_default().push(key));
         }
         let without_file = has_admitted_file.into_iter().filter(|&(_, has)| !has);
-        queue.extend(without_file.map(|(key, _)| (key, None)));
+        queue.extend(without_file.map(|((key, _), _)| (key, None)));
         let (mut barred, mut causes) = (HashSet::default(), HashSet::default());
         while let Some((key, folder)) = queue.pop() {
             if !causes.insert((key, folder)) {
@@ -140,6 +158,7 @@ impl<'a> Screen<'a> {
         names.any(|name| self.barred.contains(&name))
             || file.bars_session(self.scope)
             || self.scope.excludes_file(&file.path)
+            || file.may_outlive_excluded(self.scope)
     }
 }
 
@@ -210,6 +229,7 @@ pub(crate) fn naming_of(header: &Header) -> Summary {
     Summary {
         projector: VERSION,
         format: header.agent.map(|agent| agent as u8),
+        form: header.form as u8,
         id: header.id.clone(),
         parent: header.parent.clone(),
         spawner: header.spawner.clone(),
@@ -220,6 +240,16 @@ pub(crate) fn naming_of(header: &Header) -> Summary {
 }
 
 fn naming_only(summary: Summary) -> Summary {
-    let Summary { projector, format, id, parent, spawner, cwd, other_folders, .. } = summary;
-    Summary { projector, format, id, parent, spawner, cwd, other_folders, ..Summary::default() }
+    let Summary { projector, format, form, id, parent, spawner, cwd, other_folders, .. } = summary;
+    Summary {
+        projector,
+        format,
+        form,
+        id,
+        parent,
+        spawner,
+        cwd,
+        other_folders,
+        ..Summary::default()
+    }
 }

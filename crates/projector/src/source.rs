@@ -11,7 +11,7 @@ use sidx_store::{
     Builder, CatalogReader, Record, RecordState, Side, Skipped, SpanEnd, Stamp, StoredAccess,
     StoredEntry, Summary, codec, limits,
 };
-use sidx_transcript::{Header, Input, SideCache, Timestamp, UnreadSide, file};
+use sidx_transcript::{Header, Input, SideCache, Timestamp, UnreadSide, discover, file};
 
 use crate::{
     checkpoint::Checkpoint,
@@ -206,7 +206,9 @@ impl<'a> Reading<'a> {
         };
         let is_unchanged = stamp::is_unchanged(record.stamp(), self.stamp);
         let has_only_grown = || {
-            !file::is_compressed(self.path) && checkpoint.prefix.is_in(self.path).unwrap_or(false)
+            !file::is_compressed(self.path)
+                && !discover::is_document(self.path)
+                && checkpoint.prefix.is_in(self.path).unwrap_or(false)
         };
         let holds = checkpoint.parser.can_resume() && (is_unchanged || has_only_grown());
         if holds {

@@ -87,7 +87,7 @@ pub mod activity {
 
     pub use sidx_transcript::{
         ActivityLift, Body, Call, CallStatus, Change, CommandLine, Edit, Effect, Event, EventId,
-        Header, Json, Output, Passage, SessionActivity, SessionError, SideFile, ToolCall,
+        Form, Header, Json, Output, Passage, SessionActivity, SessionError, SideFile, ToolCall,
         ToolResult, ToolUse, Transcript, TranscriptExpired, Turn, UserClassifier, UserMessage,
         UserParts, hunk_overlap, native_user_classifier, result_index,
     };

@@ -37,7 +37,7 @@ pub enum Agent {
     Gemini,
     /// Qwen Code.
     Qwen,
-    /// Cursor's agent.
+    /// Cursor: its editor, and its command-line agent.
     Cursor,
     /// GitHub Copilot CLI.
     Copilot,
@@ -45,6 +45,18 @@ pub enum Agent {
     Droid,
     /// OpenCode.
     OpenCode,
+    /// Kilo Code.
+    Kilo,
+    /// GitHub Copilot Chat, in VS Code and its forks.
+    VsCode,
+    /// Google Antigravity.
+    Antigravity,
+    /// Cline.
+    Cline,
+    /// Roo Code.
+    Roo,
+    /// Kimi Code.
+    Kimi,
 }
 
 impl Agent {

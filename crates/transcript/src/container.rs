@@ -35,8 +35,8 @@ impl<'a> Container<'a> {
     /// The container at `path`, going by its name.
     pub fn named(path: &'a Path) -> Option<Self> {
         let name = path.file_name()?.as_encoded_bytes();
-        let mut layouts = profiles().filter_map(|profile| profile.container);
-        layouts.find(|layout| layout.is_named(name)).map(|layout| Self { path, layout })
+        let mut layouts = profiles().flat_map(|profile| profile.containers);
+        layouts.find(|layout| layout.is_named(name)).map(|&layout| Self { path, layout })
     }
 
     /// The container that `path` would be a member of, going by their names.

@@ -45,10 +45,10 @@ pub use agent::{Agent, UnknownAgent};
 pub use agents::{
     codex::titles,
     harness::{UserParts, without_colours},
-    output_folder,
+    homes, output_folder,
     place::Placement,
-    profile::{FolderHint, Storage, Worktrees},
-    resume::Shelved,
+    profile::{FolderHint, Worktrees},
+    resume::Unresumable,
     worktrees, writer_of,
 };
 pub use effect::{
@@ -60,6 +60,7 @@ pub use effect::{
 };
 pub use event::{
     Body, CallStatus, Event, Kind, Outcome, ToolCall, ToolResult, UserMessage,
+    form::{Form, KnownTurns},
     header::Header,
     id::{EventId, EventRef, InvalidRef, Position},
     pairing::{Pairing, TurnCounter},

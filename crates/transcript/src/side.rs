@@ -60,10 +60,17 @@ pub struct UnreadSide {
     pub error: io::Error,
 }
 
-/// Keeps a file of titles that many transcripts share, so that a run over them parses it once.
+/// What a list of many sessions says of one.
+#[derive(Clone, Default)]
+pub(crate) struct Listed {
+    pub(crate) title: Option<String>,
+    pub(crate) folder: Option<String>,
+}
+
+/// Keeps the lists that many transcripts share, so that a run over them parses each once.
 #[derive(Default)]
 pub struct SideCache {
-    pub(crate) titles: HashMap<PathBuf, HashMap<String, String>>,
+    pub(crate) lists: HashMap<PathBuf, HashMap<String, Listed>>,
 }
 
 /// Finds a side file, and notes in `consulted` each place that was tried.

@@ -39,7 +39,7 @@ impl Run for Args {
                     Cell::of(session.turns),
                     Cell::of(session.files_written),
                     Cell::of(deeds(&session.commits, &session.pull_requests)),
-                    Cell::maybe(&session.title),
+                    Cell::title(&session.title, session.prompts_only),
                     Cell::Path(session.cwd.clone().unwrap_or_default()),
                     Cell::maybe(&session.branches.last().cloned()),
                 ]

@@ -73,6 +73,10 @@ impl Resume {
             "the session's id, {id:?}, could be taken for an option or a command, so it is not passed on"
         );
         ensure!(
+            !session.prompts_only,
+            "the transcript of this session is gone, and only its prompts are left; read those with `sidx show {id}`"
+        );
+        ensure!(
             !session.is_archived,
             "only the archive has this session; read it with `sidx show {id}`, or, unless its agent keeps a database, put it back with `sidx archive restore {id}`"
         );
@@ -92,9 +96,7 @@ impl Resume {
         // Cursor records no folder, and yet finds a chat only from the one that it began in.
         let folder =
             folder.or_else(|| session.agent.folder_hint(&session.source_path)?.find_folder());
-        let [program, flag] = session.agent.resume_command();
-        let target = session.agent.resume_target(&id, &session.source_path)?;
-        let words = [program, flag, target].map(str::to_owned);
+        let words = session.agent.resume_command(&id, &session.source_path)?.map(str::to_owned);
         Ok(Self { id, folder, words })
     }
 

@@ -168,7 +168,7 @@ fn print(app: &App, out: &mut Out, hits: &[Hit]) -> Result<()> {
             Cell::of(hit.agent),
             Cell::Time(hit.timestamp),
             Cell::of(if are_all_exact { "" } else { closeness(hit) }),
-            Cell::maybe(&hit.title),
+            Cell::title(&hit.title, hit.prompts_only),
             Cell::of(hit.r#ref),
             folder,
         ]

@@ -75,6 +75,12 @@ impl Cell {
         Self::Text(value.to_string())
     }
 
+    /// A session's title, marked if only its prompts are left.
+    pub(crate) fn title(title: &Option<String>, prompts_only: bool) -> Self {
+        let mark = if prompts_only { "(prompts only) " } else { "" };
+        Self::of(format!("{mark}{}", title.as_deref().unwrap_or_default()))
+    }
+
     pub(crate) fn maybe(text: &Option<String>) -> Self {
         Self::Text(text.clone().unwrap_or_default())
     }

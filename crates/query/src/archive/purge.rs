@@ -8,7 +8,7 @@ use std::{
 
 use sidx_projector::is_absence;
 use sidx_transcript::titles::{self, is_list};
-use sidx_transcript::{Header, KeyRef, SessionKey, SideCache, discover, output_folder};
+use sidx_transcript::{Header, KeyRef, SessionKey, SideCache, discover, file, output_folder};
 
 use super::{
     keep::sides_of,
@@ -31,10 +31,9 @@ impl Archive {
         let (files, mut cache) =
             (self.files().map_err(Error::io(self.folder()))?, SideCache::default());
         let is_transcript = |path: &PathBuf| {
-            let name =
-                |path: &Path| path.file_name().unwrap_or_default().as_encoded_bytes().to_owned();
-            discover::may_be_transcript(&name(path))
-                && discover::may_hold_transcripts(&name(folder_of(path)))
+            let folder = folder_of(path).file_name().unwrap_or_default();
+            discover::may_be_transcript(path.as_os_str().as_encoded_bytes())
+                && discover::may_hold_transcripts(folder.as_encoded_bytes())
         };
         let read = |path: PathBuf| match Header::peek(&path, &mut cache) {
             Err(error) if error.raw_os_error().is_some() => Err(Error::io(&path)(error)),
@@ -97,8 +96,13 @@ pub(crate) fn purge(
 
 /// Whether a side file is the session's own, and neither shared nor that of a session it copied.
 fn is_own(key: KeyRef<'_>, transcript: &Path, side: &Path) -> bool {
-    let folder = folder_of(side);
+    let (folder, stem) = (folder_of(side), file::stem(side));
+    let is_in_parents = key.parent.is_some_and(|parent| folder.ends_with(parent));
+    if is_in_parents && !stem.starts_with(&file::stem(transcript)) {
+        return false;
+    }
     (folder == folder_of(transcript) && !is_list(side))
+        || stem.split('.').next() == Some(key.id)
         || folder.iter().rev().take(2).any(|name| {
             name.to_string_lossy().ends_with(key.id)
                 || key.parent.is_some_and(|parent| name == parent)

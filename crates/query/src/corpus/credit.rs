@@ -8,7 +8,9 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use sidx_projector::form_of;
 use sidx_store::CatalogReader;
+use sidx_transcript::{Form, KnownTurns};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
@@ -94,7 +96,7 @@ impl Credit {
         // `inherited` flag alone decides what is a copy.
         for marked in [false, true] {
             for sharer in sharers.iter().filter(|sharer| !marked || sharer.generation == 0) {
-                for mark in sharer.events().filter(|mark| mark.is_inherited == marked) {
+                for mark in sharer.events().filter(|mark| mark.class.is_inherited() == marked) {
                     authors.entry(mark.event).or_insert(table.sources[sharer.source].session);
                 }
             }
@@ -103,14 +105,25 @@ impl Credit {
         // the oldest source that has it.
         sharers.sort_unstable_by_key(|sharer| sharer.source);
         let mut holders = HashMap::default();
+        let mut known_turns: HashMap<SessionIx, KnownTurns> = HashMap::default();
         for Sharer { source, marks, .. } in sharers {
             let session = table.sources[source].session;
+            let mut abridged = match form_of(table.sources[source].summary(reader.catalog)) {
+                Form::Full if table[session].sources().len() > 1 => {
+                    let known = known_turns.entry(session).or_default();
+                    marks.iter().filter_map(Mark::opening).for_each(|prompt| known.add(prompt));
+                    None
+                }
+                _ => known_turns.get(&session).cloned(),
+            };
             let is_copy = |mark: &Mark| {
+                let is_retold =
+                    abridged.as_mut().is_some_and(|known| known.repeats(mark.opening()));
                 let is_own = mark.is_title() || authors.get(&mark.event) == Some(&session);
                 let is_repeated = table[session].sources().len() > 1
                     && *holders.entry((session, mark.event, mark.wording)).or_insert(source)
                         != source;
-                !is_own || is_repeated
+                !is_own || is_repeated || is_retold
             };
             let copied: Arc<[bool]> = marks.iter().map(is_copy).collect();
             self.copied[source] = copied.contains(&true).then_some(copied);

@@ -10,7 +10,7 @@ pub(crate) struct Mark {
     pub(crate) event: u64,
     pub(crate) wording: u16,
     pub(crate) time: Option<i64>,
-    pub(crate) is_inherited: bool,
+    pub(crate) class: Class,
 }
 
 impl Mark {
@@ -21,15 +21,15 @@ impl Mark {
             let traits = span.segment.traits()?;
             for entry in span.entries() {
                 let Row { event, wording, time, .. } = span.segment.row(entry)?;
-                marks.push(Self {
-                    event,
-                    wording,
-                    time,
-                    is_inherited: Class(traits(entry).class).is_inherited(),
-                });
+                marks.push(Self { event, wording, time, class: Class(traits(entry).class) });
             }
         }
         Ok(marks)
+    }
+
+    /// A hash of the entry's text, if it is a prompt that opens a turn.
+    pub(crate) fn opening(&self) -> Option<u64> {
+        self.class.opens_turn().then_some(self.wording.into())
     }
 
     pub(crate) fn is_title(&self) -> bool {

@@ -7,7 +7,7 @@ use std::{
 
 use sidx_projector::{Absence, Root, Scope, Screening, Screens, path_bytes};
 use sidx_store::Catalog;
-use sidx_transcript::{Agent, FolderHint, KeyRef, file, writer_of};
+use sidx_transcript::{Agent, FolderHint, KeyRef, Placement, file, writer_of};
 
 use crate::{
     archive::{denylist::DenyList, excluded::Visits, layout::Archive},
@@ -118,9 +118,9 @@ impl CurrentScope {
         self.named.homes.iter().find(|(_, home)| path.starts_with(home)).map(|&(agent, _)| agent)
     }
 
-    /// The folder that an agent usually writes to on this machine.
-    pub(crate) fn home_of(&self, agent: Agent) -> Option<&Path> {
-        self.homes_of(agent).next()
+    /// Where a transcript goes on this machine, for its agent to find it.
+    pub(crate) fn place(&self, placement: &Placement<'_>) -> Option<PathBuf> {
+        placement.among(self.homes_of(placement.key.agent))
     }
 
     /// Whether a transcript of `agent` belongs at `path`: in the agent's own folder, or under a
@@ -164,6 +164,10 @@ impl Scope for CurrentScope {
         let Some(excludes) = &self.excludes else { return false };
         let covers = |path: &Path| excludes.covers(&self.settings.rules, &path.to_string_lossy());
         covers(path) || self.uncompressed(path).is_some_and(|plain| covers(&plain))
+    }
+
+    fn excludes_placed(&self, placement: &Placement<'_>) -> bool {
+        self.place(placement).is_some_and(|path| self.excludes_file(&path))
     }
 
     fn excludes_folder(&self, folder: &str) -> bool {

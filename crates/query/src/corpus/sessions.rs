@@ -6,11 +6,10 @@
 use std::{cmp::Reverse, iter::Map, ops::Range};
 
 use foldhash::HashSet;
-use sidx_projector::Scope;
-use sidx_projector::{agent_of, is_under};
+use sidx_projector::{Scope, agent_of, form_of, is_under};
 use sidx_secrets::Masker;
 use sidx_store::{Catalog, CatalogReader, NodeIx, SpanId, SummaryRef};
-use sidx_transcript::{Agent, KeyRef, discover};
+use sidx_transcript::{Agent, Form, KeyRef, discover};
 
 use super::{
     ix::{SessionIx, SourceIx},
@@ -21,7 +20,7 @@ use crate::error::Result;
 
 pub(crate) struct Sessions {
     sessions: Vec<Session>,
-    /// Each session's sources lie together, oldest first.
+    /// Each session's sources lie together, the fullest and then the oldest first.
     pub(crate) sources: Vec<Source>,
     /// For each record of each segment, its source if it is live.
     source_by_record: Vec<Vec<Option<SourceIx>>>,
@@ -92,7 +91,19 @@ impl<'c> Candidate<'c> {
     }
 
     fn order(&self) -> impl Ord + 'c {
-        (self.session_key(), self.period(), self.path)
+        (self.session_key(), self.form(), self.period(), self.path)
+    }
+
+    fn form(&self) -> Form {
+        form_of(self.summary)
+    }
+
+    /// Whether this is a lesser record of what the fullest of a session's `files` have.
+    fn gives_way(&self, files: &[Self]) -> bool {
+        let mut fuller = files.iter().take_while(|file| file.form() < self.form());
+        fuller.any(|file| {
+            self.form() == Form::Prompts || file.summary.n_prompts() >= self.summary.n_prompts()
+        })
     }
 }
 
@@ -109,11 +120,12 @@ fn needed(
         Title,
         Folder,
     }
-    if files.len() == 1 {
-        return Ok(vec![true]);
+    let mut needed: Vec<_> = files.iter().map(|file| !file.gives_way(files)).collect();
+    if !needed[1..].contains(&true) {
+        return Ok(needed);
     }
     let mut ranked = Vec::new();
-    for (place, file) in files.iter().enumerate() {
+    for (place, file) in files.iter().enumerate().filter(|&(place, _)| needed[place]) {
         let entries = Mark::load(reader, file.node)?.into_iter().filter(|mark| !mark.is_title());
         let mut facts: Vec<_> = entries.map(|mark| Fact::Entry(mark.event, mark.wording)).collect();
         facts.extend(file.summary.title_is_stored().then_some(Fact::Title));
@@ -124,7 +136,7 @@ fn needed(
         ranked.push(((Reverse(facts.len()), form, Reverse(file.period()), place), facts));
     }
     ranked.sort_unstable_by_key(|&(rank, _)| rank);
-    let (mut needed, mut known) = (vec![false; files.len()], HashSet::default());
+    let mut known = HashSet::default();
     for (nth, ((.., place), facts)) in ranked.into_iter().enumerate() {
         let n_before = known.len();
         known.extend(facts);

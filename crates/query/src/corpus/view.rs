@@ -6,12 +6,12 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use sidx_projector::{Class, TITLE_EVENT, Unreachable};
+use sidx_projector::{Class, TITLE_EVENT, Unreachable, form_of};
 use sidx_secrets::Masker;
 use sidx_store::{
     AccessRef, Catalog, CatalogReader, NodeIx, Span, Store, StoreSnapshot, SummaryRef,
 };
-use sidx_transcript::{Agent, EventId, EventRef, SessionKey, Timestamp};
+use sidx_transcript::{Agent, EventId, EventRef, Form, SessionKey, Timestamp};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
@@ -235,6 +235,11 @@ impl<'a> View<'a> {
     pub(crate) fn cwd(&self, session: impl Into<SessionIx>) -> Option<&'a str> {
         let session = session.into();
         self.summaries(session).find_map(|summary| summary.cwd())
+    }
+
+    /// How much of a session its fullest file holds.
+    pub(crate) fn form(&self, session: impl Into<SessionIx>) -> Form {
+        form_of(self.sessions.summary(self.reader.catalog, session.into()))
     }
 
     pub(crate) fn branches(&self, session: SessionIx) -> impl Iterator<Item = &'a str> {

@@ -5,7 +5,6 @@ use std::{
 };
 
 use sidx_store::Store;
-use sidx_transcript::Agent;
 
 use super::handle::{Index, Progress, ProgressFn, Shared};
 use crate::{
@@ -120,10 +119,8 @@ impl IndexBuilder {
         let file = self.config_file.or(usual_file).map(|file| absolute(&file)).transpose()?;
         let config = ConfigSource::new(file, is_required, self.config);
         config.now()?;
-        let homes = Agent::ALL
-            .iter()
-            .flat_map(|&agent| agent.homes().into_iter().map(move |path| (agent, path)))
-            .map(|(agent, path)| Ok((agent, absolute(&path)?)));
+        let homes =
+            sidx_transcript::homes().into_iter().map(|(agent, path)| Ok((agent, absolute(&path)?)));
         let roots = Roots {
             homes: homes.collect::<Result<_>>()?,
             reads_homes: self.roots.is_empty(),

@@ -12,7 +12,7 @@ use sidx_projector::Scope;
 use sidx_projector::agent_of;
 use sidx_secrets::maskable;
 use sidx_store::RecordRef;
-use sidx_transcript::{Agent, Body, KeyRef, SessionKey, file, for_each_event};
+use sidx_transcript::{Agent, Body, KeyRef, SessionKey, container::Member, file, for_each_event};
 
 use super::{
     handle::{Freshness, Index},
@@ -192,8 +192,9 @@ fn traces(view: &View<'_>, copies: &[ArchivedCopy], name: &str) -> BTreeMap<Sess
         traces.title = summary.title().map(str::to_owned).or(traces.title.take());
         let is_latest =
             catalog.find(record.path()).is_some_and(|node| catalog.node(node).latest == span);
+        let exists = || path.exists() || Member::at(&path).is_some();
         traces.live.extend(
-            (is_latest && view.scope.original_of(&path).is_none() && path.exists())
+            (is_latest && view.scope.original_of(&path).is_none() && exists())
                 .then(|| path.clone()),
         );
         by_path.insert(path, key);

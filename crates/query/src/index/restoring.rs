@@ -5,7 +5,11 @@ use std::path::{Path, PathBuf};
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
 use sidx_secrets::maskable;
-use sidx_transcript::{Placement, SessionKey, SideFile, container::Member, file, titles};
+use sidx_transcript::{
+    Placement, SessionKey, SideFile,
+    container::{Container, Member},
+    file, titles,
+};
 
 use super::{
     archiving::{archived_owners, needs_archive},
@@ -132,7 +136,7 @@ impl Plan {
         let original = view.scope.original_of(&from).unwrap_or_else(|| from.clone());
         let agent = view.sessions[session].agent;
         let is_at_home = view.scope.is_at_home(agent, &original);
-        if agent.uses_database() && !(is_at_home && Member::at(&from).is_some()) {
+        if Container::above(&original).is_some() && !(is_at_home && Member::at(&from).is_some()) {
             let reason = "its agent keeps sessions in a database, which sidx never writes to; \
                 `sidx show` still reads it";
             return self.report(&from, reason);
@@ -147,7 +151,7 @@ impl Plan {
                 cwd: &view.scope.localize(cwd),
                 started_at: timestamp(view.sessions[session].period.map(|[start, _]| start)),
             };
-            view.scope.home_of(agent).zip(placement.path()).map(|(root, path)| root.join(path))
+            view.scope.place(&placement)
         };
         let Some(to) = to else {
             return self.report(&from, "there is no place for it in its agent's folder");

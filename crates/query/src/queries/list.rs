@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use foldhash::HashSet;
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
+use sidx_projector::form_of;
 use sidx_secrets::maskable;
-use sidx_transcript::{Agent, SessionKey, Timestamp};
+use sidx_transcript::{Agent, Form, SessionKey, Timestamp};
 
 use super::query::Query;
 use crate::{
@@ -72,6 +73,8 @@ pub struct SessionInfo {
     /// The path of the session's transcript; of several, the newest that is not an archived copy.
     #[serde(serialize_with = "crate::local::lossy")]
     pub source_path: PathBuf,
+    /// Whether the transcript is gone, and only the prompts are left, in the agent's list of them.
+    pub prompts_only: bool,
     /// Whether only an archived copy of the transcript is left.
     #[serde(skip)]
     pub is_archived: bool,
@@ -109,10 +112,10 @@ impl View<'_> {
         let mut seen = HashSet::default();
         let n_prompts =
             own.sources().map(|source| self.n_prompts(source)).sum::<Result<usize>>()?;
-        let paths = self
-            .sessions
-            .nodes(session)
-            .map(|node| self.reader.catalog.latest(node).file().into_owned());
+        let form = self.form(session);
+        let records = self.sessions.nodes(session).map(|node| self.reader.catalog.latest(node));
+        let fullest = records.filter(|record| record.summary().map(form_of) == Some(form));
+        let paths = fullest.map(|record| record.file().into_owned());
         let source_path =
             paths.max_by_key(|path| self.scope.original_of(path).is_none()).unwrap_or_default();
         let named_parent =
@@ -140,6 +143,7 @@ impl View<'_> {
             files_written: self.n_written(&sources)?,
             commits,
             pull_requests,
+            prompts_only: form == Form::Prompts,
             is_archived: self.scope.original_of(&source_path).is_some(),
             source_path,
             parent_key: own.parent.map(|parent| self.key(parent)),

@@ -66,6 +66,8 @@ pub struct Summary {
     pub projector: u16,
     /// A code for the file's format, or `None` if it is no transcript.
     pub format: Option<u8>,
+    /// A code for how much of its session that format holds.
+    pub form: u8,
     /// The session's id.
     pub id: String,
     /// For a sub-agent, the id of the session that it works for.

@@ -34,6 +34,7 @@ view!(RecordRef of Record in super::ArchivedRecord {
 view!(SummaryRef of Summary in super::ArchivedSummary {
     projector: u16 = |version| version.to_native(),
     format: Option<u8> = |code| code.as_ref().copied(),
+    form: u8 = |code| *code,
     id: &'a str = |id| id,
     parent: Option<&'a str> = |id| id.as_deref(),
     spawner: Option<&'a str> = |id| id.as_deref(),

@@ -12,8 +12,13 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{SessionActivity, lift::ActivityLift};
 use crate::{
-    agent::Agent,
-    event::{Body, Event, header::Header, id::Position},
+    agents::homes,
+    event::{
+        Body, Event,
+        form::{Form, KnownTurns},
+        header::Header,
+        id::Position,
+    },
     read::{discover, parser::Parser},
     side::SideCache,
 };
@@ -53,11 +58,7 @@ impl SessionActivity {
     pub fn from_session(session_id: &str, root: Option<&Path>) -> Result<Self, SessionError> {
         let files: Vec<_> = match root {
             Some(root) => discover::walk(root),
-            None => Agent::ALL
-                .iter()
-                .flat_map(|agent| agent.homes())
-                .flat_map(|root| discover::walk(&root))
-                .collect(),
+            None => homes().iter().flat_map(|(_, root)| discover::walk(root)).collect(),
         };
         // Nearly every agent has the id in the path, which spares opening the other files.
         let (likely, others): (Vec<_>, Vec<_>) =
@@ -66,8 +67,11 @@ impl SessionActivity {
         let mut of_session = |paths: Vec<PathBuf>| -> Vec<_> {
             let start = |path: PathBuf| {
                 let header = Header::peek(&path, sides).ok()?;
-                (header.agent.is_some() && header.id == session_id)
-                    .then_some((header.started_at, path))
+                (header.agent.is_some() && header.id == session_id).then_some((
+                    header.form,
+                    header.started_at,
+                    path,
+                ))
             };
             paths.into_iter().filter_map(start).collect()
         };
@@ -75,8 +79,10 @@ impl SessionActivity {
             .filter(|found| !found.is_empty())
             .unwrap_or_else(|| of_session(others));
         found.sort();
+        let fullest = found.first().map(|&(form, ..)| form);
+        found.retain(|&(form, ..)| form != Form::Prompts || Some(form) == fullest);
         let (paths, mut lift): (Vec<_>, _) =
-            (found.into_iter().map(|(_, path)| path).collect(), ActivityLift::new(session_id));
+            (found.into_iter().map(|(.., path)| path).collect(), ActivityLift::new(session_id));
         read_session(session_id, &paths, Parser::default(), |event, _| {
             lift.extend([event]);
             ControlFlow::Continue(())
@@ -94,8 +100,8 @@ pub struct Location {
     pub position: Position,
 }
 
-/// Calls `each` with the events of a session's transcripts, given oldest first, until it breaks
-/// off. What a file repeats from an earlier one is left out, and so is what damage has made
+/// Calls `each` with the events of a session's transcripts, given fullest and then oldest first, until
+/// it breaks off. What a file repeats from an earlier one is left out, and so is what damage has made
 /// unreadable.
 ///
 /// `parser` reads the first file, from wherever it stands.
@@ -106,8 +112,29 @@ pub fn read_session(
     mut each: impl FnMut(Event<'_>, Location) -> ControlFlow<()>,
 ) -> Result<(), SessionError> {
     let (mut first_files, mut is_expired) = (HashMap::default(), true);
+    let form_of = |path| Header::peek(path, &mut SideCache::default()).unwrap_or_default().form;
+    let forms: Vec<_> =
+        paths.iter().filter(|_| paths.len() > 1).map(|path| form_of(path)).collect();
+    let has_two_forms = forms.first() == Some(&Form::Full) && forms.contains(&Form::Abridged);
+    let mut known_turns = KnownTurns::default();
     for (file, path) in paths.iter().enumerate() {
+        let mut abridged =
+            (has_two_forms && forms[file] == Form::Abridged).then(|| known_turns.clone());
         let mut unless_repeated = |event: Event<'_>, position| {
+            let prompt = match &event.body {
+                Body::User(user) if has_two_forms && event.opens_turn() => {
+                    Some(xxh3_64(user.parts().typed.as_bytes()))
+                }
+                _ => None,
+            };
+            match &mut abridged {
+                None => prompt.into_iter().for_each(|prompt| known_turns.add(prompt)),
+                Some(known) => {
+                    if known.repeats(prompt) {
+                        return ControlFlow::Continue(());
+                    }
+                }
+            }
             // A result's id does not depend on its text, which a side file may have changed.
             let wording = match &event.body {
                 Body::Result(result) if paths.len() > 1 => xxh3_64(result.text.as_bytes()),

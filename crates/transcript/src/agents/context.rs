@@ -1,6 +1,11 @@
 //! What all formats share: naming events, the working directory, repeated records, side files.
 
-use std::{borrow::Cow, collections::BTreeSet, io, mem, path::Path};
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashMap},
+    io, mem,
+    path::Path,
+};
 
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize, Serializer};
@@ -14,7 +19,7 @@ use crate::{
         id::{EventId, Position},
     },
     json::Json,
-    side::{self, UnreadSide},
+    side::{self, Listed, SideCache, UnreadSide},
     time::Timestamp,
 };
 
@@ -174,6 +179,31 @@ impl<'s, 'a> Context<'s, 'a> {
         self.with_side(relative, shapes_events, side::read)
     }
 
+    /// What a side file that tells of many sessions says under `key`. `read` gives all that it says,
+    /// and runs once for all the transcripts that share `cache`.
+    pub(super) fn look_up(
+        &mut self,
+        relative: &str,
+        key: &str,
+        cache: &mut SideCache,
+        read: impl FnOnce(&Path) -> io::Result<HashMap<String, Listed>>,
+    ) -> Listed {
+        let listed = self.with_side(relative, false, |file| {
+            if !cache.lists.contains_key(file) {
+                cache.lists.insert(file.to_owned(), read(file)?);
+            }
+            Ok(cache.lists[file].get(key).cloned())
+        });
+        listed.flatten().unwrap_or_default()
+    }
+
+    /// Notes the folder that a side file gives as the session's.
+    pub(super) fn settle_in(&mut self, folder: Option<String>) {
+        let header = self.header();
+        header.folders.extend(folder.clone());
+        header.cwd = folder.or(header.cwd.take());
+    }
+
     pub(super) fn user(&mut self, text: Cow<'a, str>) {
         self.message(UserMessage::new(text));
     }
@@ -219,6 +249,22 @@ impl<'s, 'a> Context<'s, 'a> {
 
     pub(super) fn result(&mut self, call_id: Cow<'a, str>, status: CallStatus, text: Cow<'a, str>) {
         self.emit(Body::Result(ToolResult { call_id, status, text, details: Json::Null }));
+    }
+
+    /// Adds a call of a tool that does one job several times, as a call for each of `inputs`.
+    /// Returns their ids.
+    pub(super) fn calls(&mut self, id: &str, name: &str, inputs: Vec<Json<'a>>) -> Vec<String> {
+        let call = |(nth, input)| {
+            let id = if nth == 0 { id.to_owned() } else { format!("{id}/{nth}") };
+            self.call(id.clone().into(), name.to_owned().into(), input);
+            id
+        };
+        inputs.into_iter().enumerate().map(call).collect()
+    }
+
+    /// Adds the one result of all those [`Context::calls`]. Only the first has its text.
+    pub(super) fn results(&mut self, ids: Vec<String>, status: CallStatus, mut text: Cow<'a, str>) {
+        ids.into_iter().for_each(|id| self.result(id.into(), status, mem::take(&mut text)));
     }
 
     pub(super) fn mention(&mut self, path: Cow<'a, str>) {

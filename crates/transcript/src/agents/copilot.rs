@@ -36,7 +36,7 @@ pub(super) const PROFILE: Profile = Profile {
     },
     ..Profile::new(
         || vec![home_folder("COPILOT_HOME", ".copilot", "session-state")],
-        ["copilot", "--resume"],
+        Some(["copilot", "--resume"]),
         place,
     )
 };

@@ -21,7 +21,7 @@ pub(super) const PROFILE: Profile = Profile {
     harness: HARNESS,
     ..Profile::new(
         || vec![home_folder("FACTORY_HOME_OVERRIDE", "", ".factory/sessions")],
-        ["droid", "--resume"],
+        Some(["droid", "--resume"]),
         place,
     )
 };

@@ -17,7 +17,7 @@ use super::{
     format::Format,
     harness::{Element, Harness, Role},
     place::Placement,
-    profile::{FolderHint, Outputs, Profile, Storage, Worktrees, home_folder, name_above},
+    profile::{FolderHint, Outputs, Profile, Worktrees, home_folder, name_above},
 };
 use crate::{
     disk::folder_name,
@@ -34,9 +34,7 @@ pub(super) const PROFILE: Profile = Profile {
             Some(format!("{}tool-outputs/session-{}", project_folder(key.parent), key.id))
         },
     }),
-    storage_of: |name| {
-        (name.starts_with(b"session-") && name.ends_with(b".json")).then_some(Storage::Document)
-    },
+    is_transcript: |_, name| name.starts_with(b"session-") && name.ends_with(b".json"),
     harness: Harness {
         elements: &[(Role::Context, &["hook_context", "session_context", "system_note"])],
         request_in: blocks::before_referenced_files,
@@ -51,7 +49,7 @@ pub(super) const PROFILE: Profile = Profile {
                 .map(|inner| home_folder("GEMINI_CLI_HOME", "", inner))
                 .into()
         },
-        ["gemini", "--resume"],
+        Some(["gemini", "--resume"]),
         place,
     )
 };

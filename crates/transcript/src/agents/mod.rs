@@ -4,22 +4,31 @@
 
 mod blocks;
 pub(crate) mod context;
+mod editors;
+pub(crate) mod fence;
 mod format;
 pub(crate) mod harness;
 pub(crate) mod place;
 pub(crate) mod profile;
+mod prompt_list;
 pub(crate) mod resume;
 
+mod antigravity;
 pub(crate) mod claude;
+mod cline;
 pub(crate) mod codex;
 mod copilot;
 mod cursor;
 mod droid;
 mod gemini;
+mod kilo;
+mod kimi;
 mod opencode;
 mod pi;
 mod qwen;
+mod roo;
 mod step;
+mod vscode;
 
 use std::path::{Path, PathBuf};
 
@@ -70,7 +79,7 @@ macro_rules! agents {
             }
         }
 
-        fn recognise(record: &Json<'_>, path: &Path) -> Option<Agent> {
+        pub(crate) fn recognise(record: &Json<'_>, path: &Path) -> Option<Agent> {
             None$(.or_else(|| $module::$agent::recognises(record, path).then_some(Agent::$agent)))*
         }
 
@@ -88,12 +97,18 @@ agents![
     droid::Droid,
     pi::Pi,
     step::Step,
+    vscode::VsCode,
     copilot::Copilot,
     gemini::Gemini,
     qwen::Qwen,
     claude::Claude,
     cursor::Cursor,
-    opencode::OpenCode
+    kilo::Kilo,
+    opencode::OpenCode,
+    antigravity::Antigravity,
+    kimi::Kimi,
+    roo::Roo,
+    cline::Cline
 ];
 
 impl Default for FormatState {
@@ -144,18 +159,27 @@ impl Agent {
     /// The folders that it writes to on this machine, whether or not they exist, the usual one
     /// first. Its own environment variables are honoured.
     pub fn homes(self) -> Vec<PathBuf> {
-        (self.profile().homes)().into_iter().flatten().collect()
+        self.homes_among(&editors::user_folders()).collect()
+    }
+
+    fn homes_among(self, editors: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+        let Profile { homes, in_editors, .. } = self.profile();
+        let inside =
+            editors.iter().flat_map(|user| in_editors.iter().map(|inner| user.join(inner)));
+        homes().into_iter().flatten().chain(inside)
     }
 
     /// What the place of one of its transcripts tells of the folder that the session started in.
     pub fn folder_hint(self, transcript: &Path) -> Option<FolderHint<'_>> {
         (self.profile().folder_hint)(transcript)
     }
+}
 
-    /// Whether it keeps its sessions in a database, into which none can be restored.
-    pub fn uses_database(self) -> bool {
-        self.profile().container.is_some()
-    }
+/// Every agent's [`Agent::homes`].
+pub fn homes() -> Vec<(Agent, PathBuf)> {
+    let editors = editors::user_folders();
+    let of_agent = |&agent: &Agent| agent.homes_among(&editors).map(move |home| (agent, home));
+    Agent::ALL.iter().flat_map(of_agent).collect()
 }
 
 /// The agent that wrote the file at `path`, which is in the format of `format`. `is_in_home` says
@@ -181,15 +205,21 @@ impl SideFile {
     /// with a copy of the transcript. An agent's ledger of all its sessions does not.
     pub fn find(transcript: &Path, relative: &str) -> Option<PathBuf> {
         let name = relative.rsplit('/').next().unwrap_or(relative);
-        let is_ledger = profiles().any(|profile| profile.ledgers.contains(&name));
+        let mut ledgers = profiles().flat_map(|profile| profile.ledgers);
+        let is_ledger = ledgers.any(|ledger| fence::fits(ledger, name.as_bytes()));
         Self::find_any(transcript, relative).filter(|_| !is_ledger)
     }
 }
 
 impl Placement<'_> {
-    /// The transcript's path from its agent's folder, unless an id in it is no plain file name.
-    pub fn path(&self) -> Option<PathBuf> {
-        has_plain_ids(self.key).then(|| (self.key.agent.profile().place)(self))
+    /// The transcript's path in one of its agent's `homes`, unless an id in it is no plain file name.
+    /// An editor's task goes where such tasks are, and any other transcript into the usual home.
+    pub fn among<'h>(&self, homes: impl Iterator<Item = &'h Path>) -> Option<PathBuf> {
+        let Profile { in_editors, place, .. } = self.key.agent.profile();
+        let is_task = cline::task::is_named(self.original);
+        let mut homes =
+            homes.filter(|home| !is_task || in_editors.iter().any(|inner| home.ends_with(inner)));
+        has_plain_ids(self.key).then(|| Some(homes.next()?.join(place(self))))?
     }
 }
 

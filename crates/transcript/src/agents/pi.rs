@@ -26,7 +26,7 @@ use crate::{
 pub(super) const PROFILE: Profile = Profile {
     harness: HARNESS,
     resumes_files: true,
-    ..Profile::new(homes, ["pi", "--session"], place)
+    ..Profile::new(homes, Some(["pi", "--session"]), place)
 };
 
 /// The element that holds a file which the command line named with `@`.

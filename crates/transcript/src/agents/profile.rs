@@ -5,34 +5,40 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{harness::Harness, place::Placement};
+use super::{fence::Fence, harness::Harness, place::Placement};
 use crate::{agent::Agent, json::Json, key::KeyRef, layout::Layout};
 
 /// An agent's folders, files and habits. Start from [`Profile::new`].
 pub(crate) struct Profile {
     /// The folders that it writes to on this machine, the usual one first.
     pub(crate) homes: fn() -> Vec<Option<PathBuf>>,
-    /// The program, and the argument that precedes a session's id, that resume a session.
-    pub(crate) resume: [&'static str; 2],
+    /// The folders that it writes to in the `User` folder of VS Code and of each fork.
+    pub(crate) in_editors: &'static [&'static str],
+    /// The program, and the argument that precedes a session's id, that resume a session. `None`
+    /// if only an editor does.
+    pub(crate) resume: Option<[&'static str; 2]>,
     /// Whether a transcript's path may stand for the id, which it looks up only in its own folders.
     pub(crate) resumes_files: bool,
     /// Whether it deletes old sessions by a time inside them, which restoring does not renew.
     pub(crate) expires_by_content: bool,
-    /// What the user must do first, if it has archived the session with this id and transcript.
-    pub(crate) unshelve: fn(&str, &Path) -> Option<String>,
+    /// Why it cannot resume the session with this id and transcript, if it cannot.
+    pub(crate) obstacle: fn(&str, &Path) -> Option<String>,
     /// Where a transcript goes, from the first of its folders.
     pub(crate) place: fn(&Placement<'_>) -> PathBuf,
     /// Where it saves long tool output, if it does.
     pub(crate) outputs: Option<Outputs>,
     /// The names of its `.jsonl` files that are no transcripts, or their endings after a dot.
     pub(crate) other_files: &'static [&'static str],
-    /// The names of side files that tell of all its sessions and that it rewrites whole. They are
-    /// read in place, and never copied with a session.
+    /// The names of side files that are read in place, and never copied with a session: they tell
+    /// of all its sessions, or hold its settings too. A final `*` stands for any ending.
     pub(crate) ledgers: &'static [&'static str],
-    /// How a file is stored that does not end in `.jsonl`, if it is one of its transcripts.
-    pub(crate) storage_of: fn(name: &[u8]) -> Option<Storage>,
-    /// How it keeps many sessions in one file, if it does.
-    pub(crate) container: Option<&'static dyn Layout>,
+    /// Whether a file that does not end in `.jsonl` may be a transcript, by its name and its
+    /// folder's.
+    pub(crate) is_transcript: fn(folder: &[u8], name: &[u8]) -> bool,
+    /// The folder of which only a part may be walked, if it has one.
+    pub(crate) fence: Option<Fence>,
+    /// How it keeps many sessions in one file, for each kind of such file.
+    pub(crate) containers: &'static [&'static dyn Layout],
     /// Where it makes git worktrees, if it does.
     pub(crate) worktrees: Option<Worktrees>,
     /// How it wraps what is in the user's role.
@@ -49,15 +55,6 @@ pub(crate) struct Outputs {
     pub(crate) name: &'static str,
     /// The one that only this session uses, from its transcript's folder.
     pub(crate) of_session: fn(KeyRef<'_>) -> Option<String>,
-}
-
-/// How a file holds its records.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Storage {
-    /// One a line. The agent appends, so reading can go on from where it stopped.
-    Lines,
-    /// As one JSON document, which the agent rewrites whole.
-    Document,
 }
 
 /// A name that an agent derives from a folder, and from which the folder cannot be told again.
@@ -86,21 +83,23 @@ pub enum Worktrees {
 impl Profile {
     pub(super) const fn new(
         homes: fn() -> Vec<Option<PathBuf>>,
-        resume: [&'static str; 2],
+        resume: Option<[&'static str; 2]>,
         place: fn(&Placement<'_>) -> PathBuf,
     ) -> Self {
         Self {
             homes,
+            in_editors: &[],
             resume,
             resumes_files: false,
             expires_by_content: false,
-            unshelve: |_, _| None,
+            obstacle: |_, _| None,
             place,
             outputs: None,
             other_files: &[],
             ledgers: &[],
-            storage_of: |_| None,
-            container: None,
+            is_transcript: |_, _| false,
+            fence: None,
+            containers: &[],
             worktrees: None,
             harness: Harness::PLAIN,
             folder_hint: |_| None,
@@ -135,4 +134,15 @@ pub(super) fn setting(folder: &Path, keys: &[&str]) -> Option<PathBuf> {
 /// `inner` in the folder that the variable `name` gives, or else in `usual` under the home folder.
 pub(super) fn home_folder(name: &str, usual: &str, inner: impl AsRef<Path>) -> Option<PathBuf> {
     Some(variable(name).or_else(|| Some(env::home_dir()?.join(usual)))?.join(inner))
+}
+
+/// The folder in which desktop applications keep their data.
+pub(super) fn application_folder() -> Option<PathBuf> {
+    if cfg!(windows) {
+        home_folder("APPDATA", r"AppData\Roaming", "")
+    } else if cfg!(target_os = "macos") {
+        Some(env::home_dir()?.join("Library/Application Support"))
+    } else {
+        home_folder("XDG_CONFIG_HOME", ".config", "")
+    }
 }

@@ -31,13 +31,13 @@ pub(super) const PROFILE: Profile = Profile {
         elements: &[(Role::Context, &["qwen:user-prompt-submit-context"])],
         request_in: blocks::before_referenced_files,
     },
-    unshelve: |_, path| {
+    obstacle: |_, path| {
         let is_archived =
             [1, 2].map(|level| folder_name(path, level)) == [Some("archive"), Some("chats")];
-        is_archived.then(|| "unarchive it in Qwen Code first".to_owned())
+        is_archived.then(|| "qwen has archived this session; unarchive it there first".to_owned())
     },
     worktrees: Some(Worktrees::Inside(".qwen/worktrees")),
-    ..Profile::new(homes, ["qwen", "--resume"], place)
+    ..Profile::new(homes, Some(["qwen", "--resume"]), place)
 };
 
 fn homes() -> Vec<Option<PathBuf>> {

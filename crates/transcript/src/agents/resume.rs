@@ -8,32 +8,35 @@ use std::{
 use super::profile::FolderHint;
 use crate::{agent::Agent, disk};
 
-/// The agent has archived a session, and refuses to resume it as it is.
+/// Why an agent cannot resume a session, and what to do instead.
 #[derive(Debug, thiserror::Error)]
-#[error("{agent} has archived this session; {advice}")]
-pub struct Shelved {
-    agent: Agent,
-    advice: String,
+#[error("{0}")]
+pub struct Unresumable(String);
+
+/// The [`Profile::obstacle`](super::profile::Profile::obstacle) of a session that no command opens.
+pub(super) fn only_in(application: &str, id: &str) -> String {
+    format!("this session can go on only in {application}; to read it here, run `sidx show {id}`")
 }
 
 impl Agent {
-    /// The program, and the argument that precedes [`Agent::resume_target`], that resume a session.
-    pub fn resume_command(self) -> [&'static str; 2] {
-        self.profile().resume
-    }
-
     /// Whether it deletes an old session that was restored, unless that is resumed before any other
     /// starts.
     pub fn deletes_restored_sessions(self) -> bool {
         self.profile().expires_by_content
     }
 
-    /// How to name the session with this id and transcript to the agent.
-    pub fn resume_target<'a>(self, id: &'a str, transcript: &'a Path) -> Result<&'a str, Shelved> {
+    /// The program and the arguments that resume the session with this id and transcript.
+    pub fn resume_command<'a>(
+        self,
+        id: &'a str,
+        transcript: &'a Path,
+    ) -> Result<[&'a str; 3], Unresumable> {
         let profile = self.profile();
-        if let Some(advice) = (profile.unshelve)(id, transcript) {
-            return Err(Shelved { agent: self, advice });
+        if let Some(obstacle) = (profile.obstacle)(id, transcript) {
+            return Err(Unresumable(obstacle));
         }
+        let [program, flag] =
+            profile.resume.ok_or_else(|| Unresumable(only_in("its editor", id)))?;
         let is_in_home = || {
             let real = |path: &Path| path.canonicalize().ok();
             let transcript = real(transcript).unwrap_or_default();
@@ -43,7 +46,7 @@ impl Agent {
                 .any(|home| transcript.starts_with(home))
         };
         let needs_path = profile.resumes_files && !disk::is_compressed(transcript) && !is_in_home();
-        Ok(transcript.to_str().filter(|_| needs_path).unwrap_or(id))
+        Ok([program, flag, transcript.to_str().filter(|_| needs_path).unwrap_or(id)])
     }
 }
 

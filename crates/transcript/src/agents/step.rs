@@ -13,7 +13,7 @@ pub(super) type Step = pi::Pi;
 pub(super) const PROFILE: Profile = Profile {
     harness: pi::HARNESS,
     borrows: Some((Agent::Pi, &[".stepcode", ".step-harness"])),
-    ..Profile::new(homes, ["step", "--session"], pi::place)
+    ..Profile::new(homes, Some(["step", "--session"]), pi::place)
 };
 
 fn homes() -> Vec<Option<PathBuf>> {

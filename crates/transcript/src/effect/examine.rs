@@ -45,8 +45,11 @@ impl ToolCall<'_> {
                 paths.into_iter().map(|path| stated(path, Action::Read)).collect()
             }
             Call::Search { path: Some(path) } => vec![stated(path, Action::Search)],
-            Call::Write { path, content } => {
-                vec![stated(path, Action::Create).with(Change::whole(content))]
+            Call::Write { path, .. } => {
+                vec![
+                    stated(path, Action::Create)
+                        .with(self.content().map(Change::whole).unwrap_or_default()),
+                ]
             }
             Call::Edit { path, hunks, replace_all } => {
                 vec![stated(path, Action::Edit).with(Change { replace_all, ..Change::of(hunks) })]

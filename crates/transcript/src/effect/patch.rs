@@ -129,3 +129,43 @@ pub(crate) fn structured_hunks(hunks: &Json<'_>) -> Vec<Hunk> {
     let hunks = hunks.items().iter();
     hunks.filter_map(|hunk| self::hunk(hunk["lines"].items().iter().map(Json::str))).collect()
 }
+
+/// The hunks of Cline's and Roo Code's diffs, which are blocks such as this:
+///
+/// ```text
+/// <<<<<<< SEARCH
+/// :start_line:12
+/// -------
+/// old
+/// =======
+/// new
+/// >>>>>>> REPLACE
+/// ```
+pub(crate) fn search_replace_hunks(diff: &str) -> Vec<Hunk> {
+    let is_marker = |line: &str, signs: &[char], word: &str| {
+        let rest = line.trim_end().trim_start_matches(signs);
+        line.trim_end().len() - rest.len() >= 3 && rest.trim_end_matches('>') == word
+    };
+    let text = |lines: Vec<&str>| {
+        let is_escaped = |rest: &&str| {
+            ["<<<<<<<", "=======", ">>>>>>>", "-------"].iter().any(|it| rest.starts_with(it))
+        };
+        let lines = lines
+            .into_iter()
+            .map(|line| line.strip_prefix('\\').filter(is_escaped).unwrap_or(line));
+        lines.collect::<Vec<_>>().join("\n")
+    };
+    let (mut lines, mut hunks) = (diff.lines().peekable(), Vec::new());
+    while let Some(opening) = lines.find(|line| is_marker(line, &['-', '<'], " SEARCH")) {
+        while lines
+            .next_if(|line| line.starts_with(":start_line:") || line.starts_with(":end_line:"))
+            .is_some()
+        {}
+        lines.next_if(|line| opening.starts_with('<') && line.trim_end() == "-------");
+        let old = lines.by_ref().take_while(|line| !is_marker(line, &['='], "")).collect();
+        let new =
+            lines.by_ref().take_while(|line| !is_marker(line, &['+', '>'], " REPLACE")).collect();
+        hunks.push(Hunk::new(text(old), text(new)));
+    }
+    hunks
+}

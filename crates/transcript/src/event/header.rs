@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::form::Form;
 use crate::{agent::Agent, git::Checkout, side::SideFile, time::Timestamp};
 
 /// What a transcript says about its session as a whole.
@@ -11,6 +12,8 @@ pub struct Header {
     /// The agent that wrote the file, or `None` if it is no transcript. Step's files say
     /// [`Agent::Pi`]: only their folder tells the two apart.
     pub agent: Option<Agent>,
+    /// How much of the session this kind of file holds.
+    pub form: Form,
     /// The agent's own id for the session.
     pub id: String,
     /// For a sub-agent, the id of the session that it works for.

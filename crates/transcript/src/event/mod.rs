@@ -1,5 +1,6 @@
 //! The one event model that every format yields.
 
+pub(crate) mod form;
 pub(crate) mod header;
 pub(crate) mod id;
 pub(crate) mod pairing;

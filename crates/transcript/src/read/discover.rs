@@ -3,38 +3,60 @@
 use std::{
     collections::HashSet,
     fs, io,
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
+    sync::LazyLock,
 };
 
 use crate::{
-    agents::{profile::Storage, profiles},
+    agents::{
+        fence::{Fence, fits},
+        profiles,
+    },
     container::Container,
 };
 
-/// How the file of this name holds its records, if it is worth opening. Its content decides whose
-/// it is.
-pub fn storage_of(name: &[u8]) -> Option<Storage> {
-    // An archive may hold an earlier version of a transcript as `NAME.longest.zst`.
-    let name = name.strip_suffix(b".longest.zst").or(name.strip_suffix(b".zst")).unwrap_or(name);
+fn is_separator(byte: &u8) -> bool {
+    path::is_separator((*byte).into())
+}
+
+/// A file's name without what compressing it added. An archive may hold an earlier version of a
+/// transcript as `NAME.longest.zst`.
+fn uncompressed(name: &[u8]) -> &[u8] {
+    name.strip_suffix(b".longest.zst").or(name.strip_suffix(b".zst")).unwrap_or(name)
+}
+
+/// Whether the file at `path` is worth opening, going by its name and its folder's. Its content
+/// decides whose it is.
+pub fn may_be_transcript(path: &[u8]) -> bool {
+    let mut steps = path.rsplit(is_separator);
+    let name = uncompressed(steps.next().unwrap_or_default());
     if name.last_chunk::<6>().is_some_and(|ending| ending.eq_ignore_ascii_case(b".jsonl")) {
         let is_named = |other: &&str| {
             name == other.as_bytes() || (other.starts_with('.') && name.ends_with(other.as_bytes()))
         };
-        return (!profiles().any(|profile| profile.other_files.iter().any(is_named)))
-            .then_some(Storage::Lines);
+        return !profiles().any(|profile| profile.other_files.iter().any(is_named));
     }
-    profiles().find_map(|profile| (profile.storage_of)(name))
-}
-
-/// Whether a file of this name is worth opening.
-pub fn may_be_transcript(name: &[u8]) -> bool {
-    storage_of(name).is_some()
+    let folder = steps.next().unwrap_or_default();
+    profiles().any(|profile| (profile.is_transcript)(folder, name))
 }
 
 /// Whether a file at `path` may be a transcript or a container of them, going by its name.
 pub fn may_be_source(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| may_be_transcript(name.as_encoded_bytes()))
-        || Container::named(path).is_some()
+    may_be_transcript(path.as_os_str().as_encoded_bytes()) || Container::named(path).is_some()
+}
+
+/// Whether `path` is in a part of an agent's folder that holds no transcripts.
+pub fn is_fenced_off(path: &[u8]) -> bool {
+    static FENCES: LazyLock<Vec<&Fence>> =
+        LazyLock::new(|| profiles().filter_map(|profile| profile.fence.as_ref()).collect());
+    let steps = || path.split(is_separator);
+    // Few paths come near a gate, and the others need no list of their steps.
+    let is_gate =
+        |step| FENCES.iter().any(|fence| fence.gate.last().is_some_and(|it| fits(it, step)));
+    steps().any(is_gate) && {
+        let steps: Vec<_> = steps().collect();
+        FENCES.iter().any(|fence| fence.shuts_out(&steps))
+    }
 }
 
 /// Whether a folder of this name is worth listing.
@@ -46,7 +68,7 @@ pub fn may_hold_transcripts(name: &[u8]) -> bool {
 
 /// Whether the file is one JSON document rather than a record a line, going by its name.
 pub fn is_document(path: &Path) -> bool {
-    path.file_name().and_then(|name| storage_of(name.as_encoded_bytes())) == Some(Storage::Document)
+    uncompressed(path.as_os_str().as_encoded_bytes()).ends_with(b".json")
 }
 
 /// What one folder holds.
@@ -66,6 +88,9 @@ pub fn list(folder: &Path) -> io::Result<Listing> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let (name, path) = (entry.file_name(), entry.path());
+        if is_fenced_off(path.as_os_str().as_encoded_bytes()) {
+            continue;
+        }
         // An entry can vanish while the folder is read.
         let Ok(own) = entry.file_type() else { continue };
         let kind = if own.is_symlink() {

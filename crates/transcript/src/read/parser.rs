@@ -9,6 +9,7 @@ use crate::{
     agents::{
         FormatState,
         context::{Carried, Context},
+        recognise,
     },
     event::{Event, header::Header, id::Position},
     file::MAX_LINE_BYTES,
@@ -131,7 +132,9 @@ impl Parser {
                 self.skip(format!("longer than {} MiB", MAX_LINE_BYTES >> 20));
             }
             self.offset += window.len() as u64;
-        } else if let whole @ 1.. = whole_records_len(window) {
+        } else if let whole @ 1.. =
+            if is_document { window.len() } else { whole_records_len(window) }
+        {
             self.read_line(path, &window[..whole], sink);
             self.offset += whole as u64;
         }
@@ -189,7 +192,7 @@ impl Parser {
                 break None;
             }
             match Json::record(rest) {
-                Ok((record, len)) if record.is_object() => {
+                Ok((record, len)) if record.is_object() || recognise(&record, path).is_some() => {
                     self.has_records = true;
                     self.format.read(record, &mut context);
                     rest = &rest[len..];

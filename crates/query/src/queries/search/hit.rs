@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sidx_projector::TITLE_EVENT;
 use sidx_secrets::maskable;
 use sidx_store::TextCache;
-use sidx_transcript::{Agent, EventRef, Kind, SessionKey, Timestamp};
+use sidx_transcript::{Agent, EventRef, Form, Kind, SessionKey, Timestamp};
 
 use super::{
     pager::Found,
@@ -42,6 +42,8 @@ pub struct Hit {
     pub title: Option<String>,
     /// The session's working directory.
     pub cwd: Option<String>,
+    /// Whether the transcript is gone, and only the prompts are left, in the agent's list of them.
+    pub prompts_only: bool,
     /// What kind of entry matched.
     pub kind: Kind,
     /// The tool's name, if the matching entry is a tool call or its result.
@@ -145,6 +147,7 @@ impl Describer<'_> {
             agent: view.agent(live.owner),
             title: view.title(live.owner),
             cwd: view.cwd(live.owner).map(str::to_owned),
+            prompts_only: view.form(live.owner) == Form::Prompts,
             kind: class_of(&span, entry)?.kind(),
             tool_name: Some(row.tool).filter(|tool| !tool.is_empty()).map(str::to_owned),
             timestamp: timestamp(row.time),

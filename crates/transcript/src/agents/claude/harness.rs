@@ -41,7 +41,7 @@ pub(super) const HARNESS: Harness = Harness {
             "bash-exit-code", "browser tabGroupId=", "browser_instruction", "command-contents",
             "command-message", "ide_diagnostics", "ide_opened_file", "ide_selection",
             "local-command-caveat", "skill-format", "terminal name=", "tick",
-            "untrusted-widget-state", "user-prompt-submit-hook",
+            "untrusted-widget-state", "uploaded_files", "user-prompt-submit-hook",
         ]),
     ],
     request_in: |text| plan_in(text).map_or_else(|| without_paste_marks(text), Cow::Borrowed),

@@ -1,5 +1,6 @@
 //! Claude Code: no header, one line for each block of a reply, and a file for each sub-agent.
 
+mod desktop;
 pub(crate) mod harness;
 
 use std::{
@@ -14,7 +15,9 @@ use super::{
     context::Context,
     format::Format,
     place::Placement,
-    profile::{FolderHint, Outputs, Profile, Storage, Worktrees, home_folder, name_above},
+    profile::{FolderHint, Outputs, Profile, Worktrees, home_folder, name_above},
+    prompt_list::{self, PromptList},
+    resume::only_in,
 };
 use crate::{
     disk::{self, folder_name},
@@ -29,14 +32,22 @@ pub(super) const PROFILE: Profile = Profile {
         name: "tool-results",
         of_session: |key| key.parent.is_none().then(|| format!("{}/tool-results", key.id)),
     }),
-    other_files: &["history.jsonl", "journal.jsonl"],
-    storage_of: |name| memchr::memmem::find(name, b".jsonl.superseded-").map(|_| Storage::Lines),
+    other_files: &[prompt_list::FILE_NAME, "journal.jsonl"],
+    ledgers: &[desktop::RECORDS],
+    fence: Some(desktop::FENCE),
+    containers: &[&PromptList],
+    obstacle: |id, path| desktop::record_of(path).map(|_| only_in("Claude Desktop", id)),
+    is_transcript: |_, name| memchr::memmem::find(name, b".jsonl.superseded-").is_some(),
     worktrees: Some(Worktrees::Inside(".claude/worktrees")),
     harness: harness::HARNESS,
     folder_hint: |path| name_above(path, "subagents", 2).map(FolderHint::Slug),
     ..Profile::new(
-        || vec![home_folder("CLAUDE_CONFIG_DIR", ".claude", "projects")],
-        ["claude", "--resume"],
+        || {
+            let own = ["projects", prompt_list::FILE_NAME]
+                .map(|inner| home_folder("CLAUDE_CONFIG_DIR", ".claude", inner));
+            own.into_iter().chain(desktop::homes()).collect()
+        },
+        Some(["claude", "--resume"]),
         place,
     )
 };
@@ -79,12 +90,16 @@ impl Format for Claude {
         match record["type"].str() {
             "user" | "assistant" => !record["message"]["content"].is_null(),
             "system" => record["subtype"].str() == "local_command",
+            "" => is_listed_prompt(record),
             _ => false,
         }
     }
 
     fn read<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
         let kind = record.take_text("type");
+        if kind.is_empty() && is_listed_prompt(&record) {
+            return read_listed_prompt(&record, cx);
+        }
         if matches!(&*kind, "user" | "assistant" | "attachment" | "system") {
             self.begin_conversation(&kind, &record, cx);
         } else {
@@ -129,6 +144,7 @@ impl Format for Claude {
             cx.header().side_title = meta["description"].filled().map(str::to_owned);
             cx.header().spawner = meta["parentAgentId"].filled().map(str::to_owned);
         }
+        desktop::describe(cx);
     }
 }
 
@@ -202,6 +218,26 @@ impl Claude {
             cx.header().note_title(Some(title));
         }
     }
+}
+
+fn is_listed_prompt(record: &Json<'_>) -> bool {
+    record["display"].as_str().is_some() && record["sessionId"].filled().is_some()
+}
+
+/// Reads a line of the list of prompts. That has a small paste beside a mark for it, and of a large
+/// one only the mark.
+fn read_listed_prompt(record: &Json<'_>, cx: &mut Context<'_, '_>) {
+    let mut pieces = record["display"].str().split("[Pasted text #");
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let number = piece.split([' ', ']']).next().unwrap_or_default();
+        match record["pastedContents"][number]["content"].as_str().zip(piece.split_once(']')) {
+            Some((pasted, (_, rest))) => text.extend([pasted, rest]),
+            None => text.extend(["[Pasted text #", piece]),
+        }
+    }
+    cx.set_cwd(record["project"].filled());
+    prompt_list::read(record["sessionId"].str(), record["timestamp"].as_i64(), text.into(), cx);
 }
 
 fn read_user<'a>(mut record: Json<'a>, cx: &mut Context<'_, 'a>) {

@@ -23,21 +23,22 @@ use super::{
     format::Format,
     place::Placement,
     profile::{Profile, Worktrees, home_folder},
+    prompt_list,
 };
 use crate::{
     disk::{self, folder_name},
     event::Body,
     json::Json,
-    side::{self, SideCache},
+    side::{self, Listed, SideCache},
     time::Timestamp,
 };
 
 pub(super) const PROFILE: Profile = Profile {
-    other_files: &["history.jsonl", titles::FILE_NAME],
+    other_files: &[prompt_list::FILE_NAME, titles::FILE_NAME],
     ledgers: &[imports::FILE_NAME],
-    unshelve: |id, path| {
+    obstacle: |id, path| {
         (folder_name(path, 1) == Some("archived_sessions"))
-            .then(|| format!("run `codex unarchive {id}` first"))
+            .then(|| format!("codex has archived this session; run `codex unarchive {id}` first"))
     },
     worktrees: Some(Worktrees::Apart(".codex/worktrees")),
     harness: prompts::HARNESS,
@@ -46,9 +47,10 @@ pub(super) const PROFILE: Profile = Profile {
             vec![
                 home_folder("CODEX_HOME", ".codex", "sessions"),
                 home_folder("CODEX_HOME", ".codex", "archived_sessions"),
+                home_folder("CODEX_HOME", ".codex", prompt_list::FILE_NAME),
             ]
         },
-        ["codex", "resume"],
+        Some(["codex", "resume"]),
         place,
     )
 };
@@ -78,6 +80,7 @@ impl Format for Codex {
     fn recognises(record: &Json<'_>, path: &Path) -> bool {
         match record["type"].str() {
             "session_meta" | "response_item" | "event_msg" => record["payload"].is_object(),
+            "" if is_listed_prompt(record) => true,
             "" => {
                 let has_header_keys =
                     record["id"].filled().is_some() && !record["timestamp"].is_null();
@@ -90,6 +93,11 @@ impl Format for Codex {
     }
 
     fn read<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
+        if !self.has_meta && is_listed_prompt(&record) {
+            let time = record["ts"].as_i64().and_then(|seconds| seconds.checked_mul(1000));
+            let text = record.take_text("text");
+            return prompt_list::read(record["session_id"].str(), time, text, cx);
+        }
         cx.begin(None, Timestamp::from_json(&record["timestamp"]));
         let payload = record.take("payload");
         if let Some(turn) =
@@ -126,16 +134,11 @@ impl Format for Codex {
     fn finish(&mut self, cx: &mut Context<'_, '_>, cache: &mut SideCache) {
         let Some(relative) = in_home(cx.path, titles::FILE_NAME) else { return };
         let id = cx.header().id.clone();
-        let title = cx.with_side(&relative, false, |file| {
-            if !cache.titles.contains_key(file) {
-                cache.titles.insert(
-                    file.to_owned(),
-                    side::read(file)?.lines().filter_map(titles::parse_line).collect(),
-                );
-            }
-            Ok(cache.titles[file].get(&id).cloned())
+        let listed = cx.look_up(&relative, &id, cache, |file| {
+            let listed = |(id, title)| (id, Listed { title: Some(title), folder: None });
+            Ok(side::read(file)?.lines().filter_map(titles::parse_line).map(listed).collect())
         });
-        cx.header().side_title = title.flatten();
+        cx.header().side_title = listed.title;
     }
 }
 
@@ -233,10 +236,18 @@ impl Codex {
     }
 }
 
+fn is_listed_prompt(record: &Json<'_>) -> bool {
+    record["session_id"].filled().is_some() && !record["ts"].is_null() && !record["text"].is_null()
+}
+
 /// The path from a transcript's folder to the file called `name` in Codex's home.
 fn in_home(transcript: &Path, name: &str) -> Option<String> {
-    let is_root =
-        |level| matches!(folder_name(transcript, level), Some("sessions" | "archived_sessions"));
+    let is_root = |level| {
+        matches!(
+            folder_name(transcript, level),
+            Some("sessions" | "archived_sessions" | prompt_list::FILE_NAME)
+        )
+    };
     Some("../".repeat((1..=4).find(|&level| is_root(level))?) + name)
 }
 

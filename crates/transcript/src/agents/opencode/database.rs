@@ -7,19 +7,20 @@
 //! ```
 //!
 //! `data` is the row's own JSON, as it is. Version 2 has no parts, and gives each message a `type`.
-//! The database also holds credentials, in tables that no query here names.
+//! The first line of another agent's session has that agent's name in `by`. The database also holds credentials, in tables that no query here names.
 
 use std::{
     collections::BTreeMap,
     ffi::OsString,
     io,
     path::{Path, PathBuf},
-    sync::LazyLock,
+    sync::OnceLock,
 };
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
+    agent::Agent,
     agents::profile::{home_folder, variable},
     layout::{
         Layout, Revision,
@@ -64,22 +65,39 @@ const SCHEMAS: [Schema; 2] = [
     },
 ];
 
-/// The database that `OPENCODE_DB` names, or else the usual one.
-pub(super) fn path() -> Option<PathBuf> {
-    let name = variable("OPENCODE_DB").unwrap_or_else(|| "opencode.db".into());
-    // An absolute name replaces the folder.
-    home_folder("XDG_DATA_HOME", ".local/share", Path::new("opencode").join(name))
+/// The database of OpenCode, or of an agent that is built on it.
+pub(in crate::agents) struct Database {
+    agent: Agent,
+    /// The variable that names another file.
+    variable: &'static str,
+    /// The name of that file.
+    chosen: OnceLock<Option<OsString>>,
 }
 
-pub(super) struct Database;
+impl Database {
+    pub(in crate::agents) const fn new(agent: Agent, variable: &'static str) -> Self {
+        Self { agent, variable, chosen: OnceLock::new() }
+    }
+
+    /// The file that the variable names, or else the usual one.
+    pub(in crate::agents) fn path(&self) -> Option<PathBuf> {
+        let agent = self.agent.name();
+        let name = variable(self.variable).unwrap_or_else(|| format!("{agent}.db").into());
+        // An absolute name replaces the folder.
+        home_folder("XDG_DATA_HOME", ".local/share", Path::new(agent).join(name))
+    }
+}
 
 impl Layout for Database {
     fn is_named(&self, name: &[u8]) -> bool {
-        static CHOSEN: LazyLock<Option<OsString>> =
-            LazyLock::new(|| Some(variable("OPENCODE_DB")?.file_name()?.to_owned()));
+        let chosen = || Some(variable(self.variable)?.file_name()?.to_owned());
         // Each channel of preview builds has its own `opencode-CHANNEL.db`.
-        (name.starts_with(b"opencode") && name.ends_with(b".db"))
-            || CHOSEN.as_ref().is_some_and(|chosen| chosen.as_encoded_bytes() == name)
+        (name.ends_with(b".db") && name.starts_with(self.agent.name().as_bytes()))
+            || self
+                .chosen
+                .get_or_init(chosen)
+                .as_ref()
+                .is_some_and(|it| it.as_encoded_bytes() == name)
     }
 
     fn companions(&self) -> &'static [&'static str] {
@@ -93,7 +111,7 @@ impl Layout for Database {
             let mut sessions = BTreeMap::new();
             for schema in schemas(database)? {
                 let Schema { sessions: table, .. } = schema;
-                let (header, progress) = (schema.header(), schema.progress(has_counter));
+                let (header, progress) = (schema.header(self.agent), schema.progress(has_counter));
                 let sql = format!(
                     "SELECT id, time_updated / 1000, '{table}', {header}, time_updated, {progress}
                     FROM {table} AS s {filter}"
@@ -113,8 +131,8 @@ impl Layout for Database {
         sqlite::read(path, |database| {
             for schema in schemas(database)? {
                 let mut lines = String::new();
-                let sql =
-                    format!("SELECT {} FROM {} WHERE id = ?1", schema.header(), schema.sessions);
+                let header = schema.header(self.agent);
+                let sql = format!("SELECT {header} FROM {} WHERE id = ?1", schema.sessions);
                 database.query(&sql, &[id], &mut |row| lines.extend([&row[0], "\n"]))?;
                 if lines.is_empty() {
                     continue;
@@ -148,10 +166,12 @@ fn schemas(database: &dyn ReadTransaction) -> io::Result<Vec<&'static Schema>> {
 
 impl Schema {
     /// An expression for a session's first line.
-    fn header(&self) -> String {
+    fn header(&self, agent: Agent) -> String {
+        let by =
+            if agent == Agent::OpenCode { String::new() } else { format!(", 'by', '{agent}'") };
         format!(
             "json_object('opencode', 'session', 'id', id, 'parent', parent_id, 'origin', {},
-                'directory', directory, 'title', title, 'created', time_created)",
+                'directory', directory, 'title', title, 'created', time_created{by})",
             self.origin
         )
     }

@@ -1,21 +1,25 @@
 //! OpenCode: messages and their parts in one database, each updated in place.
 
-mod database;
+pub(super) mod database;
 
 use std::{borrow::Borrow, path::Path};
 
 use serde::{Deserialize, Serialize};
 
+use self::database::Database;
 use super::{blocks, context::Context, format::Format, harness::Harness, profile::Profile};
 use crate::{
+    agent::Agent,
     dialect::Dialect,
     event::{Body, CallStatus},
     json::Json,
     time::Timestamp,
 };
 
+static DATABASE: Database = Database::new(Agent::OpenCode, "OPENCODE_DB");
+
 pub(super) const PROFILE: Profile = Profile {
-    container: Some(&database::Database),
+    containers: &[&DATABASE],
     harness: Harness {
         request_in: |text| {
             text.strip_prefix("You are a subagent spawned by another session.\n")
@@ -26,8 +30,8 @@ pub(super) const PROFILE: Profile = Profile {
     },
     // The root is the database itself, since its folder also holds whole repositories.
     ..Profile::new(
-        || vec![database::path()],
-        ["opencode", "--session"],
+        || vec![DATABASE.path()],
+        Some(["opencode", "--session"]),
         |session| (*session.file_name()).into(),
     )
 };

@@ -6,7 +6,7 @@ use std::{
 };
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use rusqlite::{Connection, OpenFlags, params_from_iter, types::ValueRef};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, params_from_iter, types::ValueRef};
 
 use super::{COMPANIONS, ReadTransaction, Row};
 use crate::layout::beside;
@@ -73,6 +73,13 @@ impl ReadTransaction for Connection {
             Ok(())
         };
         run().map_err(describe)
+    }
+
+    fn first_bytes(&self, sql: &str, parameters: &[&str]) -> io::Result<Option<Vec<u8>>> {
+        let bytes = |row: &rusqlite::Row<'_>| {
+            Ok(row.get_ref(0)?.as_bytes_or_null()?.unwrap_or_default().to_vec())
+        };
+        self.query_row(sql, params_from_iter(parameters), bytes).optional().map_err(describe)
     }
 }
 

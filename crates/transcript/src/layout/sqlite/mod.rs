@@ -25,11 +25,21 @@ pub(crate) trait ReadTransaction {
         each: &mut dyn FnMut(&Row<'_>),
     ) -> io::Result<()>;
 
+    /// The first value of a query's first row, which must be text or a blob. `NULL` is empty.
+    fn first_bytes(&self, sql: &str, parameters: &[&str]) -> io::Result<Option<Vec<u8>>>;
+
+    /// The first value of a query's first row, as text.
+    fn first(&self, sql: &str, parameters: &[&str]) -> io::Result<Option<String>> {
+        let mut first = None;
+        self.query(&format!("{sql} LIMIT 1"), parameters, &mut |row| {
+            first = Some(row[0].to_string())
+        })?;
+        Ok(first)
+    }
+
     /// Whether a query gives any row.
     fn finds(&self, sql: &str, parameters: &[&str]) -> io::Result<bool> {
-        let mut is_found = false;
-        self.query(&format!("{sql} LIMIT 1"), parameters, &mut |_| is_found = true)?;
-        Ok(is_found)
+        Ok(self.first(sql, parameters)?.is_some())
     }
 
     fn has_table(&self, name: &str) -> io::Result<bool> {
