@@ -54,5 +54,6 @@ mod servers;
 mod shell;
 mod show;
 mod terminal;
+mod tokens;
 mod windows_paths;
 mod windows_shells;

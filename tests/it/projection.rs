@@ -18,7 +18,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::fixture::{Claude, Home, SAMPLES, files_in, lines};
 
 /// A version of the projector, and the hash of what it makes of the samples.
-const RECORDED: (u16, &str) = (8, "c45ae29c17714897");
+const RECORDED: (u16, &str) = (9, "98c7f1014ced704c");
 
 /// All that is under one root.
 struct Everything(Root);

@@ -76,6 +76,7 @@ impl App {
         (filter.since, filter.until, filter.children) =
             (globals.since, globals.until, globals.children);
         filter.exclude_sessions.clone_from(&globals.exclude_session);
+        filter.model.clone_from(&globals.model);
         filter.skip_automated = globals.skip_automated;
         Ok(Self { index, filter, folder, globals })
     }

@@ -24,6 +24,9 @@ pub(crate) struct Globals {
     /// Only sessions that were on this branch
     #[arg(long, global = true, help_heading = "Filters")]
     pub(crate) branch: Option<String>,
+    /// Only sessions that used a model with this in its name
+    #[arg(long, global = true, help_heading = "Filters", value_name = "NAME")]
+    pub(crate) model: Option<String>,
     /// Only sessions active since then: 3d, yesterday, 2026-03-11 or RFC 3339
     #[arg(long, global = true, help_heading = "Filters", value_name = "TIME", value_parser = sidx_query::parse_since)]
     pub(crate) since: Option<Timestamp>,

@@ -3,8 +3,17 @@
 
 use clap::{Arg, ArgMatches, Command, Id, builder::Resettable, parser::ValueSource};
 
-pub(crate) const FILTERS: &[&str] =
-    &["agent", "cwd", "here", "branch", "since", "until", "exclude_session", "skip_automated"];
+pub(crate) const FILTERS: &[&str] = &[
+    "agent",
+    "cwd",
+    "here",
+    "branch",
+    "model",
+    "since",
+    "until",
+    "exclude_session",
+    "skip_automated",
+];
 pub(crate) const CHILDREN: &[&str] = &["children"];
 pub(crate) const PAGING: &[&str] = &["limit", "cursor"];
 pub(crate) const LIMIT: &[&str] = &["limit"];

@@ -8,8 +8,8 @@ use std::{
 };
 
 use sidx_store::{
-    Builder, CatalogReader, Record, RecordState, Side, Skipped, SpanEnd, Stamp, StoredAccess,
-    StoredEntry, Summary, codec, limits,
+    Builder, CatalogReader, Record, RecordState, Side, Skipped, SpanEnd, Spend, Stamp,
+    StoredAccess, StoredEntry, Summary, codec, limits,
 };
 use sidx_transcript::{Header, Input, SideCache, Timestamp, UnreadSide, discover, file};
 
@@ -334,6 +334,7 @@ impl<'a> Reading<'a> {
             n_prompts: digest.n_prompts(),
             n_turns: digest.turns().n_turns(),
             secrets: digest.secrets().map(str::to_owned).collect(),
+            models: digest.tokens.models().to_vec(),
             landmarks: digest.landmarks().to_vec(),
             sides: header.sides.iter().map(side).collect(),
             n_skipped,
@@ -384,6 +385,10 @@ impl Sink for SpanSink<'_> {
 
     fn access(&mut self, access: Access<'_>) {
         self.0.access(stored_access(access, false));
+    }
+
+    fn spend(&mut self, spend: Spend) {
+        self.0.spend(spend);
     }
 }
 

@@ -39,6 +39,7 @@ mod archive;
 mod cancel;
 mod config;
 mod corpus;
+mod dollars;
 mod error;
 mod git;
 mod index;
@@ -47,7 +48,7 @@ mod queries;
 mod service;
 
 pub use cancel::CancelToken;
-pub use config::file::{Alias, Config};
+pub use config::file::{Alias, Config, Price};
 pub use corpus::{
     conversation::LastReply,
     deeds::{CommitInfo, PullRequestInfo},
@@ -55,7 +56,9 @@ pub use corpus::{
     page::{Coverage, Page, Paging},
     problem::Problem,
     repository::{shapes::project_name, visits::Proof},
+    tokens::{ModelUsage, Tokens},
 };
+pub use dollars::{Dollars, InvalidAmount};
 pub use error::{Error, IndexError, IndexErrorKind, Result};
 pub use index::{
     archiving::{ArchiveReport, ArchivedSession},
@@ -88,8 +91,8 @@ pub mod activity {
     pub use sidx_transcript::{
         ActivityLift, Body, Call, CallStatus, Change, CommandLine, Edit, Effect, Event, EventId,
         Form, Header, Json, Output, Passage, SessionActivity, SessionError, SideFile, ToolCall,
-        ToolResult, ToolUse, Transcript, TranscriptExpired, Turn, UserClassifier, UserMessage,
-        UserParts, hunk_overlap, native_user_classifier, result_index,
+        ToolResult, ToolUse, Transcript, TranscriptExpired, Turn, Usage, UserClassifier,
+        UserMessage, UserParts, hunk_overlap, native_user_classifier, result_index,
     };
 }
 

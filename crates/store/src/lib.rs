@@ -31,9 +31,9 @@ pub use limits::{Limits, limits};
 pub use merge::{merge, plan_compaction, plan_merge};
 pub use reader::{CatalogReader, Span};
 pub use record::{
-    Deed, DeedKind, Record, RecordState, Side, Skipped, Stamp, StoredAccess, StoredCheckout,
-    Summary,
-    stored::{AccessRef, CheckoutRef, DeedRef, RecordRef, SideRef, SummaryRef},
+    Deed, DeedKind, ModelTotal, Record, RecordState, Side, Skipped, Spend, Stamp, StoredAccess,
+    StoredCheckout, Summary,
+    stored::{AccessRef, CheckoutRef, DeedRef, ModelRef, RecordRef, SideRef, SummaryRef},
 };
 pub use segment::{
     Row, Segment, TextSlot, Traits,

@@ -130,6 +130,7 @@ fn copy_span(span: &Span<'_>, builder: &mut Builder, texts: &mut TextCache) -> S
             tool: row.tool,
         });
     }
+    span.spends()?.into_iter().for_each(|spend| builder.spend(spend));
     span.accesses(|access| {
         let Ok(access) = rkyv::deserialize::<_, Panic>(access.0);
         builder.access(access);

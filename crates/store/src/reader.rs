@@ -9,7 +9,7 @@ use crate::{
     db::snapshot::StoreSnapshot,
     error::StoreResult,
     record::{
-        StoredAccess,
+        Spend, StoredAccess,
         stored::{AccessRef, RecordRef},
     },
     segment::reader::{Pages, SegmentReader},
@@ -96,6 +96,13 @@ impl Span<'_> {
             .map(AccessRef)
             .for_each(each);
         Ok(())
+    }
+
+    /// What the span's requests to models took, in order.
+    pub fn spends(&self) -> StoreResult<Vec<Spend>> {
+        let all = self.segment.read::<Vec<Spend>>(self.record.0.extent.spends.get())?;
+        let Ok(spends) = rkyv::deserialize::<_, rkyv::rancor::Panic>(&*all);
+        Ok(spends)
     }
 
     /// The checkpoint from which the file can be read on after this span.

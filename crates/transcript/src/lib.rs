@@ -64,6 +64,7 @@ pub use event::{
     header::Header,
     id::{EventId, EventRef, InvalidRef, Position},
     pairing::{Pairing, TurnCounter},
+    usage::Usage,
 };
 pub use json::Json;
 pub use key::{InvalidKey, KeyRef, SessionKey};

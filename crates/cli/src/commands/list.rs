@@ -1,11 +1,11 @@
 use anyhow::Result;
-use sidx_query::{ListQuery, SessionInfo};
+use sidx_query::{ListQuery, SessionInfo, Tokens};
 
 use super::Run;
 use crate::{
     app::{App, Found},
     options::{self, Groups},
-    output::{ACCENT, Cell, Column, DIM, ID, PLAIN, Table, deeds},
+    output::{ACCENT, Cell, Column, DIM, ID, PLAIN, Table, deeds, tokens},
 };
 
 #[derive(clap::Args)]
@@ -26,10 +26,12 @@ impl Run for Args {
                 Column::new("ACTIVE", PLAIN),
                 Column::number("TURNS").optional(),
                 Column::number("FILES").optional(),
+                Column::number("TOKENS").optional().unpiped(),
                 Column::new("GIT", PLAIN).optional().unpiped(),
                 Column::text("TITLE"),
                 Column::path("FOLDER", DIM),
                 Column::path("BRANCH", DIM).optional(),
+                Column::new("MODEL", DIM).optional().unpiped(),
             ];
             let row = |session: &SessionInfo| {
                 [
@@ -38,10 +40,12 @@ impl Run for Args {
                     Cell::Time(session.ended_at),
                     Cell::of(session.turns),
                     Cell::of(session.files_written),
+                    Cell::of(tokens(Tokens::from_iter(&session.usage).total())),
                     Cell::of(deeds(&session.commits, &session.pull_requests)),
                     Cell::title(&session.title, session.prompts_only),
                     Cell::Path(session.cwd.clone().unwrap_or_default()),
                     Cell::maybe(&session.branches.last().cloned()),
+                    Cell::maybe(&session.models.first().cloned()),
                 ]
             };
             Table::new(columns, page.results.iter().map(row)).print(out);

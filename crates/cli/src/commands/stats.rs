@@ -2,13 +2,13 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use jiff::{Span, civil::Date};
-use sidx_query::{Count, StatsQuery, ToolStats};
+use sidx_query::{Count, Stats, StatsQuery, TokenCount, Tokens, ToolStats};
 
 use super::Run;
 use crate::{
     app::{App, Found},
     options::{CHILDREN, FILTERS, Groups, LIMIT, REVEAL, SCAN, STALE},
-    output::{ACCENT, ADDED, BOLD, Cell, Column, DIM, Out, PLAIN, Table, plural},
+    output::{ACCENT, ADDED, BOLD, Cell, Column, DIM, Out, PLAIN, Table, cost, plural, tokens},
 };
 
 const USUAL_ROWS: usize = 10;
@@ -52,6 +52,19 @@ impl Run for Args {
                         &tool.failures.to_string(),
                     ])
                 });
+                for (label, _, rows) in usage_lists(&stats) {
+                    for (name, spent) in rows {
+                        let cost =
+                            spent.cost.map(|cost| f64::from(cost).to_string()).unwrap_or_default();
+                        let counts = counts_of(&spent).map(|count| count.to_string());
+                        out.fields(
+                            [label, name]
+                                .into_iter()
+                                .chain(counts.iter().map(String::as_str))
+                                .chain([&*cost]),
+                        );
+                    }
+                }
                 return Ok(());
             }
             let totals = [
@@ -98,12 +111,59 @@ impl Run for Args {
                 Column::new("", ACCENT).optional(),
             ];
             section(out, Table::new(columns, stats.tools.iter().map(row)), stats.tools.len());
+            for (_, heading, rows) in usage_lists(&stats) {
+                let row = |(name, spent): &(&str, Tokens)| {
+                    let [input, output, read, written] =
+                        counts_of(spent).map(|count| Cell::of(tokens(count)));
+                    [
+                        Cell::Path((*name).to_owned()),
+                        input,
+                        output,
+                        read,
+                        written,
+                        Cell::of(cost(spent)),
+                    ]
+                };
+                let [input, output, read, written, cost] =
+                    ["input", "output", "cache read", "cache write", "cost"].map(Column::number);
+                let columns = [
+                    Column::path(heading, PLAIN),
+                    input,
+                    output,
+                    read.optional(),
+                    written.optional(),
+                    cost,
+                ];
+                section(out, Table::new(columns, rows.iter().map(row)), rows.len());
+            }
             Ok(())
         })?;
         app.explain_if_empty(&stats.coverage);
         app.warn(&stats.coverage);
         Ok(Found::when(stats.sessions > 0))
     }
+}
+
+type UsageList<'s> = (&'static str, &'static str, Vec<(&'s str, Tokens)>);
+
+/// Each list of tokens, with its label in a pipe and its heading.
+fn usage_lists(stats: &Stats) -> [UsageList<'_>; 3] {
+    fn rows(counts: &[TokenCount]) -> Vec<(&str, Tokens)> {
+        counts.iter().map(|count| (&*count.name, count.tokens)).collect()
+    }
+    [
+        (
+            "model-tokens",
+            "Tokens by model",
+            stats.usage.iter().map(|it| (&*it.model, it.tokens)).collect(),
+        ),
+        ("project-tokens", "Tokens by project", rows(&stats.usage_by_project)),
+        ("day-tokens", "Tokens by day", rows(&stats.usage_by_day)),
+    ]
+}
+
+fn counts_of(spent: &Tokens) -> [u64; 4] {
+    [spent.input_tokens, spent.output_tokens, spent.cache_read_tokens, spent.cache_write_tokens]
 }
 
 fn section<const N: usize>(out: &mut Out, table: Table<N>, n_rows: usize) {

@@ -1,11 +1,11 @@
 use anyhow::Result;
-use sidx_query::{TurnInfo, TurnsQuery};
+use sidx_query::{Tokens, TurnInfo, TurnsQuery};
 
 use super::Run;
 use crate::{
     app::{App, Found},
     options::{Groups, PAGING, REVEAL, SCAN, STALE},
-    output::{Cell, Column, DIM, PLAIN, Table, deeds},
+    output::{Cell, Column, DIM, PLAIN, Table, deeds, tokens},
 };
 
 #[derive(clap::Args)]
@@ -28,6 +28,7 @@ impl Run for Args {
                 Column::new("STARTED", PLAIN),
                 Column::number("TOOLS"),
                 Column::number("EDITS"),
+                Column::number("TOKENS").optional().unpiped(),
                 Column::new("GIT", PLAIN).unpiped(),
                 Column::new("REF", DIM).optional(),
                 Column::text("PROMPT"),
@@ -39,6 +40,7 @@ impl Run for Args {
                     Cell::Time(turn.started_at),
                     Cell::of(turn.tool_uses.len()),
                     Cell::of(turn.edits.len()),
+                    Cell::of(tokens(Tokens::from_iter(&turn.usage).total())),
                     Cell::of(deeds(&turn.commits, &turn.pull_requests)),
                     event,
                     Cell::of(&turn.prompt),

@@ -1,6 +1,6 @@
 //! Numbers and times as people read them.
 
-use sidx_query::Timestamp;
+use sidx_query::{Timestamp, Tokens};
 
 /// `1 line`, `12,400 lines`.
 pub(crate) fn plural(count: usize, noun: &str) -> String {
@@ -41,4 +41,23 @@ pub(crate) fn ago(time: Option<Timestamp>) -> String {
         Some(minutes) if (DAY..30 * DAY).contains(&minutes) => format!("{}d ago", minutes / DAY),
         _ => local_time(time, "%Y-%m-%d"),
     }
+}
+
+/// A count of tokens to about three digits, as in `12.3k`. None is nothing.
+pub(crate) fn tokens(count: u64) -> String {
+    let units = [(1e9, "G"), (1e6, "M"), (1e3, "k")];
+    match units.into_iter().find(|&(size, _)| count as f64 >= size * 0.9995) {
+        Some((size, unit)) => {
+            let amount = count as f64 / size;
+            format!("{amount:.*}{unit}", usize::from(amount < 99.95))
+        }
+        None if count == 0 => String::new(),
+        None => count.to_string(),
+    }
+}
+
+/// What some tokens cost, if that is known, with a `+` if it is known of only some.
+pub(crate) fn cost(tokens: &Tokens) -> String {
+    let more = if tokens.unpriced_tokens > 0 { "+" } else { "" };
+    tokens.cost.map(|cost| format!("{cost}{more}")).unwrap_or_default()
 }

@@ -3,10 +3,12 @@
 mod git;
 mod prompt;
 mod rotation;
+mod tokens;
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use sidx_store::Spend;
 use sidx_transcript::{
     Body, CallStatus, Effect, Event, EventId, Examined, Kind, Outcome, Pairing, Passage, Pending,
     Position, Settled, Timestamp, ToolCall, ToolResult, TurnCounter, UserMessage, git::GitUse,
@@ -17,6 +19,7 @@ use self::{
     git::{GitFacts, Occasion},
     prompt::Substance,
     rotation::Suspects,
+    tokens::Tokens,
 };
 
 /// A fork's copy begins within this many entries of the original's start, or of a compaction.
@@ -66,6 +69,8 @@ pub(crate) trait Sink {
     fn entry(&mut self, entry: Entry<'_>);
     /// Takes an access whose outcome is final. They come in the order of their results.
     fn access(&mut self, access: Access<'_>);
+    /// Takes what a request to a model added.
+    fn spend(&mut self, spend: Spend);
 }
 
 /// Pairs calls with results, counts turns and finds a title, over one transcript's events.
@@ -83,6 +88,7 @@ pub(crate) struct Digest {
     n_unparsed_commands: u32,
     secrets: BTreeSet<String>,
     pub(crate) git: GitFacts,
+    pub(crate) tokens: Tokens,
 }
 
 /// How good a title a prompt gives. A copied one serves only until the session has one of its own.
@@ -158,6 +164,19 @@ impl Digest {
                 answered = self.close(result, event.timestamp, position, sink);
                 (entry.tool, entry.echo, entry.failed) =
                     (&answered.tool, answered.echo, answered.failed);
+            }
+            Body::Usage(usage) => {
+                if let Some(spend) = self.tokens.add(usage) {
+                    let seconds = event.timestamp.map_or(0, |time| time.millis() / 1000);
+                    let (ordinal, turn) =
+                        (self.n_entries.saturating_sub(1), self.turns.n_turns() - 1);
+                    sink.spend(Spend {
+                        ordinal,
+                        turn,
+                        time: seconds.try_into().unwrap_or(0),
+                        ..spend
+                    });
+                }
             }
             Body::Mention { .. } => {
                 entry.tool = "@mention";

@@ -1,8 +1,9 @@
-use std::{fs, path::Path};
+use std::{collections::BTreeMap, fs, path::Path};
 
 use serde::Deserialize;
 
 use crate::{
+    dollars::Dollars,
     error::{Error, Result},
     local::expand_home,
 };
@@ -19,6 +20,23 @@ pub struct Config {
     pub excludes: Vec<String>,
     /// Mappings from folders as transcripts recorded them to folders on this machine.
     pub aliases: Vec<Alias>,
+    /// The price of each model, for requests whose cost the agent did not record. A name that ends
+    /// in `*` stands for every model that starts so, and the longest that fits counts.
+    pub prices: BTreeMap<String, Price>,
+}
+
+/// What a million tokens of each kind cost.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    /// The price of input that is not cached.
+    pub input: Dollars,
+    /// The price of output.
+    pub output: Dollars,
+    /// The price of input that is read from a cache; by default, that of `input`.
+    pub cache_read: Option<Dollars>,
+    /// The price of input that is written to a cache; by default, that of `input`.
+    pub cache_write: Option<Dollars>,
 }
 
 /// Says that paths recorded under `from` are the files now under `to`.

@@ -1,6 +1,7 @@
 //! Reloads the configuration when its file changes, so that a long-lived handle stays current.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::PathBuf,
     sync::{Arc, Mutex, PoisonError},
@@ -8,7 +9,10 @@ use std::{
 
 use sidx_projector::is_absence;
 
-use super::{file::Config, rules::Rules};
+use super::{
+    file::{Config, Price},
+    rules::Rules,
+};
 use crate::{
     error::{Error, Result},
     local::{absolute, expand_home},
@@ -19,6 +23,17 @@ use crate::{
 pub(crate) struct Settings {
     pub(crate) roots: Vec<PathBuf>,
     pub(crate) rules: Rules,
+    prices: BTreeMap<String, Price>,
+}
+
+impl Settings {
+    pub(crate) fn price_of(&self, model: &str) -> Option<Price> {
+        let fits =
+            |name: &str| name.strip_suffix('*').is_some_and(|start| model.starts_with(start));
+        let closest =
+            || self.prices.iter().filter(|(name, _)| fits(name)).max_by_key(|(name, _)| name.len());
+        self.prices.get(model).or_else(|| Some(closest()?.1)).copied()
+    }
 }
 
 /// Where a handle's configuration comes from.
@@ -63,6 +78,7 @@ impl ConfigSource {
             roots: roots.collect::<Result<_>>()?,
             rules: Rules::new(&config)
                 .map_err(|error| Error::Config { path, reason: error.to_string() })?,
+            prices: config.prices,
         });
         *last = Some((text, settings.clone()));
         Ok(settings)

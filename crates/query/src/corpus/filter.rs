@@ -26,6 +26,9 @@ request! {
         /// Only sessions that were on this git branch at some time.
         #[setters(into)]
         pub branch: Option<String>,
+        /// Only sessions that used a model with this in its name, in any case.
+        #[setters(into)]
+        pub model: Option<String>,
         /// Only sessions that were active at or after this time. In JSON it is 3d, yesterday,
         /// 2026-03-11, RFC 3339 or epoch milliseconds.
         #[serde(deserialize_with = "since")]
@@ -40,8 +43,8 @@ request! {
         #[setters(into)]
         pub exclude_sessions: Vec<String>,
         /// Leave out scripted runs and warm-ups.
-pub skip_automated: bool,
-/// Whether sub-agents' sessions are folded under their parent, listed apart or skipped.
+        pub skip_automated: bool,
+        /// Whether sub-agents' sessions are folded under their parent, listed apart or skipped.
         pub children: Children,
     }
 }

@@ -4,6 +4,7 @@
 //! function of a [`View`](view::View).
 
 pub(crate) mod automated;
+pub(crate) mod calendar;
 pub(crate) mod conversation;
 pub(crate) mod credit;
 pub(crate) mod deeds;
@@ -18,5 +19,6 @@ pub(crate) mod problem;
 pub(crate) mod repository;
 pub(crate) mod scope;
 pub(crate) mod sessions;
+pub(crate) mod tokens;
 pub(crate) mod touches;
 pub(crate) mod view;

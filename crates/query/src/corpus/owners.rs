@@ -68,6 +68,17 @@ impl Owners {
         self.of_session(view.session_of(source))
     }
 
+    /// For each owner, by its session, the sub-agents that are folded under it.
+    pub(crate) fn folded(&self, view: &View<'_>) -> Vec<Vec<SessionIx>> {
+        let mut folded = vec![Vec::new(); view.sessions.len()];
+        for child in view.sessions.all() {
+            if let Some(owner) = self.of_session(child).filter(|owner| owner.0 != child) {
+                folded[owner.0].push(child);
+            }
+        }
+        folded
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = Owner> {
         SessionIx::range(0..self.of_session.len())
             .map(Owner)
@@ -163,6 +174,10 @@ impl<'a> Test<'a> {
             let mut spellings = cwds().flat_map(|cwd| [slashed(cwd), view.scope.localize(cwd)]);
             spellings.any(|cwd| paths::strip_folder(&cwd, folder).is_some())
         };
+        let has_model = |wanted: &String| {
+            let wanted = wanted.to_lowercase();
+            view.models(session).any(|model| model.to_lowercase().contains(&wanted))
+        };
         let is_here = || -> Result<bool> {
             let Some(locator) = &self.locator else { return Ok(true) };
             let mut places = cwds().filter_map(|cwd| locator.locate(session, cwd).transpose());
@@ -178,6 +193,7 @@ impl<'a> Test<'a> {
                 .automation
                 .as_ref()
                 .is_some_and(|automation| automation.is_automated(view.sessions[session].top))
+            && filter.model.as_ref().is_none_or(has_model)
             && self.was_active(session)?
             && is_here()?)
     }

@@ -48,7 +48,7 @@ pub(crate) struct CurrentScope {
     forgotten: DenyList,
     /// `None` if nothing is excluded, or there is no data folder.
     visits: Option<Visits>,
-    settings: Arc<Settings>,
+    pub(crate) settings: Arc<Settings>,
     excludes: Option<Excludes>,
     named: Roots,
 }

@@ -15,6 +15,7 @@ use crate::{
         ix::{SessionIx, SourceIx},
         owners::Owners,
         page::{Page, Paging},
+        tokens::ModelUsage,
         view::{View, timestamp},
     },
     error::Result,
@@ -70,6 +71,10 @@ pub struct SessionInfo {
     pub commits: Vec<CommitInfo>,
     /// The pull requests that they opened.
     pub pull_requests: Vec<PullRequestInfo>,
+    /// The models that they used, the session's own first.
+    pub models: Vec<String>,
+    /// Their tokens, by model, if the agent recorded any.
+    pub usage: Vec<ModelUsage>,
     /// The path of the session's transcript; of several, the newest that is not an archived copy.
     #[serde(serialize_with = "crate::local::lossy")]
     pub source_path: PathBuf,
@@ -124,6 +129,10 @@ impl View<'_> {
         let mut deeds: Vec<_> = sources.iter().flat_map(|&source| self.deeds(source)).collect();
         deeds.sort_by_key(|done| done.deed.period());
         let (commits, pull_requests) = self.describe_deeds(deeds.into_iter());
+        let mut models = Vec::new();
+        for model in [session].iter().chain(children).flat_map(|&member| self.models(member)) {
+            models.extend((!models.contains(&model)).then_some(model));
+        }
         Ok(SessionInfo {
             session_id: self.id(session).to_owned(),
             session_key: self.key(session),
@@ -143,6 +152,8 @@ impl View<'_> {
             files_written: self.n_written(&sources)?,
             commits,
             pull_requests,
+            models: models.into_iter().map(str::to_owned).collect(),
+            usage: self.usage(session, children)?,
             prompts_only: form == Form::Prompts,
             is_archived: self.scope.original_of(&source_path).is_some(),
             source_path,
@@ -190,12 +201,7 @@ impl Query for ListQuery {
             let (page, next) = self
                 .paging
                 .cut('l', owners.iter().map(|owner| (owners.key(view, owner), owner)).collect())?;
-            let mut folded = vec![Vec::new(); view.sessions.len()];
-            for child in view.sessions.all() {
-                if let Some(owner) = owners.of_session(child).filter(|owner| owner.0 != child) {
-                    folded[owner.0].push(child);
-                }
-            }
+            let folded = owners.folded(view);
             Ok(view.page(
                 page.into_iter()
                     .map(|owner| view.info(owner.0, &folded[owner.0]))

@@ -38,7 +38,7 @@ pub use self::{
         request::{Search, Sort, Syntax},
     },
     show::{ShowQuery, Target, event::ShownEvent},
-    stats::{Count, Stats, StatsQuery, ToolStats},
+    stats::{Count, Stats, StatsQuery, TokenCount, ToolStats},
     turns::{ToolUseInfo, TurnInfo, TurnsQuery},
 };
 

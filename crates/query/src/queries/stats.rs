@@ -9,19 +9,18 @@ use sidx_transcript::{Kind, Timestamp};
 use super::query::Query;
 use crate::{
     corpus::{
+        calendar::Calendar,
         filter::Filter,
         owners::Owners,
         page::Coverage,
         repository::Repository,
+        tokens::{ByModel, ModelUsage, Tokens},
         touches::{Touches, standing_in},
         view::{View, class_of},
     },
     error::Result,
     local::unify_spellings,
 };
-
-/// Every zone's offset is a multiple of this, so all of one such stretch is on one local day.
-const QUARTER_HOUR_MS: i64 = 15 * 60 * 1000;
 
 request! {
     /// Sums up sessions by day, file, agent, folder and tool, counting only what happened between
@@ -60,6 +59,12 @@ pub struct Stats {
     pub projects: Vec<Count>,
     /// The number of calls and failures of each tool.
     pub tools: Vec<ToolStats>,
+    /// The tokens of each model.
+    pub usage: Vec<ModelUsage>,
+    /// The tokens spent in each project's folder.
+    pub usage_by_project: Vec<TokenCount>,
+    /// The tokens spent on each local day, the latest first.
+    pub usage_by_day: Vec<TokenCount>,
     /// How current and complete the data behind the totals is.
     pub coverage: Coverage,
 }
@@ -73,6 +78,18 @@ pub struct Count {
     pub name: String,
     /// The number of writes to a file, or of sessions of an agent or project.
     pub count: usize,
+}
+
+/// The tokens of one project or day.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct TokenCount {
+    /// The project's folder, or a date such as `2026-03-11`.
+    pub name: String,
+    /// What all its models took.
+    #[serde(flatten)]
+    pub tokens: Tokens,
 }
 
 /// The totals for one tool.
@@ -126,12 +143,18 @@ impl Query for StatsQuery {
                     owners.iter().map(|owner| view.agent(owner).to_string()),
                     usize::MAX,
                 ),
-                projects: ranked(projects.into_iter(), limit),
+                projects: ranked(projects.iter().cloned(), limit),
                 tools: Vec::new(),
+                usage: Vec::new(),
+                usage_by_project: Vec::new(),
+                usage_by_day: Vec::new(),
                 coverage: view.coverage(),
             };
             stats.add_entries(view, owners, in_window)?;
+            stats.add_tokens(view, owners, &projects, in_window)?;
             stats.tools.truncate(limit);
+            stats.usage_by_project.truncate(limit);
+            stats.usage_by_day.truncate(limit);
 
             Ok(stats)
         })
@@ -139,13 +162,52 @@ impl Query for StatsQuery {
 }
 
 impl Stats {
+    /// `projects` has a folder for each owner that has one.
+    fn add_tokens(
+        &mut self,
+        view: &View<'_>,
+        owners: &Owners,
+        projects: &[String],
+        in_window: impl Fn(Option<i64>) -> bool,
+    ) -> Result<()> {
+        let (mut models, mut calendar) = (ByModel::default(), Calendar::local());
+        let (mut by_project, mut by_day) =
+            (BTreeMap::<_, Tokens>::new(), BTreeMap::<_, Tokens>::new());
+        let (folded, mut projects) = (owners.folded(view), projects.iter());
+        for owner in owners.iter() {
+            let mut own = Tokens::default();
+            view.spending(folded[owner.0].iter().copied().chain([owner.0]), |spent| {
+                if in_window(spent.time) {
+                    models.add(spent.model, spent.tokens);
+                    own += spent.tokens;
+                    if let Some(day) = spent.time.and_then(|time| calendar.day_of(time)) {
+                        *by_day.entry(day).or_default() += spent.tokens;
+                    }
+                }
+            })?;
+            if let Some(project) =
+                view.cwd(owner).and_then(|_| projects.next()).filter(|_| own.total() > 0)
+            {
+                *by_project.entry(project).or_default() += own;
+            }
+        }
+        let count = |name: &dyn ToString, tokens| TokenCount { name: name.to_string(), tokens };
+        self.usage = models.finish();
+        self.usage_by_day =
+            by_day.into_iter().rev().map(|(day, tokens)| count(&day, tokens)).collect();
+        self.usage_by_project =
+            by_project.into_iter().map(|(name, tokens)| count(name, tokens)).collect();
+        self.usage_by_project.sort_by_key(|project| Reverse(project.tokens.total()));
+        Ok(())
+    }
+
     fn add_entries(
         &mut self,
         view: &View<'_>,
         owners: &Owners,
         in_window: impl Fn(Option<i64>) -> bool,
     ) -> Result<()> {
-        let mut quarters: HashMap<i64, usize> = HashMap::default();
+        let (mut calendar, mut days) = (Calendar::local(), HashMap::<_, usize>::default());
         let mut tools: HashMap<&str, (usize, usize)> = HashMap::default();
         for source in
             view.sessions.all_sources().filter(|&source| owners.of_source(view, source).is_some())
@@ -158,8 +220,10 @@ impl Stats {
                     continue;
                 }
                 self.prompts += usize::from(is_prompt);
-                if let Some(time) = row.time.filter(|_| is_call || is_prompt) {
-                    *quarters.entry(time.div_euclid(QUARTER_HOUR_MS)).or_default() += 1;
+                if let Some(day) =
+                    row.time.filter(|_| is_call || is_prompt).and_then(|time| calendar.day_of(time))
+                {
+                    *days.entry(day).or_default() += 1;
                 }
                 if is_call || class.is_failure() {
                     let (calls, failures) = tools.entry(row.tool).or_default();
@@ -167,15 +231,7 @@ impl Stats {
                 }
             }
         }
-        let zone = jiff::tz::TimeZone::system();
-        for (quarter, count) in quarters {
-            if let Ok(time) = jiff::Timestamp::from_millisecond(quarter * QUARTER_HOUR_MS) {
-                *self
-                    .activity
-                    .entry(time.to_zoned_datetime(zone.clone()).date().to_string())
-                    .or_default() += count;
-            }
-        }
+        self.activity = days.into_iter().map(|(day, count)| (day.to_string(), count)).collect();
         let tools = tools.into_iter().filter(|&(_, (calls, _))| calls > 0);
         self.tools = tools
             .map(|(name, (calls, failures))| ToolStats { name: name.to_owned(), calls, failures })

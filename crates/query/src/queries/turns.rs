@@ -9,6 +9,7 @@ use crate::{
     corpus::{
         deeds::{CommitInfo, PullRequestInfo},
         page::{Page, Paging},
+        tokens::{ByModel, ModelUsage},
         view::View,
     },
     error::Result,
@@ -54,6 +55,8 @@ pub struct TurnInfo {
     pub commits: Vec<CommitInfo>,
     /// The pull requests that were opened in the turn.
     pub pull_requests: Vec<PullRequestInfo>,
+    /// The tokens of the turn, by model. Those that a fork copied count for its origin.
+    pub usage: Vec<ModelUsage>,
 }
 
 /// A summary of a [`ToolUse`].
@@ -89,6 +92,15 @@ impl Query for TurnsQuery {
             let deeds = view.sessions[session].sources().flat_map(|source| view.all_deeds(source));
             let mut by_event = HashMap::<_, Vec<_>>::default();
             deeds.for_each(|done| by_event.entry(done.deed.event()).or_default().push(done));
+            let offsets = view.sessions[session]
+                .sources()
+                .map(|source| Ok((source, view.turn_offset(source)?)));
+            let offsets: HashMap<_, _> = offsets.collect::<Result<_>>()?;
+            let mut usage = HashMap::<_, ByModel<'_>>::default();
+            view.spending([session].into_iter(), |spent| {
+                let turn = spent.turn.saturating_add_signed(offsets[&spent.source]);
+                usage.entry(turn).or_default().add(spent.model, spent.tokens);
+            })?;
             let activity = view.outline(session, first.saturating_add(self.paging.max_len()))?;
             let (turns, next) = self.paging.cut_list('t', &activity.turns)?;
             let brief = |tool_use: &ToolUse| ToolUseInfo {
@@ -120,6 +132,7 @@ impl Query for TurnsQuery {
                         .collect(),
                     commits,
                     pull_requests,
+                    usage: usage.remove(&turn.index).unwrap_or_default().finish(),
                 }
             };
             Ok(view.page(turns.into_iter().map(describe).collect(), next))

@@ -102,6 +102,9 @@ pub struct Summary {
     pub n_prompts: u32,
     /// The number of turns.
     pub n_turns: u32,
+    /// The models that the session used, each with its tokens. One comes twice if only some of its
+    /// requests have a recorded cost.
+    pub models: Vec<ModelTotal>,
     /// Hashes that files with common history share.
     pub landmarks: Vec<u64>,
     /// Secrets that the transcript shows without their names.
@@ -209,7 +212,38 @@ pub(crate) struct Extent {
     /// What the record adds to its segment's weight.
     pub(crate) weight: u32,
     pub(crate) accesses: Part,
+    pub(crate) spends: Part,
     pub(crate) checkpoint: Part,
+}
+
+/// All that one file spent on a model.
+#[derive(Archive, Serialize, Deserialize, serde::Serialize, serde::Deserialize, Clone, Debug)]
+pub struct ModelTotal {
+    /// The model's name.
+    pub model: String,
+    /// The input, output, cache read and cache write.
+    pub tokens: [u64; 4],
+    /// The cost that the agent recorded, in billionths of a US dollar.
+    pub cost: Option<u64>,
+}
+
+/// What one request to a model took, or what it added since an earlier record of it.
+#[derive(Archive, Serialize, Deserialize, Clone, Copy, Debug)]
+pub struct Spend {
+    /// A hash of the request's id, or 0 if it has none.
+    pub request: u32,
+    /// The index among the summary's models.
+    pub model: u32,
+    /// The ordinal of the entry before it, with which it is credited.
+    pub ordinal: u32,
+    /// The index of its turn.
+    pub turn: u32,
+    /// Its time, in seconds since the Unix epoch, or 0.
+    pub time: u32,
+    /// The input, output, cache read and cache write.
+    pub tokens: [u64; 4],
+    /// The cost that the agent recorded, in billionths of a US dollar, or 0.
+    pub cost: u64,
 }
 
 /// One read or write of a file.

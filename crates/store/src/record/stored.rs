@@ -52,6 +52,7 @@ view!(SummaryRef of Summary in super::ArchivedSummary {
     opened: Option<i64> = |time| time.as_ref().map(i64::from),
     n_prompts: usize = |count| count.to_native() as usize,
     n_turns: usize = |count| count.to_native() as usize,
+    models: impl Iterator<Item = ModelRef<'a>> = |all| all.iter().map(ModelRef),
     landmarks: impl Iterator<Item = u64> = |hashes| hashes.iter().map(u64::from),
     secrets: impl Iterator<Item = &'a str> = |all| all.iter().map(|secret| secret.as_str()),
     sides: impl Iterator<Item = SideRef<'a>> = |sides| sides.iter().map(SideRef),
@@ -81,6 +82,12 @@ view!(DeedRef of Deed in super::ArchivedDeed {
     ordinal: u32 = |ordinal| ordinal.to_native(),
     event: u64 = |event| event.to_native(),
     period: Option<[i64; 2]> = |period| period.as_ref().map(|ends| ends.map(i64::from)),
+});
+
+view!(ModelRef of ModelTotal in super::ArchivedModelTotal {
+    model: &'a str = |name| name,
+    tokens: [u64; 4] = |counts| counts.map(u64::from),
+    cost: Option<u64> = |cost| cost.as_ref().map(u64::from),
 });
 
 view!(SideRef of Side in super::ArchivedSide {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     part::{self, Checked, PartWriter},
-    record::{Extent, Record, StoredAccess},
+    record::{Extent, Record, Spend, StoredAccess},
     text,
 };
 
@@ -64,6 +64,7 @@ pub struct Builder {
     /// The first entry with each text, by the text's hash. Files get read again and again.
     known: HashMap<u128, (u32, TextSlot)>,
     accesses: Vec<StoredAccess>,
+    spends: Vec<Spend>,
     weight: u64,
     /// The number of entries and the weight at the previous record.
     span_start: (u32, u64),
@@ -84,6 +85,7 @@ impl Builder {
             paths: PathsBuilder::default(),
             known: HashMap::default(),
             accesses: Vec::new(),
+            spends: Vec::new(),
             weight: 0,
             span_start: (0, 0),
         }
@@ -134,6 +136,11 @@ impl Builder {
         self.accesses.push(access);
     }
 
+    /// Adds tokens to the current span.
+    pub fn spend(&mut self, spend: Spend) {
+        self.spends.push(spend);
+    }
+
     /// Adds a record, which owns the current span.
     pub fn record(&mut self, mut record: Record, end: SpanEnd<'_>) {
         self.weight += RECORD_WEIGHT + end.checkpoint.len() as u64;
@@ -153,6 +160,8 @@ impl Builder {
         };
         if record.summary.is_some() {
             record.extent.accesses = self.parts.compress(&part::archive(&accesses));
+            record.extent.spends =
+                self.parts.compress(&part::archive(&std::mem::take(&mut self.spends)));
             record.extent.checkpoint = self.parts.compress(end.checkpoint);
         }
         self.records.push(record);

@@ -115,7 +115,9 @@ impl<'a> SegmentReader<'a> {
     pub(crate) fn verify(self) -> StoreResult<()> {
         let head = self.head();
         let files = head.records.iter().filter(|record| record.summary.is_some());
-        let spans = files.flat_map(|record| [&record.extent.accesses, &record.extent.checkpoint]);
+        let spans = files.flat_map(|record| {
+            [&record.extent.accesses, &record.extent.spends, &record.extent.checkpoint]
+        });
         let listed = head.texts.iter().chain(head.rows.iter()).chain(spans).chain([&head.traits]);
         let listed = listed.chain(head.joints.iter().map(|filter| &filter.1));
         let mut parts = self.long_lists()?;

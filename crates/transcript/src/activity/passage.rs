@@ -40,7 +40,7 @@ impl Event<'_> {
                 Some(said) => [of(Kind::ToolResult, "".into()), of(Kind::Prompt, said.into())],
                 None => [of(Kind::ToolResult, result.plain_text(tool)), None],
             },
-            Body::Other => [None, None],
+            Body::Usage(_) | Body::Other => [None, None],
         };
         passages.into_iter().flatten()
     }
@@ -50,7 +50,7 @@ impl Event<'_> {
         let may_be_silent = match &self.body {
             // A session that is started from a plan opens with the denial that ended the last.
             Body::Result(result) => result.status == CallStatus::Refused,
-            body => matches!(body, Body::Other | Body::User(_)),
+            body => matches!(body, Body::Other | Body::Usage(_) | Body::User(_)),
         };
         may_be_silent && self.passages("").all(|passage| passage.text.is_empty())
     }

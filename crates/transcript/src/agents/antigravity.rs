@@ -22,6 +22,7 @@ use super::{
 };
 use crate::{
     disk,
+    event::usage::Usage,
     event::{Body, CallStatus, UserMessage, form::Form},
     json::Json,
     layout::sqlite,
@@ -64,6 +65,8 @@ pub(super) const PROFILE: Profile = Profile {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Antigravity {
     has_steps: bool,
+    /// The model that the user last chose. Before version 1.5 no reply names its own.
+    model: String,
     /// The second and the hash of the first prompt. The list of prompts has that without an id.
     first_prompt: Option<(i64, u64)>,
 }
@@ -89,6 +92,10 @@ impl Format for Antigravity {
         let content = step.take_text("content");
         match (step["source"].str(), step["type"].str()) {
             (_, "USER_INPUT") => {
+                let chosen = content
+                    .split_once("`Model Selection` from ")
+                    .and_then(|(_, rest)| rest.split_once(" to ")?.1.split_once(". No need"));
+                chosen.into_iter().for_each(|(model, _)| model.clone_into(&mut self.model));
                 let typed =
                     Element::find(&content, "USER_REQUEST").map_or(&*content, |it| it.content);
                 let second = time.map_or(0, |time| time.millis() / 1000);
@@ -111,6 +118,8 @@ impl Format for Antigravity {
                         input,
                     );
                 }
+                let keys = ["input_tokens", "output_tokens", "cache_read_tokens", ""];
+                cx.spend(Usage::read(step["model"].filled().unwrap_or(&self.model), &step, keys));
             }
             ("MODEL", _) => read_result(index, &content, &step, cx),
             (_, "ERROR_MESSAGE") if !step["error"].is_null() => {

@@ -17,6 +17,7 @@ use crate::{
         Body, CallStatus, Event, ToolCall, ToolResult, UserMessage,
         header::Header,
         id::{EventId, Position},
+        usage::Usage,
     },
     json::Json,
     side::{self, Listed, SideCache, UnreadSide},
@@ -267,6 +268,13 @@ impl<'s, 'a> Context<'s, 'a> {
         ids.into_iter().for_each(|id| self.result(id.into(), status, mem::take(&mut text)));
     }
 
+    /// Adds the model and the tokens of the reply just before, unless neither is known.
+    pub(super) fn spend(&mut self, usage: Usage) {
+        if !usage.model.is_empty() || usage.counts() != [0; 4] {
+            self.emit(Body::Usage(usage));
+        }
+    }
+
     pub(super) fn mention(&mut self, path: Cow<'a, str>) {
         self.emit(Body::Mention { path, cwd: self.carried.cwd.clone() });
     }
@@ -281,7 +289,7 @@ impl<'s, 'a> Context<'s, 'a> {
             Body::Mention { path, .. } => (4, path),
             Body::Call(call) => (5, &call.id),
             Body::Result(result) => (6, &result.call_id),
-            Body::Other => (7, ""),
+            Body::Usage(_) | Body::Other => (7, ""),
         };
         if kind < 5 && content.trim().is_empty() {
             return;

@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     disk::folder_name,
+    event::usage::Usage,
     event::{Body, CallStatus, ToolResult, UserMessage},
     json::Json,
     side::SideCache,
@@ -87,6 +88,20 @@ impl Format for Copilot {
             "assistant.message" => {
                 self.reason(data.take_text("reasoningText"), cx);
                 cx.emit(Body::Reply(data.take_text("content")));
+                cx.spend(Usage::of(data["model"].str()));
+            }
+            "session.shutdown" => {
+                // These are totals for each model, which go on after a resume.
+                for (model, metrics) in data["modelMetrics"].members() {
+                    let keys =
+                        ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
+                    let total = format!("{} {model}", cx.header().id);
+                    cx.spend(
+                        Usage::read(model, &metrics["usage"], keys)
+                            .less_cached()
+                            .for_request(Some(&total)),
+                    );
+                }
             }
             "session.compaction_complete" => {
                 cx.emit(Body::Summary(data.take_text("summaryContent")))

@@ -13,8 +13,11 @@ use super::{
     profile::{Profile, home_folder},
 };
 use crate::{
+    disk,
+    event::usage::Usage,
     event::{Body, UserMessage},
     json::Json,
+    side::SideCache,
 };
 
 pub(super) const PROFILE: Profile = Profile {
@@ -62,6 +65,19 @@ impl Format for Droid {
             ("message", "user") => read_user(message, cx),
             _ => {}
         }
+    }
+
+    /// Only the session's total is recorded, so all of it counts for the last turn.
+    fn finish(&mut self, cx: &mut Context<'_, '_>, _: &mut SideCache) {
+        let text = cx
+            .read_side(&format!("{}.settings.json", disk::stem(cx.path)), true)
+            .unwrap_or_default();
+        let settings = Json::parse(&text).unwrap_or_default();
+        let (counts, id) = (&settings["tokenUsage"], cx.header().id.clone());
+        let keys = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheCreationTokens"];
+        let ended_at = cx.header().ended_at;
+        cx.begin(None, ended_at);
+        cx.spend(Usage::read(settings["model"].str(), counts, keys).for_request(Some(&id)));
     }
 }
 

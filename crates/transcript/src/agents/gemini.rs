@@ -21,6 +21,7 @@ use super::{
 };
 use crate::{
     disk::folder_name,
+    event::usage::Usage,
     event::{Body, CallStatus, UserMessage},
     json::Json,
     side::{self, SideCache},
@@ -215,6 +216,10 @@ fn read_message<'a>(mut message: Json<'a>, project: &str, cx: &mut Context<'_, '
             for call in message.take("toolCalls").into_items() {
                 read_call(call, project, cx);
             }
+            let tokens = &message["tokens"];
+            let usage =
+                Usage::read(message["model"].str(), tokens, ["input", "output", "cached", ""]);
+            cx.spend(usage.less_cached().plus_reasoning(&tokens["thoughts"]));
         }
         _ => {}
     }

@@ -21,6 +21,7 @@ use super::{
 use crate::{
     dialect::Dialect,
     disk::folder_name,
+    event::usage::Usage,
     event::{Body, CallStatus, UserMessage},
     json::Json,
     time::Timestamp,
@@ -77,6 +78,10 @@ impl Format for Kimi {
             }
             "context.append_message" => self.read_message(record.take("message"), cx),
             "context.append_loop_event" => read_event(record.take("event"), cx),
+            "usage.record" => {
+                let keys = ["inputOther", "output", "inputCacheRead", "inputCacheCreation"];
+                cx.spend(Usage::read(record["model"].str(), &record["usage"], keys));
+            }
             "context.apply_compaction" => {
                 let mut summary = record.take("summary");
                 let content = if summary.is_object() { summary.take("content") } else { summary };

@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     disk,
+    event::usage::Usage,
     event::{Body, CallStatus, ToolResult},
     json::Json,
     paths,
@@ -116,7 +117,16 @@ fn read_prompt<'a>(text: Cow<'a, str>, cx: &mut Context<'_, 'a>) {
 fn read_message<'a>(mut message: Json<'a>, cx: &mut Context<'_, 'a>) {
     match &*message.take_text("role") {
         "user" => read_prompt(blocks::text_of(message.take("content"), "\n"), cx),
-        "assistant" => blocks::read_assistant(message.take("content"), cx),
+        "assistant" => {
+            blocks::read_assistant(message.take("content"), cx);
+            let counts = message.take("usage").unwrapped();
+            let usage = Usage::read(
+                message["model"].str(),
+                &counts,
+                ["input", "output", "cacheRead", "cacheWrite"],
+            );
+            cx.spend(usage.costing(&counts["cost"]["total"]));
+        }
         "custom" | "hookMessage" => read_extension_text(message, cx),
         "toolResult" => {
             let call_id = message.take_text("toolCallId");

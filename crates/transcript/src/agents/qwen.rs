@@ -19,6 +19,7 @@ use super::{
 use crate::{
     dialect::Dialect,
     disk::{self, folder_name},
+    event::usage::Usage,
     event::{Body, CallStatus, ToolResult, UserMessage},
     json::Json,
     side,
@@ -99,6 +100,7 @@ impl Format for Qwen {
                 for part in record.take("message").take("parts").into_items() {
                     read_part(part, &record["toolCallResult"], cx);
                 }
+                cx.spend(usage_of(&record));
             }
             "system" => self.read_system(record, cx),
             _ => {}
@@ -164,6 +166,15 @@ impl Qwen {
 }
 
 /// `outcome` is what the record says of the call that it answers.
+fn usage_of(record: &Json<'_>) -> Usage {
+    let counts = &record["usageMetadata"];
+    let keys = ["promptTokenCount", "candidatesTokenCount", "cachedContentTokenCount", ""];
+    let usage = Usage::read(record["model"].str(), counts, keys);
+    // Only some providers count reasoning in the candidates.
+    let output = usage.output.max(counts["totalTokenCount"].count().saturating_sub(usage.input));
+    Usage { output, ..usage }.less_cached()
+}
+
 fn read_part<'a>(mut part: Json<'a>, outcome: &Json<'a>, cx: &mut Context<'_, 'a>) {
     let (mut call, mut response) = (part.take("functionCall"), part.take("functionResponse"));
     if call.is_object() {

@@ -4,6 +4,7 @@ pub(crate) mod form;
 pub(crate) mod header;
 pub(crate) mod id;
 pub(crate) mod pairing;
+pub(crate) mod usage;
 
 use std::borrow::Cow;
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use sidx_secrets::{Maskable, Masker, maskable, textless};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use self::id::EventId;
+use self::{id::EventId, usage::Usage};
 use crate::{
     agent::Agent,
     dialect::Dialect,
@@ -60,6 +61,8 @@ pub enum Body<'a> {
         /// The working directory at the time.
         cwd: Option<String>,
     },
+    /// The model and the tokens of a reply, which come after it.
+    Usage(Usage),
     /// A bookkeeping record, with no text to search or show.
     Other,
 }
@@ -211,6 +214,7 @@ impl Maskable for Body<'_> {
                 path.mask(masker);
                 cwd.mask(masker);
             }
+            Self::Usage(usage) => usage.mask(masker),
             Self::Other => {}
         }
     }
@@ -246,6 +250,7 @@ impl Event<'_> {
                 details: result.details.into_owned(),
             }),
             Body::Mention { path, cwd } => Body::Mention { path: owned(path), cwd },
+            Body::Usage(usage) => Body::Usage(usage),
             Body::Other => Body::Other,
         };
         Event { id: self.id, timestamp: self.timestamp, inherited: self.inherited, body }

@@ -147,6 +147,11 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// The value as a count of tokens, or else 0. The bound keeps any sum of them from overflowing.
+    pub(crate) fn count(&self) -> u64 {
+        self.as_i64().unwrap_or(0).clamp(0, 1 << 40) as u64
+    }
+
     pub(crate) fn is_true(&self) -> bool {
         matches!(self, Self::Bool(true))
     }

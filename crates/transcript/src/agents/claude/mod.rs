@@ -2,6 +2,7 @@
 
 mod desktop;
 pub(crate) mod harness;
+mod usage;
 
 use std::{
     collections::VecDeque,
@@ -108,8 +109,11 @@ impl Format for Claude {
         match &*kind {
             "user" => return read_user(record, cx),
             "assistant" => {
-                return blocks::read_assistant(record.take("message").take("content"), cx);
+                let mut message = record.take("message");
+                blocks::read_assistant(message.take("content"), cx);
+                return cx.spend(usage::of_reply(&message).costing(&record["costUSD"]));
             }
+            "progress" => return cx.spend(usage::of_progress(&record["data"]).unwrap_or_default()),
             "attachment" => return read_attachment(record.take("attachment"), cx),
             "system" => return read_system(record, cx),
             "pr-link" => {

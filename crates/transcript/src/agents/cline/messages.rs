@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     agents::{blocks::text_of, context::Context, harness::Element},
+    event::usage::Usage,
     event::{Body, CallStatus, UserMessage},
     json::Json,
     time::Timestamp,
@@ -85,7 +86,10 @@ impl Conversation {
             _ if metadata["displayRole"].filled().is_some() => cx.notice(text_of(content, "\n")),
             "user" if metadata["kind"].filled().is_some() => cx.injected(text_of(content, "\n")),
             "user" => self.read_user(content.into_items(), cx),
-            "assistant" => self.read_assistant(content.into_items(), cx),
+            "assistant" => {
+                self.read_assistant(content.into_items(), cx);
+                cx.spend(usage_of(&message));
+            }
             _ => {}
         }
     }
@@ -199,6 +203,22 @@ impl Conversation {
         }
         cx.message(UserMessage { queued, ..UserMessage::new(text) });
     }
+}
+
+fn usage_of(reply: &Json<'_>) -> Usage {
+    let (info, metrics) = (&reply["modelInfo"], &reply["metrics"]);
+    let model = info["id"].filled().unwrap_or(info["modelId"].str());
+    let usage = match &metrics["tokens"] {
+        Json::Null => Usage::read(
+            model,
+            metrics,
+            ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"],
+        )
+        .less_cached(),
+        // The extension counts what it wrote to the cache with what it read.
+        tokens => Usage::read(model, tokens, ["prompt", "completion", "cached", ""]),
+    };
+    usage.costing(&metrics["cost"])
 }
 
 /// The element with the user's own words, if `text` has one after a lead-in, or `may_open` with it.

@@ -7,8 +7,9 @@ use foldhash::HashMap;
 use super::messages::Conversation;
 use crate::{
     agent::Agent,
-    agents::{context::Context, place::Placement},
+    agents::{context::Context, harness::Element, place::Placement},
     disk::{self, folder_name},
+    event::usage::Usage,
     json::Json,
     time::Timestamp,
 };
@@ -61,6 +62,15 @@ pub(in crate::agents) fn read<'a>(messages: Json<'a>, cx: &mut Context<'_, 'a>) 
         .or_else(|| listed_folder(id, cx));
     cx.set_cwd(folder.as_deref());
 
+    let told = messages
+        .iter()
+        .rev()
+        .flat_map(|message| message["content"].items())
+        .map(|block| block["text"].str());
+    let model = told
+        .filter(|text| text.starts_with("<environment_details>"))
+        .find_map(|text| Element::find(text, "model"));
+    let model = model.map(|model| model.content.to_owned()).unwrap_or_default();
     let has_times = messages.first().is_some_and(|message| !message["ts"].is_null());
     let times = if has_times { HashMap::default() } else { times_shown(cx) };
     let started = id.parse().ok().filter(|_| id.len() == 13).and_then(Timestamp::from_millis);
@@ -71,6 +81,9 @@ pub(in crate::agents) fn read<'a>(messages: Json<'a>, cx: &mut Context<'_, 'a>) 
         // The copy that Cline's newer store makes of a task has no times, and must get the same ids.
         conversation.read(message, time, None, cx);
     }
+    // Roo Code has only the task's total, and names the model only to the model.
+    let total = Usage::read(&model, &item, ["tokensIn", "tokensOut", "cacheReads", "cacheWrites"]);
+    cx.spend(total.less_cached().costing(&item["totalCost"]));
 }
 
 /// The folder in Cline's list of tasks. That changes with every turn of any task, and each that

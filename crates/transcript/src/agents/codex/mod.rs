@@ -8,6 +8,7 @@ mod patches;
 mod prompts;
 mod scripts;
 pub mod titles;
+mod tokens;
 
 use std::{
     borrow::Cow,
@@ -74,6 +75,7 @@ pub(crate) struct Codex {
     /// repeat it.
     last_reply: Option<(String, bool)>,
     calls: Calls,
+    tokens: Box<tokens::Tokens>,
 }
 
 impl Format for Codex {
@@ -120,7 +122,10 @@ impl Format for Codex {
         match record["type"].str() {
             "session_meta" => self.read_meta(&payload, cx),
             "" if !self.has_meta => self.read_meta(&record, cx),
-            "turn_context" => cx.set_cwd(payload["cwd"].filled()),
+            "turn_context" => {
+                cx.set_cwd(payload["cwd"].filled());
+                self.tokens.read_turn_context(&payload);
+            }
             "response_item" => self.read_item(payload, cx),
             "event_msg" => self.read_event(payload, cx),
             "compacted" => cx.emit(Body::Summary({ payload }.take_text("message"))),
@@ -214,6 +219,7 @@ impl Codex {
             "UserMessage" => self.prompts.read_event(text_of(event.take("content"), "\n"), cx),
             "agent_message" => self.reply(event.take_text("message"), true, cx),
             "AgentMessage" => self.reply(text_of(event.take("content"), "\n"), true, cx),
+            "token_count" => self.tokens.read_count(&event["info"], self.is_derived, cx),
             "thread_goal_updated" => self.prompts.read_goal(&event, cx),
             "thread_name_updated" => cx.header().note_title(event["thread_name"].as_str()),
             kind => self.calls.read_event(kind, event, cx),

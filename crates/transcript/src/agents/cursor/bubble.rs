@@ -5,6 +5,7 @@ use similar::TextDiff;
 use crate::{
     agents::{blocks::text_of, context::Context},
     effect::{call::Tool, hunk::Hunk, patch},
+    event::usage::Usage,
     event::{Body, CallStatus},
     json::Json,
     time::Timestamp,
@@ -12,10 +13,11 @@ use crate::{
 
 const USER: i64 = 1;
 
-/// `time` is the last that was stated. Messages from before October 2025 have none.
+/// `time` and `model` are the last that were stated. Messages from before October 2025 have neither.
 pub(super) fn read<'a>(
     mut record: Json<'a>,
     time: &mut Option<Timestamp>,
+    model: &mut String,
     cx: &mut Context<'_, 'a>,
 ) {
     let mut bubble = record.take("data").unwrapped();
@@ -25,6 +27,9 @@ pub(super) fn read<'a>(
     let id = stated.map_or(bubble["bubbleId"].str().to_owned(), |time| time.to_string());
     cx.begin(None, *time);
     let text = bubble.take_text("text");
+    if let Some(name) = named_model(&bubble["modelInfo"]["modelName"]) {
+        name.clone_into(model);
+    }
     if bubble["type"].as_i64() == Some(USER) {
         cx.enter_turn(&id);
         cx.sidechain = cx.carried.header.parent.is_some();
@@ -36,6 +41,11 @@ pub(super) fn read<'a>(
     if tool["name"].filled().is_some() {
         read_tool(tool, &record, &id, cx);
     }
+    cx.spend(Usage::read(model, &bubble["tokenCount"], ["inputTokens", "outputTokens", "", ""]));
+}
+
+pub(super) fn named_model<'j>(name: &'j Json<'_>) -> Option<&'j str> {
+    name.filled().filter(|&name| name != "default")
 }
 
 fn read_tool<'a>(mut tool: Json<'a>, files: &Json<'_>, bubble_id: &str, cx: &mut Context<'_, 'a>) {

@@ -27,6 +27,7 @@ use super::{
 };
 use crate::{
     disk::folder_name,
+    event::usage::Usage,
     event::{Body, CallStatus, form::Form},
     json::Json,
     time::Timestamp,
@@ -67,6 +68,7 @@ fn homes() -> Vec<Option<PathBuf>> {
 pub(crate) struct Cursor {
     /// The last time that was stated. Outside the editor only prompts state one.
     time: Option<Timestamp>,
+    model: String,
 }
 
 impl Format for Cursor {
@@ -80,7 +82,7 @@ impl Format for Cursor {
         cx.begin(None, self.time);
         match record["cursor"].str() {
             "chat" => self.read_chat(&record, cx),
-            "bubble" => bubble::read(record, &mut self.time, cx),
+            "bubble" => bubble::read(record, &mut self.time, &mut self.model, cx),
             "message" => {
                 let mut message = record.take("data").unwrapped();
                 self.read_message(message.take("content"), &message, cx);
@@ -101,6 +103,7 @@ impl Cursor {
     fn read_chat(&mut self, chat: &Json<'_>, cx: &mut Context<'_, '_>) {
         self.time = Timestamp::from_json(&chat["created"]);
         cx.set_cwd(chat["folder"].filled());
+        self.model = bubble::named_model(&chat["model"]).unwrap_or_default().to_owned();
         let header = cx.header();
         chat["id"].str().clone_into(&mut header.id);
         header.parent = chat["parent"].filled().map(str::to_owned);
@@ -146,6 +149,7 @@ impl Cursor {
                         _ => blocks::read_assistant(without_redaction(block), cx),
                     }
                 }
+                cx.spend(Usage::of(&self.model));
             }
             "tool" => {
                 content.into_items().into_iter().for_each(|block| read_result(block, message, cx))

@@ -11,6 +11,7 @@ use super::{blocks, context::Context, format::Format, harness::Harness, profile:
 use crate::{
     agent::Agent,
     dialect::Dialect,
+    event::usage::Usage,
     event::{Body, CallStatus},
     json::Json,
     time::Timestamp,
@@ -119,6 +120,14 @@ impl OpenCode {
             }
             _ => {}
         }
+        let (tokens, model) =
+            (&message["tokens"], either(&message["modelID"], &message["model"]["id"]).str());
+        let usage = Usage {
+            cache_read: tokens["cache"]["read"].count(),
+            cache_write: tokens["cache"]["write"].count(),
+            ..Usage::read(model, tokens, ["input", "output", "", ""])
+        };
+        cx.spend(usage.plus_reasoning(&tokens["reasoning"]).costing(&message["cost"]));
     }
 
     fn read_part<'a>(&self, mut part: Json<'a>, cx: &mut Context<'_, 'a>) {

@@ -6,6 +6,7 @@ use super::tools::Calls;
 use crate::{
     agents::{blocks::text_of, context::Context, editors::path_of},
     event::Body,
+    event::usage::Usage,
     json::Json,
     paths,
     time::Timestamp,
@@ -56,6 +57,22 @@ pub(super) fn read(mut request: Json<'static>, cx: &mut Context<'_, '_>) {
     end_reply(&mut reply, cx);
     cx.emit(Body::Summary(metadata.take("summary").take_text("text")));
     cx.notice(result.take("errorDetails").take_text("message"));
+    // Of the input, only that of the turn's last request to the model is kept.
+    let most = |counts: [&Json<'_>; 3]| counts.into_iter().map(Json::count).max().unwrap_or(0);
+    let model = metadata["resolvedModel"].filled().unwrap_or(request["modelId"].str());
+    cx.spend(Usage {
+        input: most([
+            &request["promptTokens"],
+            &result["usage"]["promptTokens"],
+            &metadata["promptTokens"],
+        ]),
+        output: most([
+            &request["completionTokens"],
+            &result["usage"]["completionTokens"],
+            &metadata["outputTokens"],
+        ]),
+        ..Usage::of(model.strip_prefix("copilot/").unwrap_or(model))
+    });
     cx.header().note_time(Timestamp::from_json(&request["modelState"]["completedAt"]));
 }
 
