@@ -15,6 +15,7 @@ const USAGE: &str = "usage: cargo xtask <task>
   agents    check sidx against the real agents; see `cargo xtask agents --help`
   corpus    make a home folder of transcripts; see `cargo xtask corpus --help`
   bench     time sidx beside its peers; see `cargo xtask bench --help`
+  database  time sidx beside a large database; see `cargo xtask database --help`
   commits   check commit and blame against known commits; see `cargo xtask commits --help`";
 
 fn main() -> Result<()> {
@@ -27,7 +28,7 @@ fn main() -> Result<()> {
         Some("install") => install::check(top),
         Some("agents") => agents::check(top, &args),
         // These time the library too, so they are a package of their own that is built optimised.
-        Some("corpus" | "bench" | "commits") => {
+        Some("corpus" | "bench" | "commits" | "database") => {
             run(cargo(top).args([
                 "build",
                 "--quiet",

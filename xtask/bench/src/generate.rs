@@ -17,7 +17,7 @@ use sidx_query::Timestamp;
 use crate::home::create;
 
 const VOCABULARY: f64 = 60_000.0;
-const START_MILLIS: i64 = 1_767_225_600_000;
+pub(crate) const START_MILLIS: i64 = 1_767_225_600_000;
 
 pub(crate) fn home(out: &Path, n_sessions: u64, bytes: u64, seed: u64) -> Result<()> {
     (0..n_sessions).into_par_iter().try_for_each(|nth| {
@@ -56,7 +56,7 @@ fn uuid(rng: &mut Rng) -> String {
 }
 
 /// The word of this rank. Commoner ones are shorter.
-fn spell(rank: u64) -> String {
+pub(crate) fn spell(rank: u64) -> String {
     let rng = &mut Rng::with_seed(rank);
     let len = 2 + rank.ilog(4) as usize + rng.usize(..2);
     (0..len)
@@ -73,12 +73,12 @@ fn word(rng: &mut Rng) -> String {
     spell(VOCABULARY.powf(rng.f64().powf(1.6)) as u64)
 }
 
-fn prose(rng: &mut Rng, n_words: usize) -> String {
+pub(crate) fn prose(rng: &mut Rng, n_words: usize) -> String {
     (0..n_words).map(|_| word(rng) + if rng.u8(..12) == 0 { ". " } else { " " }).collect()
 }
 
 /// Lines of one project file, which are the same whenever it is read.
-fn code(file: u64, lines: std::ops::Range<u64>) -> String {
+pub(crate) fn code(file: u64, lines: std::ops::Range<u64>) -> String {
     let line = |number: u64| {
         let rng = &mut Rng::with_seed(file << 20 | number);
         let form = rng

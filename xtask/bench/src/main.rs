@@ -1,8 +1,9 @@
-//! `cargo xtask corpus`, `cargo xtask bench` and `cargo xtask commits`.
+//! `cargo xtask corpus`, `cargo xtask bench`, `cargo xtask database` and `cargo xtask commits`.
 
 mod chart;
 mod commands;
 mod commits;
+mod database;
 mod generate;
 mod home;
 mod picker;
@@ -67,6 +68,18 @@ enum Task {
         #[arg(long)]
         chart: Option<PathBuf>,
     },
+    /// Time a build and a query beside a large, made-up database of OpenCode's
+    Database {
+        /// A home folder with transcripts. It is only read: everything runs on a copy
+        #[arg(long)]
+        home: PathBuf,
+        /// How many sessions the database has
+        #[arg(long, default_value_t = 5000)]
+        sessions: usize,
+        /// Its size
+        #[arg(long, default_value_t = 5000)]
+        megabytes: usize,
+    },
     /// Check and time `commit` and `blame` in clones, against commits whose sessions are known
     Commits {
         /// A home folder with transcripts. It is only read: everything runs on a copy
@@ -89,6 +102,9 @@ fn main() -> Result<()> {
                 Some(from) => scale::home(&from, &out, times, seed),
                 None => generate::home(&out, sessions, megabytes * 1_000_000, seed),
             }
+        }
+        Task::Database { home, sessions, megabytes } => {
+            database::run(&Home::copy_of(&home, &[])?, sessions, megabytes * 1_000_000)
         }
         Task::Commits { home, truth, clones } => {
             commits::run(&Home::copy_of(&home, &[])?, &truth, &clones)
