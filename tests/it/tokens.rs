@@ -28,17 +28,16 @@ impl Streams for Claude {
 }
 
 #[test]
-fn a_streamed_reply_a_forks_copy_and_a_relayed_request_count_once() {
+fn a_streamed_reply_a_forks_copy_and_a_replayed_request_count_once() {
     let home = Home::new();
-    let relayed =
-        |request| json!({"type": "progress", "data": {"message": {"message": reply(request, 1)}}});
     let start = Claude::new("s").prompt("Find a zebra").streamed("a", &[2]);
     home.save(&start);
     home.json(&["build"]);
-    let whole =
-        start.streamed("a", &[5]).prompt("And an okapi").raw(relayed("kept")).raw(relayed("lost"));
+    let whole = start.streamed("a", &[5]).prompt("And an okapi").streamed("b", &[1]);
     home.save(&whole);
-    home.save(&Claude::child("kid", "s").prompt("Look").streamed("kept", &[1, 20]));
+    home.save(
+        &Claude::child("kid", "s").prompt("Look").streamed("b", &[1]).streamed("kept", &[1, 20]),
+    );
     home.save(&whole.fork("t").prompt("And a lemur").streamed("own", &[300]));
 
     assert_eq!(usage_in(&home.json(&["stats"]), COUNTS), ["opus 4 326 400 40"]);

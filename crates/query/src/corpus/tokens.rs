@@ -131,8 +131,8 @@ impl<'a> View<'a> {
 
     /// Calls `each` with the requests that are credited to a session and some of its sub-agents.
     ///
-    /// A parent's file may repeat a sub-agent's requests, so those come first in `family`, and a
-    /// request counts for the first file that has it.
+    /// A sub-agent's file may replay its parent's requests, so a request counts for the first file
+    /// in `family` that has it.
     pub(crate) fn spending(
         &self,
         family: impl Iterator<Item = SessionIx>,
@@ -185,7 +185,7 @@ impl<'a> View<'a> {
                 models.add(total.model(), Tokens::new(total.tokens(), total.cost(), price));
             }
         } else {
-            self.spending(children.iter().copied().chain([session]), |spent| {
+            self.spending([session].iter().chain(children).copied(), |spent| {
                 models.add(spent.model, spent.tokens)
             })?;
         }

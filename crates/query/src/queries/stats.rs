@@ -176,7 +176,7 @@ impl Stats {
         let (folded, mut projects) = (owners.folded(view), projects.iter());
         for owner in owners.iter() {
             let mut own = Tokens::default();
-            view.spending(folded[owner.0].iter().copied().chain([owner.0]), |spent| {
+            view.spending([owner.0].iter().chain(&folded[owner.0]).copied(), |spent| {
                 if in_window(spent.time) {
                     models.add(spent.model, spent.tokens);
                     own += spent.tokens;

@@ -52,6 +52,7 @@ macro_rules! agents {
     ($($module:ident::$agent:ident),* $(,)?) => {
         /// The state of whichever format a file turns out to have.
         #[derive(Debug, Serialize, Deserialize)]
+        #[expect(clippy::large_enum_variant, reason = "a parser has only one")]
         pub(crate) enum FormatState {
             /// Claude Code's files have no header and may open with titles, so until some format is
             /// recognised, records are read as Claude Code's and their events dropped.

@@ -113,7 +113,6 @@ impl Format for Claude {
                 blocks::read_assistant(message.take("content"), cx);
                 return cx.spend(usage::of_reply(&message).costing(&record["costUSD"]));
             }
-            "progress" => return cx.spend(usage::of_progress(&record["data"]).unwrap_or_default()),
             "attachment" => return read_attachment(record.take("attachment"), cx),
             "system" => return read_system(record, cx),
             "pr-link" => {

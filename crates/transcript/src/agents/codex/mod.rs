@@ -75,7 +75,7 @@ pub(crate) struct Codex {
     /// repeat it.
     last_reply: Option<(String, bool)>,
     calls: Calls,
-    tokens: Box<tokens::Tokens>,
+    tokens: tokens::Tokens,
 }
 
 impl Format for Codex {
