@@ -14,6 +14,7 @@ mod commits;
 mod containers;
 mod credit;
 mod cursor;
+mod digest;
 mod editors;
 mod excludes;
 mod faults;

@@ -176,6 +176,9 @@ Examples:
     /// Show activity, busy files, agents and tools at a glance
     #[command(after_help = "Example:\n  sidx stats --here --since 30d")]
     "stats" => Stats(stats::Args),
+    /// Sum up the last 7 days for a stand-up, as Markdown in a pipe
+    #[command(after_help = "Example:\n  sidx digest --since yesterday --here | pbcopy")]
+    "digest" => Digest(digest::Args),
     /// Keep compressed copies of transcripts, which agents delete in time
     #[command(
         after_help = "Examples:\n  sidx archive\n  sidx archive list --here\n  sidx archive restore 3f2a"

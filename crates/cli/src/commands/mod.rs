@@ -4,6 +4,7 @@ pub(crate) mod archive;
 pub(crate) mod blame;
 pub(crate) mod by_file;
 pub(crate) mod commit;
+pub(crate) mod digest;
 pub(crate) mod edits;
 pub(crate) mod export;
 pub(crate) mod files;

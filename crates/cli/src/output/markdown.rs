@@ -89,3 +89,29 @@ impl Styled {
         })
     }
 }
+
+/// One line in which only code spans mean anything to Markdown.
+pub(crate) fn escaped(line: &str) -> String {
+    let pieces: Vec<_> = line.split('`').collect();
+    let are_paired = pieces.len() % 2 == 1 && !line.contains("``");
+    let mut escaped = String::new();
+    for (nth, piece) in pieces.into_iter().enumerate() {
+        escaped += match nth {
+            0 => "",
+            _ if are_paired => "`",
+            _ => "\\`",
+        };
+        for (at, c) in piece.char_indices() {
+            let is_in_word = || {
+                piece[..at].ends_with(char::is_alphanumeric)
+                    && piece[at + 1..].starts_with(char::is_alphanumeric)
+            };
+            let opens_block =
+                nth == 0 && piece[..at].chars().all(|c| c.is_ascii_digit()) && "#>-+.)".contains(c);
+            let is_live = opens_block || "\\*[]<~&".contains(c) || (c == '_' && !is_in_word());
+            escaped.extend((is_live && !(are_paired && nth % 2 == 1)).then_some('\\'));
+            escaped.push(c);
+        }
+    }
+    escaped
+}

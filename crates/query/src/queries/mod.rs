@@ -4,6 +4,7 @@
 //! `Index` and on `Snapshot`, a method of the service and an MCP tool.
 
 pub(crate) mod by_file;
+pub(crate) mod digest;
 pub(crate) mod edits;
 mod failure;
 pub(crate) mod files;
@@ -20,6 +21,7 @@ pub(crate) mod turns;
 
 pub use self::{
     by_file::{FileQuery, FileSession, FileSessions},
+    digest::{DigestQuery, Exchange, ProjectDay, SessionDay},
     edits::{EditsQuery, Window},
     files::{AccessesQuery, FileAccess},
     folders::{FoldersQuery, RepositoryFolder},
@@ -82,6 +84,8 @@ macro_rules! each_query {
             related(RelatedQuery) -> Page<RelatedSession>, "sessions.related", "related_sessions";
             /// Sums up sessions by day, file, agent, folder and tool.
             stats(StatsQuery) -> Stats, "sessions.stats", "stats";
+            /// Sums up the work of some days by project and day, in the transcripts' own words.
+            digest(DigestQuery) -> Page<ProjectDay>, "sessions.digest", "digest";
         }
     };
 }

@@ -1,0 +1,112 @@
+use anstyle::Style;
+use anyhow::Result;
+use jiff::civil::Date;
+use sidx_query::{DigestQuery, ProjectDay, SessionDay, Tokens};
+
+use super::Run;
+use crate::{
+    app::{App, Found},
+    options::{FILTERS, Groups, PAGING, REVEAL, SCAN, STALE},
+    output::{ACCENT, BOLD, DIM, Out, PLAIN, cost, markdown, plural, text, tokens},
+};
+
+const MAX_COMMITS: usize = 4;
+
+#[derive(clap::Args)]
+pub(crate) struct Args;
+
+impl Run for Args {
+    const TAKES: Groups = &[FILTERS, PAGING, REVEAL, STALE, SCAN];
+
+    fn run(self, app: &App) -> Result<Found> {
+        let mut query = DigestQuery::default().filter(app.filter.clone());
+        query.paging = app.paging(&query.paging);
+        let page = app.index.digest(query)?;
+        app.answer(&page, "nothing was done in those days; try an earlier --since", |out| {
+            for (nth, days) in page.results.chunk_by(|a, b| a.project == b.project).enumerate() {
+                if nth > 0 {
+                    out.end();
+                }
+                line(out, "## ", BOLD, days[0].project.as_deref().unwrap_or("No folder"));
+                days.iter().for_each(|day| print_day(out, day));
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Prints a line of the transcripts' words after a lead of Markdown. In a terminal it is wrapped.
+fn line(out: &mut Out, lead: &str, style: Style, words: &str) {
+    let words = text::one_line(words);
+    let Some(width) = out.width else {
+        return out.line(PLAIN, &format!("{lead}{}", markdown::escaped(&words)));
+    };
+    let lead = if lead.starts_with('#') { "" } else { lead };
+    let indent = " ".repeat(lead.find(char::is_alphabetic).unwrap_or(lead.len()));
+    let options = textwrap::Options::new(width).initial_indent(lead).subsequent_indent(&indent);
+    textwrap::wrap(&words, options).iter().for_each(|part| out.line(style, part));
+}
+
+fn print_day(out: &mut Out, day: &ProjectDay) {
+    let date = day.date.parse::<Date>().map(|date| date.strftime("%A, %Y-%m-%d").to_string());
+    out.end();
+    line(out, "### ", ACCENT, &date.unwrap_or_else(|_| day.date.clone()));
+    if !out.is_table() {
+        out.end();
+    }
+    day.sessions.iter().for_each(|session| print_session(out, session));
+    if !day.files.is_empty() {
+        let files: Vec<_> = day.files.iter().map(|file| format!("`{}`", file.name)).collect();
+        line(out, "- Main files: ", DIM, &files.join(", "));
+    }
+    let spent = Tokens::from_iter(&day.usage);
+    if spent.total() > 0 {
+        let (cost, model) = (cost(&spent), &day.usage[0].model);
+        let (all, written) = (tokens(spent.total()), tokens(spent.output_tokens));
+        let facts = [
+            format!("{all} in all"),
+            format!("{written} written"),
+            format!("mostly {model}"),
+            cost,
+        ];
+        line(out, "- Tokens: ", DIM, facts.join(", ").trim_end_matches(", "));
+    }
+}
+
+fn print_session(out: &mut Out, session: &SessionDay) {
+    if session.runs > 1 {
+        let lead = format!("- {}: ", plural(session.runs, "automated run"));
+        return line(out, &lead, PLAIN, session.title.as_deref().unwrap_or_default());
+    }
+    if session.requests.is_empty() {
+        line(out, "- ", PLAIN, session.title.as_deref().unwrap_or(&session.session_id));
+    }
+    for request in &session.requests {
+        line(out, "- ", PLAIN, &request.prompt);
+        if let Some(answer) = &request.answer {
+            line(out, "  - ", DIM, answer);
+        }
+    }
+    // An amended commit comes again under its subject.
+    let mut subjects = Vec::new();
+    for subject in
+        session.commits.iter().filter_map(|commit| commit.subject.as_ref().or(commit.hash.as_ref()))
+    {
+        subjects.extend((!subjects.contains(&subject)).then_some(subject));
+    }
+    subjects
+        .iter()
+        .take(MAX_COMMITS)
+        .for_each(|subject| line(out, "  - Committed: ", PLAIN, subject));
+    if subjects.len() > MAX_COMMITS {
+        line(
+            out,
+            "  - ",
+            PLAIN,
+            &format!("And {}", plural(subjects.len() - MAX_COMMITS, "more commit")),
+        );
+    }
+    for opened in &session.pull_requests {
+        line(out, "  - Opened: ", PLAIN, &opened.url);
+    }
+}
