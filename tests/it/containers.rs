@@ -142,6 +142,25 @@ fn a_session_has_its_turns_edits_and_children() {
 }
 
 #[test]
+fn a_call_that_was_denied_or_stopped_is_told_from_one_that_ended() {
+    let home = Home::new();
+    let mut agent = with_two_sessions(&home);
+    let ended = |exit| json!({"status": "completed", "output": "…", "metadata": {"exit": exit}});
+    let denied = json!({"status": "error", "error": "The user has specified a rule which…"});
+    for (command, state) in
+        [("rm a.rs", ended(Some(0))), ("rm b.rs", ended(None)), ("rm c.rs", denied)]
+    {
+        agent.say("one", "assistant", tool("bash", json!({"command": command}), state));
+    }
+    let aborted = json!({"status": "error", "error": "aborted", "metadata": {"interrupted": true}});
+    agent.say("one", "assistant", tool("write", json!({"filePath": "d.rs"}), aborted));
+    assert_eq!(
+        home.rows(&["files", "one", "--failed"], "resolved_path outcome"),
+        ["/app/a.rs ok", "/app/b.rs unknown", "/app/c.rs failed", "/app/d.rs unknown"]
+    );
+}
+
+#[test]
 fn kilo_has_the_same_tables() {
     let home = Home::new();
     drop(with_two_sessions(&home));

@@ -153,22 +153,29 @@ impl OpenCode {
         let name = either(part.take("tool"), part.take("name"));
         let (id, name) = (blocks::text_of(id, ""), blocks::text_of(name, ""));
         self.begin(either(&state["time"]["start"], &part["time"]["created"]), cx);
+        // This tool stands in for a call that could not be made.
+        let is_invalid = name == "invalid";
         cx.call(id.clone(), name, state.take("input"));
 
         let (status, text) = match &*state.take_text("status") {
             "completed" => {
-                // A shell command that fails is still a completed call.
-                let is_ok = state["metadata"]["exit"].as_i64().is_none_or(|exit| exit == 0);
                 let output = either(state.take("output"), state.take("content"));
-                let status = if is_ok { CallStatus::Ok } else { CallStatus::Failed };
+                let status =
+                    if is_invalid { CallStatus::Failed } else { completion(&state["metadata"]) };
                 (status, blocks::text_of(output, "\n"))
             }
             "error" => {
                 let mut error = state.take("error");
                 let is_denial = error["type"].str().starts_with("permission");
                 let text = blocks::text_of(either(error.take("message"), error), "");
-                let is_refused = is_denial || text.starts_with("The user rejected permission");
-                (if is_refused { CallStatus::Refused } else { CallStatus::Failed }, text)
+                let status = if is_denial || DENIALS.iter().any(|it| text.starts_with(it)) {
+                    CallStatus::Refused
+                } else if state["metadata"]["interrupted"].is_true() {
+                    CallStatus::Running
+                } else {
+                    CallStatus::Failed
+                };
+                (status, text)
             }
             _ => return,
         };
@@ -179,6 +186,19 @@ impl OpenCode {
     /// Starts a record at `time`, or else at its message's.
     fn begin(&self, time: &Json<'_>, cx: &mut Context<'_, '_>) {
         cx.begin(None, time.as_i64().or(self.created).and_then(Timestamp::from_millis));
+    }
+}
+
+/// How version 1 begins the error of a call that the user, or a rule of theirs, did not allow.
+const DENIALS: [&str; 2] = ["The user rejected permission", "The user has specified a rule"];
+
+/// A shell command is a completed call however it ends. One that was killed has a null exit code.
+fn completion(metadata: &Json<'_>) -> CallStatus {
+    let exit = metadata.members().into_iter().find(|&(key, _)| key == "exit");
+    match exit.map(|(_, code)| code.as_i64()) {
+        None | Some(Some(0)) => CallStatus::Ok,
+        Some(Some(_)) => CallStatus::Failed,
+        Some(None) => CallStatus::Running,
     }
 }
 
