@@ -105,6 +105,33 @@ fn kimis_prompt_counts_once_and_so_does_a_forks_history() {
 }
 
 #[test]
+fn kimis_commands_may_be_denied_or_go_on_in_the_background() {
+    let home = Home::new();
+    let event = |event| json!({"type": "context.append_loop_event", "event": event, "time": MARCH});
+    let mut records =
+        vec![json!({"type": "metadata", "protocol_version": "1.5", "created_at": MARCH})];
+    for (path, output, is_error) in [
+        ("/a.rs", "Done", false),
+        ("/b.rs", "Tool \"Bash\" was denied by permission rule.", true),
+        ("/c.rs", "task_id: bash-1\npid: 7\nstatus: running\nnext_step: Wait.", false),
+    ] {
+        let (args, result) = (
+            json!({"command": format!("rm {path}")}),
+            json!({"output": output, "isError": is_error}),
+        );
+        records.push(event(
+            json!({"type": "tool.call", "toolCallId": path, "name": "Bash", "args": args}),
+        ));
+        records.push(event(json!({"type": "tool.result", "toolCallId": path, "result": result})));
+    }
+    home.write(".kimi-code/sessions/wd/s1/agents/main/wire.jsonl", lines(&records));
+    assert_eq!(
+        home.rows(&["files", "s1", "--failed"], "resolved_path outcome"),
+        ["/a.rs ok", "/b.rs failed", "/c.rs unknown"]
+    );
+}
+
+#[test]
 fn of_claude_desktops_folder_only_the_transcripts_are_read() {
     let home = Home::new();
     let session =

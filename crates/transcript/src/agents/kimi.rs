@@ -171,6 +171,9 @@ fn read_part<'a>(mut part: Json<'a>, cx: &mut Context<'_, 'a>) {
     cx.emit(Body::Reply(text_of(part, "")));
 }
 
+/// What follows `Tool "NAME" ` in the result of a call that was not allowed.
+const DENIALS: [&str; 4] = ["was not run", "was denied", "needs approval", "is disabled"];
+
 fn read_result<'a>(
     id: Cow<'a, str>,
     output: Json<'a>,
@@ -178,12 +181,15 @@ fn read_result<'a>(
     cx: &mut Context<'_, 'a>,
 ) {
     let text = text_of(output, "\n");
+    let about_tool = text.strip_prefix("Tool \"").and_then(|rest| rest.split_once("\" "));
     let status = if !result["isError"].is_true() {
-        CallStatus::Ok
-    } else if text.starts_with("Tool \"") && text.contains("was not run because") {
+        // A command goes on in the background if it is asked to, or takes too long.
+        let is_running = text.starts_with("task_id: ") && text.contains("\nstatus: running\n");
+        if is_running { CallStatus::Running } else { CallStatus::Ok }
+    } else if about_tool.is_some_and(|(_, said)| DENIALS.iter().any(|it| said.starts_with(it))) {
         CallStatus::Refused
     } else if text.starts_with("The user manually interrupted")
-        || text.ends_with("Interrupted by user")
+        || ["Interrupted by user", "Session closed"].iter().any(|it| text.ends_with(it))
     {
         CallStatus::Running
     } else {
