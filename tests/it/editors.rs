@@ -356,3 +356,31 @@ fn clines_store_has_batches_forks_and_the_tasks_that_it_took_over() {
     );
     assert_eq!(home.ids(&["log", "cache.rs"]), [id]);
 }
+
+fn cline_session(home: &Home, messages: Value) {
+    let session = json!({"agent": "lead", "sessionId": "s1", "messages": messages});
+    home.write(".cline/data/sessions/s1/s1.messages.json", session.to_string());
+}
+
+#[test]
+fn clines_calls_count_only_as_far_as_they_ran() {
+    let home = Home::new();
+    let files = json!({"files": [{"path": "/a.rs"}, {"path": "/b.rs"}]});
+    let read = json!([{"result": "1 | x", "success": true}, {"error": "ENOENT", "success": false}]);
+    let rejected = r#"{"error":"Tool call run_commands was rejected before execution: no"}"#;
+    let messages = json!([
+        {"role": "assistant", "ts": MARCH, "content": [
+            {"type": "tool_use", "id": "a", "name": "read_files", "input": files},
+            {"type": "tool_use", "id": "b", "name": "run_commands", "input": {"commands": ["rm /c.rs"]}},
+        ]},
+        {"role": "user", "ts": MARCH, "content": [
+            {"type": "tool_result", "tool_use_id": "a", "content": read},
+            {"type": "tool_result", "tool_use_id": "b", "content": rejected, "is_error": true},
+        ]},
+    ]);
+    cline_session(&home, messages);
+    assert_eq!(
+        home.rows(&["files", "s1", "--failed"], "resolved_path outcome"),
+        ["/a.rs ok", "/b.rs failed", "/c.rs failed"]
+    );
+}

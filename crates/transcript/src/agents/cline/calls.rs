@@ -53,6 +53,11 @@ pub(super) fn read<'a>(
             };
             commands.into_items().into_iter().map(command).collect()
         }
+        // Each file has a result of its own, and one may fail while the others are read.
+        "read_files" if input["files"].items().len() > 1 => {
+            let files = input.take("files").into_items().into_iter();
+            files.map(|file| Json::object([("files", Json::Array(vec![file]))])).collect()
+        }
         _ if input["args"].filled().is_some() => files_in(input["args"].str()),
         _ => vec![input],
     };

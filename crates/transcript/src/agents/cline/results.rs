@@ -17,6 +17,15 @@ const OPENINGS: &[(&str, CallStatus)] = &[
     ("Unable to apply diff", CallStatus::Failed),
 ];
 
+/// Words in the error of a call that never ran.
+const DENIALS: &[&str] = &[
+    "denied by user",
+    "ser denied",
+    "requires approval",
+    "disabled by policy",
+    "rejected before execution",
+];
+
 /// The tool's name and the rest of a text that opens as `[read_file for 'a.rs'] Result:` does.
 pub(super) fn split_header(text: &str) -> Option<(&str, &str)> {
     let (head, body) = text.strip_prefix('[')?.split_once("] Result:")?;
@@ -67,9 +76,7 @@ pub(super) fn read(
         .split_once("\nOutput:")
         .map_or(text.lines().next().unwrap_or_default(), |(start, _)| start);
     let exit = first_lines.split_once("Exit code: ").filter(|_| text.starts_with("Command exec"));
-    let is_denial = ["denied by user", "ser denied", "requires approval", "disabled by policy"]
-        .iter()
-        .any(|words| text.contains(words));
+    let is_denial = DENIALS.iter().any(|words| text.contains(words));
     let status = match (
         content["status"].str(),
         OPENINGS.iter().find(|(opening, _)| text.starts_with(opening)),
