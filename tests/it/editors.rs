@@ -384,3 +384,21 @@ fn clines_calls_count_only_as_far_as_they_ran() {
         ["/a.rs ok", "/b.rs failed", "/c.rs failed"]
     );
 }
+
+#[test]
+fn clines_summary_is_read_from_beside_its_messages() {
+    let home = Home::new();
+    let error = json!({"role": "assistant", "content": "Oops", "metadata": {"displayOnly": true}});
+    let [first, second] = ["a zebra", "a lemur"].map(|text| message("user", &[text]));
+    let metadata = json!({"kind": "compaction_summary", "summary": "an okapi"});
+    let summary = json!({"role": "user", "content": "an okapi", "metadata": metadata});
+    cline_session(&home, json!([first, error, second]));
+    home.json(&["build"]);
+    let compaction = json!({"source_message_count": 2, "messages": [summary, second]});
+    home.write(".cline/data/sessions/s1/s1.compaction.json", compaction.to_string());
+    assert_eq!(home.rows(&["search", "--hits", "okapi"], "kind turn"), ["summary 1"]);
+    assert_eq!(home.rows(&["turns", "s1"], "prompt"), ["a zebra", "a lemur"]);
+
+    cline_session(&home, json!([summary, second]));
+    assert_eq!(home.rows(&["search", "--hits", "okapi"], "kind"), ["summary"]);
+}

@@ -101,7 +101,10 @@ impl Format for Cline {
             header.is_unattended = matches!(manifest["interactive"], Json::Bool(false));
         }
         let mut conversation = Conversation::default();
-        for message in session.take("messages").into_items() {
+        let mut messages = session.take("messages").into_items();
+        let compaction = cx.read_side(&format!("{stem}.compaction.json"), true);
+        insert_summary(&compaction.unwrap_or_default(), &mut messages);
+        for message in messages {
             let time = Timestamp::from_json(&message["ts"]);
             conversation.read(message, time, time, cx);
         }
@@ -110,6 +113,27 @@ impl Format for Cline {
     fn can_resume(&self) -> bool {
         false
     }
+}
+
+/// Compacting leaves the messages as they are. The latest summary is in a file of its own, with the
+/// number of messages that the model had been sent by then.
+fn insert_summary(compaction: &str, messages: &mut Vec<Json<'_>>) -> Option<()> {
+    let mut compaction = Json::parse(compaction)?;
+    let n_sent = usize::try_from(compaction["source_message_count"].as_i64()?).ok()?;
+    let mut sent =
+        messages.iter().enumerate().filter(|(_, it)| !it["metadata"]["displayOnly"].is_true());
+    let (last, _) = sent.nth(n_sent.checked_sub(1)?)?;
+    let mut kept = compaction.take("messages").into_items().into_iter();
+    let mut summary = kept.find(|it| it["metadata"]["kind"].str() == "compaction_summary")?;
+    let mut metadata = summary.take("metadata");
+    // Older releases put the summary among the messages, and a later compaction may keep it.
+    if messages.iter().all(|it| it["metadata"]["summary"].as_str() != metadata["summary"].as_str())
+    {
+        let (time, content) = (metadata.take("generatedAt"), summary.take("content"));
+        let summary = Json::object([("ts", time), ("content", content), ("metadata", metadata)]);
+        messages.insert(last + 1, summary.into_owned());
+    }
+    Some(())
 }
 
 fn place(session: &Placement<'_>) -> PathBuf {
