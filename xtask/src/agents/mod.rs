@@ -90,11 +90,14 @@ fn play_all(releases: &[Release], sidx: &Path, options: &Options) -> Result<()> 
     for release in releases {
         println!("{} {}", release.driver.package(), release.version()?);
         for &scenario in or_all(&options.scenarios) {
-            let story = scenario.story();
+            let mut story = scenario.story();
             if let Some(reason) = story.needs.and_then(|feature| release.driver.lacks(feature)) {
                 println!("  {scenario:<10} not applicable: {reason}");
                 n_inapplicable += 1;
                 continue;
+            }
+            if !release.driver.can_resume() {
+                story.separate_turns();
             }
             let stage = Stage::new(&format!("{}-{scenario}", release.driver.program()))?;
             let began = Instant::now();

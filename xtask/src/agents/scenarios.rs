@@ -35,7 +35,7 @@ impl Scenario {
             Self::Cancel => (None, cancel()),
             Self::Interrupt => (None, interrupt()),
             Self::Compact => (None, compact()),
-            Self::Resume => (None, vec![shopping(), menu(Opening::Resume)]),
+            Self::Resume => (Some(Feature::Resume), vec![shopping(), menu(Opening::Resume)]),
             Self::Fork => (Some(Feature::Fork), vec![shopping(), menu(Opening::Fork)]),
             Self::SubAgent => (Some(Feature::SubAgent), sub_agent()),
             Self::Mcp => (Some(Feature::Mcp), mcp()),

@@ -73,6 +73,13 @@ impl Sidx<'_> {
         serde_json::from_slice(&output.stdout).with_context(|| format!("sidx {args:?}"))
     }
 
+    /// What sidx says in refusing a command.
+    pub(super) fn refusal(&self, args: &[&str]) -> Result<String> {
+        let output = self.stage.command(self.program).args(args).output()?;
+        ensure!(output.status.code() == Some(2), "sidx {args:?} ended with {}", output.status);
+        Ok(String::from_utf8(output.stderr)?)
+    }
+
     /// The results of a query, which must have been able to read every line of every transcript.
     pub(super) fn results<T: DeserializeOwned>(&self, args: &[&str]) -> Result<Vec<T>> {
         #[derive(Deserialize)]

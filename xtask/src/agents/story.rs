@@ -17,11 +17,19 @@ pub(super) struct Story {
     pub(super) turns: Vec<Turn>,
 }
 
+impl Story {
+    /// Gives each turn a new session, for an agent that cannot resume one.
+    pub(super) fn separate_turns(&mut self) {
+        self.turns.iter_mut().for_each(|turn| turn.opening = Opening::New);
+    }
+}
+
 /// What an agent may lack.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Feature {
     Fork,
     Mcp,
+    Resume,
     SubAgent,
 }
 

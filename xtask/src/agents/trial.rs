@@ -1,16 +1,18 @@
 //! Takes one agent through one story, and then through the archive's round trip.
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
 use serde::de::IgnoredAny;
+use serde_json::json;
 
 use super::{
     checks,
-    drivers::{Launch, Setup},
+    drivers::{Launch, Registration, Setup},
     ledger::{Ledger, Session},
     model::Model,
     process::{self, Job},
@@ -57,7 +59,10 @@ impl Trial<'_> {
             self.take(turn).with_context(|| format!("in the turn {:?}", turn.prompt))?;
         }
         self.check("live")?;
-        self.round_trip()
+        match self.release.driver.database() {
+            Some(name) => self.lose_database(&self.setup.stage.home.join(name)),
+            None => self.round_trip(),
+        }
     }
 
     fn prepare(&self, story: &Story) -> Result<()> {
@@ -67,11 +72,23 @@ impl Trial<'_> {
         }
         driver.configure(&self.setup)?;
         if story.needs == Some(Feature::Mcp) {
-            let mut command = stage.command(&self.release.program());
-            command.args(driver.add_mcp_server()).arg(self.sidx.program).arg("mcp");
-            process::output(&mut command)?;
+            self.add_mcp_server()?;
         }
         Ok(())
+    }
+
+    fn add_mcp_server(&self) -> Result<()> {
+        let (sidx, stage) = (self.sidx.program, self.setup.stage);
+        match self.release.driver.add_mcp_server() {
+            Registration::Command(args) => {
+                let mut command = stage.command(&self.release.program());
+                process::output(command.args(args).arg(sidx).arg("mcp")).map(drop)
+            }
+            Registration::File(name) => {
+                let server = json!({"command": sidx, "args": ["mcp"]});
+                stage.write_in_home(name, json!({"mcpServers": {"sidx": server}}))
+            }
+        }
     }
 
     fn check(&mut self, when: &'static str) -> Result<()> {
@@ -89,18 +106,41 @@ impl Trial<'_> {
         self.sidx.run::<IgnoredAny>(&["archive"])?;
         let deleted = sessions.into_iter().map(|session| Deleted::take(session.source_path));
         let deleted = deleted.collect::<Result<Vec<_>>>()?;
+        let folders = deleted.iter().filter_map(|it| self.release.driver.session_folder(&it.path));
+        folders.collect::<BTreeSet<_>>().into_iter().try_for_each(fs::remove_dir_all)?;
         self.check("archived")?;
 
         // One session alone is restored first, since it has to bring all that it builds on.
         self.sidx.run::<IgnoredAny>(&["archive", "restore", self.last_id()?])?;
         let (restored, others): (Vec<_>, _) = deleted.into_iter().partition(|it| it.path.exists());
         restored.iter().try_for_each(Deleted::expect_restored)?;
-        self.take(&scenarios::epilogue()).context("in resuming the restored session")?;
+        if self.release.driver.can_resume() {
+            self.take(&scenarios::epilogue()).context("in resuming the restored session")?;
+        }
         if !others.is_empty() {
             self.sidx.run::<IgnoredAny>(&["archive", "restore", "--all"])?;
             others.iter().try_for_each(Deleted::expect_restored)?;
         }
         self.check("restored and resumed")
+    }
+
+    /// Deletes a database of sessions. The archive still answers for them, but puts none back.
+    fn lose_database(&mut self, database: &Path) -> Result<()> {
+        self.sidx.run::<IgnoredAny>(&["archive"])?;
+        // The files are set aside, so that a folder that is kept still shows what the agent wrote.
+        let aside = self.setup.stage.log("deleted.db");
+        for ending in ["", "-wal", "-shm"] {
+            let [from, to] = [database, &aside].map(|it| format!("{}{ending}", it.display()));
+            if ending.is_empty() || Path::new(&from).exists() {
+                fs::rename(&from, to).with_context(|| format!("cannot move {from}"))?;
+            }
+        }
+        self.check("archived")?;
+
+        let refusal = self.sidx.refusal(&["archive", "restore", self.last_id()?])?;
+        ensure!(refusal.contains("database"), "`archive restore` refuses with {refusal:?}");
+        ensure!(!database.exists(), "`archive restore` made {}", database.display());
+        Ok(())
     }
 
     fn last_id(&self) -> Result<&str> {
@@ -133,8 +173,15 @@ impl Trial<'_> {
         let mut command = stage.command(&self.release.program());
         let mut resume = Vec::new();
         if turn.opening != Opening::New {
-            let Resumption { argv, cwd } =
-                self.sidx.run(&["resume", self.last_id()?, "--print"])?;
+            let id = match (turn.opening, driver.fork_command()) {
+                (Opening::Fork, Some(fork)) => {
+                    let mut command = stage.command(&self.release.program());
+                    process::output(command.args([fork, self.last_id()?]))?;
+                    self.new_id()?
+                }
+                _ => self.last_id()?.to_owned(),
+            };
+            let Resumption { argv, cwd } = self.sidx.run(&["resume", &id, "--print"])?;
             let is_agent = argv.first().is_some_and(|program| program == driver.program());
             ensure!(is_agent && cwd == stage.project, "sidx would resume with {argv:?} in {cwd:?}");
             resume = argv[1..].to_vec();

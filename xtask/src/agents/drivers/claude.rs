@@ -5,7 +5,7 @@ use std::{path::Path, process::Command};
 use anyhow::Result;
 use serde_json::json;
 
-use super::driver::{Driver, Launch, Setup};
+use super::driver::{Driver, Launch, Registration, Setup};
 use crate::agents::{
     model::{Call, Messages, Protocol, Summary},
     story::Act,
@@ -31,8 +31,8 @@ impl Driver for Claude {
         setup.stage.write_in_home(".claude/settings.json", settings)
     }
 
-    fn add_mcp_server(&self) -> &'static [&'static str] {
-        &["mcp", "add", "--scope", "user", "sidx", "--"]
+    fn add_mcp_server(&self) -> Registration {
+        Registration::Command(&["mcp", "add", "--scope", "user", "sidx", "--"])
     }
 
     fn launch(&self, command: &mut Command, launch: &Launch<'_>, setup: &Setup<'_>) {

@@ -5,7 +5,7 @@ use std::{path::Path, process::Command};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::driver::{Driver, Launch, Setup};
+use super::driver::{Driver, Launch, Registration, Setup};
 use crate::agents::{
     ledger::Omissions,
     model::{Call, Protocol, Responses, Summary},
@@ -47,8 +47,8 @@ impl Driver for Codex {
         setup.stage.write_in_home(".codex/config.toml", settings)
     }
 
-    fn add_mcp_server(&self) -> &'static [&'static str] {
-        &["mcp", "add", "sidx", "--"]
+    fn add_mcp_server(&self) -> Registration {
+        Registration::Command(&["mcp", "add", "sidx", "--"])
     }
 
     fn launch(&self, command: &mut Command, launch: &Launch<'_>, _: &Setup<'_>) {

@@ -25,15 +25,33 @@ pub(in crate::agents) trait Driver {
         None
     }
 
+    fn can_resume(&self) -> bool {
+        self.lacks(Feature::Resume).is_none()
+    }
+
     fn omissions(&self) -> Omissions {
         Omissions::default()
+    }
+
+    /// The file in the home that holds all sessions, if they are not in files of their own.
+    fn database(&self) -> Option<String> {
+        None
+    }
+
+    /// The folder that holds all of a transcript's session, and is deleted with it, if it has one.
+    fn session_folder<'p>(&self, _transcript: &'p Path) -> Option<&'p Path> {
+        None
     }
 
     /// Writes the agent's settings into the scratch home.
     fn configure(&self, setup: &Setup<'_>) -> Result<()>;
 
-    /// The arguments that add an MCP server called `sidx`, up to the server's own command line.
-    fn add_mcp_server(&self) -> &'static [&'static str];
+    fn add_mcp_server(&self) -> Registration;
+
+    /// The subcommand that forks the session whose id follows it, if forking is a run of its own.
+    fn fork_command(&self) -> Option<&'static str> {
+        None
+    }
 
     /// Makes `command` run one prompt, without a terminal.
     fn launch(&self, command: &mut Command, launch: &Launch<'_>, setup: &Setup<'_>);
@@ -54,6 +72,14 @@ pub(in crate::agents) trait Driver {
 
     /// `text` in the form that the agent asks the model for when it compacts.
     fn summary(&self, text: &str) -> Summary;
+}
+
+/// How an agent is told of an MCP server called `sidx`.
+pub(in crate::agents) enum Registration {
+    /// By these arguments, and then the server's own command line.
+    Command(&'static [&'static str]),
+    /// By this file in the home, which lists `mcpServers`.
+    File(&'static str),
 }
 
 /// What holds for a whole trial.

@@ -5,7 +5,7 @@ use std::{path::Path, process::Command};
 use anyhow::Result;
 use serde_json::json;
 
-use super::driver::{Driver, Launch, Setup};
+use super::driver::{Driver, Launch, Registration, Setup};
 use crate::agents::{
     model::{Call, ChatCompletions, Protocol, Summary},
     story::Act,
@@ -35,8 +35,8 @@ impl Driver for Qwen {
         setup.stage.write_in_home(".qwen/settings.json", settings)
     }
 
-    fn add_mcp_server(&self) -> &'static [&'static str] {
-        &["mcp", "add", "--scope", "user", "sidx"]
+    fn add_mcp_server(&self) -> Registration {
+        Registration::Command(&["mcp", "add", "--scope", "user", "sidx"])
     }
 
     fn launch(&self, command: &mut Command, launch: &Launch<'_>, setup: &Setup<'_>) {
