@@ -41,7 +41,8 @@ fn a_day_has_its_requests_what_came_of_them_and_its_commits() {
 
 ### Monday, 2026-03-02
 
-- Explain \\<img src=x> and \\[this\\](https://example.com), password=\\[masked\\]
+- The cache never expires
+  - Asked: Explain \\<img src=x> and \\[this\\](https://example.com), password=\\[masked\\]
 ";
     assert_eq!(home.run(&WEEK).stdout, markdown);
 }

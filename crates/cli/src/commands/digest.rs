@@ -1,7 +1,7 @@
 use anstyle::Style;
 use anyhow::Result;
 use jiff::civil::Date;
-use sidx_query::{DigestQuery, ProjectDay, SessionDay, Tokens};
+use sidx_query::{DigestQuery, Exchange, ProjectDay, SessionDay, Tokens};
 
 use super::Run;
 use crate::{
@@ -11,6 +11,7 @@ use crate::{
 };
 
 const MAX_COMMITS: usize = 4;
+const TITLE_MATCH_CHARS: usize = 24;
 
 #[derive(clap::Args)]
 pub(crate) struct Args;
@@ -78,11 +79,16 @@ fn print_session(out: &mut Out, session: &SessionDay) {
         let lead = format!("- {}: ", plural(session.runs, "automated run"));
         return line(out, &lead, PLAIN, session.title.as_deref().unwrap_or_default());
     }
-    if session.requests.is_empty() {
-        line(out, "- ", PLAIN, session.title.as_deref().unwrap_or(&session.session_id));
-    }
-    for request in &session.requests {
-        line(out, "- ", PLAIN, &request.prompt);
+    let title = session.title.as_deref().unwrap_or(&session.session_id);
+    // A title that was taken from a prompt is its start.
+    let start: String = title.chars().take(TITLE_MATCH_CHARS).collect();
+    let is_title = |request: &Exchange| request.prompt.starts_with(start.trim_end_matches('…'));
+    let opening = session.requests.first().filter(|request| is_title(request));
+    line(out, "- ", PLAIN, opening.map_or(title, |request| &request.prompt));
+    for (nth, request) in session.requests.iter().enumerate() {
+        if nth > 0 || opening.is_none() {
+            line(out, "  - Asked: ", DIM, &request.prompt);
+        }
         if let Some(answer) = &request.answer {
             line(out, "  - ", DIM, answer);
         }

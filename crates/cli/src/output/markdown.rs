@@ -106,8 +106,10 @@ pub(crate) fn escaped(line: &str) -> String {
                 piece[..at].ends_with(char::is_alphanumeric)
                     && piece[at + 1..].starts_with(char::is_alphanumeric)
             };
-            let opens_block =
-                nth == 0 && piece[..at].chars().all(|c| c.is_ascii_digit()) && "#>-+.)".contains(c);
+            let opens_block = nth == 0
+                && piece[..at].chars().all(|c| c.is_ascii_digit())
+                && "#>-+.)".contains(c)
+                && (at == 0 || piece[at + 1..].starts_with(' '));
             let is_live = opens_block || "\\*[]<~&".contains(c) || (c == '_' && !is_in_word());
             escaped.extend((is_live && !(are_paired && nth % 2 == 1)).then_some('\\'));
             escaped.push(c);

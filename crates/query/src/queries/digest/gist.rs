@@ -17,24 +17,31 @@ pub(super) fn of_prompt(prompt: &str) -> String {
     cut(if gist.is_empty() { prompt } else { &gist })
 }
 
+/// How a sentence begins that tells of the agent's next step, or that every task ends with.
+const ASIDES: &[&str] =
+    &["All tests", "Here is", "Here's", "I'll ", "Let me ", "Now I ", "Now let ", "You're right"];
+
 /// A reply's first sentences that say something.
 pub(super) fn of_reply(reply: &str) -> Option<String> {
-    let mut lines =
-        prose(reply).filter(|&(_, is_heading)| !is_heading).take(8).map(|(line, _)| line);
-    let telling = |line: String| {
+    let lines = prose(reply).filter(|&(_, is_heading)| !is_heading).take(8).map(|(line, _)| line);
+    let telling = |line: &String| {
         let mut sentences: Vec<_> =
-            line.split_inclusive(['!', '！']).flat_map(|part| part.split_inclusive(". ")).collect();
+            line.split_inclusive("! ").flat_map(|part| part.split_inclusive(". ")).collect();
         // A sentence that ends in a colon only announces what follows, unless it is a long one.
         sentences.pop_if(|last| last.ends_with(':') && last.chars().count() < 2 * MIN_CHARS);
-        let n_cheers = sentences
-            .iter()
-            .take_while(|sentence| sentence.split_whitespace().count() <= 2 && sentence.is_ascii())
-            .count();
-        let said = sentences[n_cheers..].concat();
-        (said.chars().count() >= MIN_CHARS || (!said.is_ascii() && said.len() >= MIN_CHARS))
-            .then(|| cut(said.trim_end_matches(':')))
+        sentences.retain(|sentence| {
+            let is_cheer = sentence.is_ascii() && sentence.split_whitespace().count() <= 2;
+            !is_cheer && ASIDES.iter().all(|aside| !sentence.starts_with(aside))
+        });
+        let said = sentences.concat();
+        (said.len() >= MIN_CHARS).then(|| cut(said.trim_end().trim_end_matches(':')))
     };
-    lines.find_map(telling).or_else(|| Some(cut(&prose(reply).next()?.0)))
+    let lines: Vec<_> = lines.collect();
+    // A short reply is all there is to say.
+    lines.iter().find_map(telling).or_else(|| match &lines[..] {
+        [only] if ASIDES.iter().all(|aside| !only.starts_with(aside)) => Some(cut(only)),
+        _ => None,
+    })
 }
 
 /// Each line that is no code, table, rule or tag, without its Markdown, and whether it is a heading.

@@ -18,10 +18,10 @@ use crate::{
     error::Result,
 };
 
-const MAX_REQUESTS: usize = 3;
+const MAX_REQUESTS: usize = 2;
 
-/// A request that took less than this share of the work of the day's largest is a detail of it.
-const MIN_SHARE: usize = 4;
+/// A request is a detail of the day's largest if that took over this many times its work.
+const MIN_SHARE: usize = 2;
 
 /// What a session and its sub-agents did on one day.
 pub(super) struct Workday<'a> {
