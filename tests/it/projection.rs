@@ -18,7 +18,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::fixture::{Claude, Home, SAMPLES, files_in, lines};
 
 /// A version of the projector, and the hash of what it makes of the samples.
-const RECORDED: (u16, &str) = (9, "98c7f1014ced704c");
+const RECORDED: (u16, &str) = (10, "a57bcebe3ece1d30");
 
 /// All that is under one root.
 struct Everything(Root);
@@ -82,7 +82,8 @@ fn catalog_of(path: PathBuf) -> Catalog {
 fn describe(span: Span<'_>) -> Option<String> {
     let mut summary = span.record.to_record().summary?;
     summary.sides.iter_mut().for_each(|side| side.stamp = Stamp::default());
-    let mut out = format!("{summary:?}\n{:?}\n", span.checkpoint().unwrap());
+    let mut out =
+        format!("{summary:?}\n{:?}\n{:?}\n", span.checkpoint().unwrap(), span.spends().unwrap());
     let (traits, mut texts) = (span.segment.traits().unwrap(), TextCache::default());
     for entry in span.entries() {
         let row = span.segment.row(entry).unwrap();

@@ -6,7 +6,7 @@ use std::{
 };
 
 use bstr::ByteVec;
-use sidx_store::RecordRef;
+use sidx_store::{Record, RecordRef, RecordState, Stamp, Summary};
 use sidx_transcript::{Agent, FolderHint, KeyRef, Placement, discover};
 
 /// A path as records keep it.
@@ -82,25 +82,55 @@ pub enum Screens {
     Folders,
 }
 
+/// The length of the shortest start of `path` from which a walk comes to it: nothing below that is a
+/// folder which walks pass over.
+fn reach_of(path: &[u8], is_folder: bool) -> usize {
+    if discover::is_fenced_off(path) || !(is_folder || discover::may_be_transcript(path)) {
+        return path.len();
+    }
+    let mut end = path.len();
+    for (nth, step) in path.rsplit(|&byte| is_separator(byte.into())).enumerate() {
+        if (is_folder || nth > 0) && !discover::may_hold_transcripts(step) {
+            return end;
+        }
+        end = end.saturating_sub(step.len() + 1);
+    }
+    0
+}
+
+/// A record with no entries. Each query asks of every record whether a root covers it, so the part
+/// of the answer that is the same for any root is stored.
+pub(crate) fn record(
+    path: &[u8],
+    state: RecordState,
+    stamp: Stamp,
+    summary: Option<Summary>,
+) -> Record {
+    Record::new(path, reach_of(path, summary.is_none()) as u32, state, stamp, summary)
+}
+
 impl Root {
-    /// Whether a walk of this root would come to the file or folder at `path`.
-    pub fn covers(&self, path: &[u8], is_folder: bool) -> bool {
+    /// Whether a walk of this root would come to what a record is of.
+    pub fn covers(&self, record: RecordRef<'_>) -> bool {
+        self.reaches(record.path(), || record.reach())
+    }
+
+    /// Whether a walk of this root would come to a file at `path`.
+    pub fn covers_file(&self, path: &[u8]) -> bool {
+        self.reaches(path, || reach_of(path, false))
+    }
+
+    fn reaches(&self, path: &[u8], reach: impl FnOnce() -> usize) -> bool {
         let root = self.path.as_os_str().as_encoded_bytes();
         let is_separator = |byte: &u8| is_separator((*byte).into());
-        match path.strip_prefix(root) {
-            Some([]) => true,
-            Some(rest) if is_separator(&rest[0]) || root.last().is_some_and(is_separator) => {
-                let mut steps = rest.rsplit(is_separator);
-                (is_folder || steps.next().is_some() && discover::may_be_transcript(path))
-                    && steps.all(discover::may_hold_transcripts)
-                    && !discover::is_fenced_off(path)
-            }
-            _ => false,
-        }
+        path.strip_prefix(root).is_some_and(|rest| {
+            (rest.first().is_none_or(is_separator) || root.last().is_some_and(is_separator))
+                && root.len() >= reach()
+        })
     }
 }
 
 /// Whether a record is of something under one of `roots`.
 pub fn is_under(roots: &[Root], record: RecordRef<'_>) -> bool {
-    roots.iter().any(|root| root.covers(record.path(), record.summary().is_none()))
+    roots.iter().any(|root| root.covers(record))
 }

@@ -7,14 +7,12 @@
 use std::{borrow::Cow, path::Path};
 
 use foldhash::{HashMap, HashSet};
-use sidx_store::{
-    Builder, Catalog, NodeIx, Record, RecordRef, RecordState, Segment, SpanEnd, Summary,
-};
+use sidx_store::{Builder, Catalog, NodeIx, RecordRef, RecordState, Segment, SpanEnd, Summary};
 use sidx_transcript::{Agent, Form, Header, KeyRef, Placement, SessionKey};
 
 use crate::{
     codes::{VERSION, agent_of, form_of},
-    scope::{Scope, Screens, is_under},
+    scope::{self, Scope, Screens, is_under},
 };
 
 /// All that screening needs to know of a file.
@@ -216,7 +214,7 @@ impl Screening {
         for record in records.filter(|record| record.is_source()) {
             let summary = record.to_record().summary.map(|summary| naming_only(*summary));
             let withheld =
-                Record::new(record.path(), RecordState::Withheld, record.stamp(), summary);
+                scope::record(record.path(), RecordState::Withheld, record.stamp(), summary);
             builder.record(withheld, SpanEnd::default());
         }
         builder.finish()

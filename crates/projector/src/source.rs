@@ -17,7 +17,7 @@ use crate::{
     checkpoint::Checkpoint,
     codes::{Class, Op, TITLE_EVENT, VERSION},
     digest::{Access, Entry, Sink},
-    scope::{Screens, path_bytes},
+    scope::{self, Screens, path_bytes},
     screen::{self, Naming},
     stamp::{self, Clock, is_absence},
     survey::work::Job,
@@ -51,7 +51,7 @@ fn project_file(
             source.fail(&error);
             return Ok(source.close_span(&mut worker.builder, SpanEnds::AtEnd));
         }
-        _ => Record::new(&path_bytes(&job.path), RecordState::Gone, Stamp::default(), None),
+        _ => scope::record(&path_bytes(&job.path), RecordState::Gone, Stamp::default(), None),
     };
     worker.builder.record(record.clone(), SpanEnd::default());
     Ok(record)
@@ -66,7 +66,7 @@ fn unindexed(
 ) -> Result<Option<Record>, Halt> {
     let Crew { reader, options, screen, headers, .. } = worker.crew;
     let record =
-        |state, summary| Record::new(&path_bytes(&job.path), state, source.stamp, Some(summary));
+        |state, summary| scope::record(&path_bytes(&job.path), state, source.stamp, Some(summary));
     if let Some((path, _)) = &job.twin {
         let stored =
             || Some(reader.catalog.latest(reader.catalog.find(&path_bytes(path))?).to_record());
@@ -353,7 +353,7 @@ impl<'a> Reading<'a> {
             SpanEnds::AtEnd => self.stamp,
             SpanEnds::Partway => Stamp { size: parser.offset(), version: 0, settled: false },
         };
-        let record = Record::new(&path_bytes(self.path), self.state, stamp, Some(summary));
+        let record = scope::record(&path_bytes(self.path), self.state, stamp, Some(summary));
         let checkpoint =
             &if self.is_resumable { codec::encode(&self.checkpoint) } else { Vec::new() };
         builder.record(

@@ -8,7 +8,8 @@
 
 use std::{
     io,
-    path::{Path, PathBuf},
+    path::{Path, PathBuf, is_separator},
+    sync::LazyLock,
 };
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -31,18 +32,29 @@ pub struct Container<'a> {
     layout: &'static dyn Layout,
 }
 
+/// The steps of a path, the last first. Every query asks this of every path, and
+/// [`Path::components`] takes several times as long.
+fn names(path: &Path) -> impl Iterator<Item = &[u8]> {
+    path.as_os_str().as_encoded_bytes().rsplit(|&byte| is_separator(byte.into()))
+}
+
+fn layout_named(name: &[u8]) -> Option<&'static dyn Layout> {
+    static LAYOUTS: LazyLock<Vec<&dyn Layout>> =
+        LazyLock::new(|| profiles().flat_map(|profile| profile.containers).copied().collect());
+    LAYOUTS.iter().copied().find(|layout| layout.is_named(name))
+}
+
 impl<'a> Container<'a> {
     /// The container at `path`, going by its name.
     pub fn named(path: &'a Path) -> Option<Self> {
-        let name = path.file_name()?.as_encoded_bytes();
-        let mut layouts = profiles().flat_map(|profile| profile.containers);
-        layouts.find(|layout| layout.is_named(name)).map(|&layout| Self { path, layout })
+        Some(Self { path, layout: layout_named(names(path).next()?)? })
     }
 
     /// The container that `path` would be a member of, going by their names.
     pub fn above(path: &'a Path) -> Option<Self> {
-        let is_lines = path.as_os_str().as_encoded_bytes().ends_with(ENDING.as_bytes());
-        Self::named(path.parent().filter(|_| is_lines)?)
+        let mut names = names(path);
+        names.next().filter(|name| name.ends_with(ENDING.as_bytes()))?;
+        Some(Self { layout: layout_named(names.next()?)?, path: path.parent()? })
     }
 
     /// Where it is.

@@ -45,7 +45,7 @@ pub use agent::{Agent, UnknownAgent};
 pub use agents::{
     codex::titles,
     harness::{UserParts, without_colours},
-    homes, output_folder,
+    homes, is_lent, output_folder,
     place::Placement,
     profile::{FolderHint, Worktrees},
     resume::Unresumable,

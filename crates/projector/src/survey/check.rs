@@ -1,6 +1,6 @@
 //! Whether one record still holds.
 
-use std::{io, path::PathBuf};
+use std::{ffi::OsString, io, path::PathBuf};
 
 use foldhash::HashMap;
 use sidx_store::{RecordRef, RecordState, Stamp};
@@ -37,7 +37,7 @@ impl Checker<'_> {
         &self,
         record: RecordRef<'_>,
         is_barred: bool,
-        sides: &mut HashMap<PathBuf, Stamp>,
+        sides: &mut HashMap<OsString, Stamp>,
     ) -> Option<Finding> {
         let path = record.file();
         if record.state() == RecordState::IdleLink || record.state() == RecordState::LostLink {
@@ -71,8 +71,8 @@ impl Checker<'_> {
             for side in summary.sides() {
                 let side_path = SideFile::locate(owner_of_sides, side.relative());
                 let now = *sides
-                    .entry(side_path)
-                    .or_insert_with_key(|path| self.disk.clock.stamp_path(path));
+                    .entry(side_path.into())
+                    .or_insert_with_key(|path| self.disk.clock.stamp_path(path.as_ref()));
                 if !stamp::is_unchanged(side.stamp(), now) {
                     holds = false;
                     is_valid &= !side.restarts();

@@ -1,9 +1,10 @@
 //! What is at a path, be it a file, a folder, a container or a member of one.
 
 use std::{
+    ffi::OsString,
     fs, io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, PoisonError, RwLock},
 };
 
 use foldhash::HashMap;
@@ -37,25 +38,26 @@ pub(super) struct Stat {
 pub(super) struct Disk<'a> {
     catalog: &'a Catalog,
     pub(super) clock: Clock,
-    containers: Mutex<HashMap<PathBuf, Option<Arc<Listing>>>>,
+    /// By their paths as text, which hashes faster than a path does.
+    containers: RwLock<HashMap<OsString, Option<Arc<Listing>>>>,
 }
 
 struct Listing {
     stamp: Stamp,
     /// `None` if the container is unchanged, so that the catalog has them all.
-    members: Option<io::Result<HashMap<PathBuf, Stat>>>,
+    members: Option<io::Result<HashMap<OsString, Stat>>>,
 }
 
 impl<'a> Disk<'a> {
     pub(super) fn new(catalog: &'a Catalog) -> Self {
-        Self { catalog, clock: Clock::now(), containers: Mutex::default() }
+        Self { catalog, clock: Clock::now(), containers: RwLock::default() }
     }
 
     /// Like [`fs::metadata`], it follows links.
     pub(super) fn stat(&self, path: &Path) -> io::Result<Stat> {
         if let Some(contents) = Container::above(path).and_then(|above| self.listing(above)) {
             let stat = match contents.members()? {
-                Some(members) => members.get(path).copied(),
+                Some(members) => members.get(path.as_os_str()).copied(),
                 None => self.recorded(path).map(|stamp| Stat {
                     kind: FileKind::Member,
                     stamp: Stamp { settled: true, ..stamp },
@@ -81,7 +83,7 @@ impl<'a> Disk<'a> {
         let Some(contents) = Container::named(path).and_then(|named| self.listing(named)) else {
             return Ok(Vec::new());
         };
-        Ok(contents.members()?.into_iter().flat_map(HashMap::keys).cloned().collect())
+        Ok(contents.members()?.into_iter().flat_map(HashMap::keys).map(PathBuf::from).collect())
     }
 
     /// The live transcript that the one at `path` is a compressed copy of, with its stamp.
@@ -94,13 +96,17 @@ impl<'a> Disk<'a> {
 
     /// `None` if no regular file is there.
     fn listing(&self, container: Container<'_>) -> Option<Arc<Listing>> {
-        let mut containers = self.containers.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = containers.get(container.path()) {
+        let path = container.path().as_os_str();
+        if let Some(known) =
+            self.containers.read().unwrap_or_else(PoisonError::into_inner).get(path)
+        {
             return known.clone();
         }
-        let contents = self.inspect(container).map(Arc::new);
-        containers.insert(container.path().to_owned(), contents.clone());
-        contents
+        let mut containers = self.containers.write().unwrap_or_else(PoisonError::into_inner);
+        containers
+            .entry(path.to_owned())
+            .or_insert_with(|| self.inspect(container).map(Arc::new))
+            .clone()
     }
 
     fn inspect(&self, container: Container<'_>) -> Option<Listing> {
@@ -118,7 +124,7 @@ impl<'a> Disk<'a> {
                 stamp: Stamp { size, version: version | 1, settled: true },
                 modified: i128::from(modified) * SECOND,
             };
-            Ok(members.into_iter().map(|(path, revision)| (path, stat(revision))).collect())
+            Ok(members.into_iter().map(|(path, revision)| (path.into(), stat(revision))).collect())
         };
         Some(Listing { stamp, members: (!is_unchanged).then(list) })
     }
@@ -131,7 +137,7 @@ impl<'a> Disk<'a> {
 
 impl Listing {
     /// The error never says that something is absent: what cannot be listed may all be there.
-    fn members(&self) -> io::Result<Option<&HashMap<PathBuf, Stat>>> {
+    fn members(&self) -> io::Result<Option<&HashMap<OsString, Stat>>> {
         let members = self.members.as_ref().map(Result::as_ref).transpose();
         members.map_err(|error| io::Error::other(error.to_string()))
     }

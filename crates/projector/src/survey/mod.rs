@@ -6,7 +6,7 @@ mod disk;
 mod walk;
 pub(crate) mod work;
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{collections::BTreeSet, ffi::OsString, path::PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -48,7 +48,7 @@ impl Survey {
         };
         let (present, missing) = walk.visit_roots(scope.roots());
 
-        let check = |sides: &mut HashMap<PathBuf, Stamp>, node| {
+        let check = |sides: &mut HashMap<OsString, Stamp>, node| {
             let record = catalog.latest(node);
             let checker = Checker { scope, rewritten, disk };
             (record.state() != RecordState::Gone && is_under(&present, record))

@@ -8,7 +8,7 @@ use std::{
 };
 
 use foldhash::HashSet;
-use sidx_store::{Catalog, NodeIx, Record, RecordRef, RecordState, Stamp};
+use sidx_store::{Catalog, NodeIx, RecordRef, RecordState, Stamp};
 use sidx_transcript::discover::{self, Entered, Listing};
 
 use super::{
@@ -17,7 +17,7 @@ use super::{
     work::{Job, Survey, Unreachable},
 };
 use crate::{
-    scope::{Absence, Root, Scope, is_under, path_bytes},
+    scope::{self, Absence, Root, Scope, is_under, path_bytes},
     stamp::{self, is_absence},
 };
 
@@ -64,9 +64,8 @@ impl Walk<'_> {
             self.report(&root.path, error);
         }
         if is_problem || was_there {
-            let is_hidden = |record: RecordRef<'_>| {
-                root.covers(record.path(), record.summary().is_none()) && !is_under(present, record)
-            };
+            let is_hidden =
+                |record: RecordRef<'_>| root.covers(record) && !is_under(present, record);
             self.survey
                 .hidden
                 .extend(self.catalog.nodes().filter(|&node| is_hidden(self.catalog.latest(node))));
@@ -237,6 +236,6 @@ impl Walk<'_> {
     }
 
     fn leave(&mut self, path: &Path, state: RecordState, stamp: Stamp) {
-        self.survey.closing.push(Record::new(&path_bytes(path), state, stamp, None));
+        self.survey.closing.push(scope::record(&path_bytes(path), state, stamp, None));
     }
 }

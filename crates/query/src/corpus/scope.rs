@@ -7,7 +7,7 @@ use std::{
 
 use sidx_projector::{Absence, Root, Scope, Screening, Screens, path_bytes};
 use sidx_store::Catalog;
-use sidx_transcript::{Agent, FolderHint, KeyRef, Placement, file, writer_of};
+use sidx_transcript::{Agent, FolderHint, KeyRef, Placement, file, is_lent, writer_of};
 
 use crate::{
     archive::{denylist::DenyList, excluded::Visits, layout::Archive},
@@ -143,7 +143,7 @@ impl CurrentScope {
 
     /// Whether a file at `path` would be found under a root.
     pub(crate) fn covers(&self, path: &Path) -> bool {
-        self.roots.iter().any(|root| root.covers(&path_bytes(path), false))
+        self.roots.iter().any(|root| root.covers_file(&path_bytes(path)))
     }
 }
 
@@ -193,6 +193,9 @@ impl Scope for CurrentScope {
     }
 
     fn agent_of(&self, format: Agent, path: &Path) -> Agent {
+        if !is_lent(format) {
+            return format;
+        }
         let original = self.original_of(path);
         let path = original.as_deref().unwrap_or(path);
         writer_of(format, path, |agent| self.homes_of(agent).any(|root| path.starts_with(root)))

@@ -125,7 +125,7 @@ impl Index {
                 let roots = view.scope.roots.iter().map(|root| RootStatus {
                     path: root.path.clone(),
                     exists: root.path.exists(),
-                    sources: records().filter(|record| root.covers(record.path(), false)).count(),
+                    sources: records().filter(|&record| root.covers(record)).count(),
                 });
                 let spans = view.sessions.all_sources().flat_map(|source| view.spans(source));
                 Ok(IndexStatus {

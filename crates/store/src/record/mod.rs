@@ -14,6 +14,8 @@ use crate::part::Part;
 pub struct Record {
     /// The absolute path.
     pub path: Vec<u8>,
+    /// The length of the shortest start of the path from which a walk comes to it.
+    pub reach: u32,
     /// What is at the path.
     pub state: RecordState,
     /// The size and version of what was at the path when it was read.
@@ -279,9 +281,15 @@ pub struct StoredAccess {
 
 impl Record {
     /// A record with no entries.
-    pub fn new(path: &[u8], state: RecordState, stamp: Stamp, summary: Option<Summary>) -> Self {
+    pub fn new(
+        path: &[u8],
+        reach: u32,
+        state: RecordState,
+        stamp: Stamp,
+        summary: Option<Summary>,
+    ) -> Self {
         let (summary, extent) = (summary.map(Box::new), Extent::default());
-        Self { path: path.to_vec(), state, stamp, summary, extent }
+        Self { path: path.to_vec(), reach, state, stamp, summary, extent }
     }
 }
 

@@ -26,6 +26,7 @@ macro_rules! view {
 
 view!(RecordRef of Record in super::ArchivedRecord {
     path: &'a [u8] = |path| path,
+    reach: usize = |len| len.to_native() as usize,
     state: RecordState = |state| state.get(),
     stamp: Stamp = |stamp| stamp.get(),
     summary: Option<SummaryRef<'a>> = |summary| summary.as_deref().map(SummaryRef),

@@ -30,7 +30,10 @@ mod roo;
 mod step;
 mod vscode;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -181,6 +184,13 @@ pub fn homes() -> Vec<(Agent, PathBuf)> {
     let editors = editors::user_folders();
     let of_agent = |&agent: &Agent| agent.homes_among(&editors).map(move |home| (agent, home));
     Agent::ALL.iter().flat_map(of_agent).collect()
+}
+
+/// Whether another agent writes this one's format too.
+pub fn is_lent(format: Agent) -> bool {
+    static LENDERS: LazyLock<Vec<Agent>> =
+        LazyLock::new(|| profiles().filter_map(|profile| Some(profile.borrows?.0)).collect());
+    LENDERS.contains(&format)
 }
 
 /// The agent that wrote the file at `path`, which is in the format of `format`. `is_in_home` says

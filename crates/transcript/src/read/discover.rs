@@ -4,16 +4,9 @@ use std::{
     collections::HashSet,
     fs, io,
     path::{self, Path, PathBuf},
-    sync::LazyLock,
 };
 
-use crate::{
-    agents::{
-        fence::{Fence, fits},
-        profiles,
-    },
-    container::Container,
-};
+use crate::{agents::profiles, container::Container};
 
 fn is_separator(byte: &u8) -> bool {
     path::is_separator((*byte).into())
@@ -47,16 +40,8 @@ pub fn may_be_source(path: &Path) -> bool {
 
 /// Whether `path` is in a part of an agent's folder that holds no transcripts.
 pub fn is_fenced_off(path: &[u8]) -> bool {
-    static FENCES: LazyLock<Vec<&Fence>> =
-        LazyLock::new(|| profiles().filter_map(|profile| profile.fence.as_ref()).collect());
-    let steps = || path.split(is_separator);
-    // Few paths come near a gate, and the others need no list of their steps.
-    let is_gate =
-        |step| FENCES.iter().any(|fence| fence.gate.last().is_some_and(|it| fits(it, step)));
-    steps().any(is_gate) && {
-        let steps: Vec<_> = steps().collect();
-        FENCES.iter().any(|fence| fence.shuts_out(&steps))
-    }
+    let steps: Vec<_> = path.split(is_separator).collect();
+    profiles().filter_map(|profile| profile.fence.as_ref()).any(|fence| fence.shuts_out(&steps))
 }
 
 /// Whether a folder of this name is worth listing.

@@ -111,14 +111,15 @@ impl Layout for Database {
             let mut sessions = BTreeMap::new();
             for schema in schemas(database)? {
                 let Schema { sessions: table, .. } = schema;
-                let (header, progress) = (schema.header(self.agent), schema.progress(has_counter));
+                let (origin, progress) = (schema.origin, schema.progress(has_counter));
                 let sql = format!(
-                    "SELECT id, time_updated / 1000, '{table}', {header}, time_updated, {progress}
+                    "SELECT id, time_updated / 1000, concat_ws(char(0), '{table}', parent_id, {origin},
+                        directory, title, time_created, time_updated, {progress})
                     FROM {table} AS s {filter}"
                 );
                 database.query(&sql, only.as_slice(), &mut |row| {
                     sessions.entry(row[0].to_string()).or_insert_with(|| Revision {
-                        version: xxh3_64(row.join("\0").as_bytes()),
+                        version: xxh3_64(row[2].as_bytes()),
                         modified: row[1].parse().unwrap_or_default(),
                     });
                 })?;
