@@ -27,10 +27,10 @@ pub(crate) struct Globals {
     /// Only sessions that used a model with this in its name
     #[arg(long, global = true, help_heading = "Filters", value_name = "NAME")]
     pub(crate) model: Option<String>,
-    /// Only sessions active since then: 3d, yesterday, 2026-03-11 or RFC 3339
+    /// Only sessions active since then: 3d, monday, last week, 2026-03, 2026-03-11 or RFC 3339
     #[arg(long, global = true, help_heading = "Filters", value_name = "TIME", value_parser = sidx_query::parse_since)]
     pub(crate) since: Option<Timestamp>,
-    /// Only sessions active up to then; a day is included whole
+    /// Only sessions active up to then; a day, week or month is included whole
     #[arg(long, global = true, help_heading = "Filters", value_name = "TIME", value_parser = sidx_query::parse_until)]
     pub(crate) until: Option<Timestamp>,
     /// Leave out this session, such as the one that is asking

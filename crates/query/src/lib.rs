@@ -52,10 +52,11 @@ pub use config::file::{Alias, Config, Price};
 pub use corpus::{
     conversation::LastReply,
     deeds::{CommitInfo, PullRequestInfo},
-    filter::{Children, Filter, parse_since, parse_until},
+    filter::{Children, Filter},
     page::{Coverage, Page, Paging},
     problem::Problem,
     repository::{shapes::project_name, visits::Proof},
+    times::{parse_since, parse_until},
     tokens::{ModelUsage, Tokens},
 };
 pub use dollars::{Dollars, InvalidAmount};

@@ -1,11 +1,11 @@
-//! The conditions that pick sessions, and the times that they are given in.
+//! The conditions that pick sessions.
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 use sidx_transcript::{Agent, Timestamp};
 
-use crate::error::{Error, Result};
+use super::times::{since, until};
 
 request! {
     /// Which sessions a query looks at. A session passes if it meets every condition that is set.
@@ -30,7 +30,7 @@ request! {
         #[setters(into)]
         pub model: Option<String>,
         /// Only sessions that were active at or after this time. In JSON it is 3d, yesterday,
-        /// 2026-03-11, RFC 3339 or epoch milliseconds.
+        /// monday, last week, 2026-03, 2026-03-11, RFC 3339 or epoch milliseconds.
         #[serde(deserialize_with = "since")]
         #[cfg_attr(feature = "schema", schemars(with = "String", extend("type" = ["string", "integer"])))]
         pub since: Option<Timestamp>,
@@ -77,41 +77,6 @@ pub enum Children {
     Skip,
 }
 
-/// Parses the start of a time range: `3d`, `yesterday`, `2026-03-11` in local time, or RFC 3339.
-pub fn parse_since(text: &str) -> Result<Timestamp> {
-    parse_time(text, jiff::civil::Time::MIN)
-}
-
-/// Like [`parse_since`], but a day stands for its last moment.
-pub fn parse_until(text: &str) -> Result<Timestamp> {
-    parse_time(text, jiff::civil::Time::MAX)
-}
-
-fn parse_time(text: &str, time_of_day: jiff::civil::Time) -> Result<Timestamp> {
-    if let Ok(instant) = text.parse() {
-        return Ok(instant);
-    }
-    let now = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system());
-    let local = |time: jiff::civil::DateTime| {
-        Some(time.to_zoned_datetime(now.time_zone().clone()).ok()?.timestamp())
-    };
-    let day = match text {
-        "today" => Some(now.date()),
-        "yesterday" => now.date().yesterday().ok(),
-        _ => text.parse().ok().filter(|_| text.len() == "2026-03-11".len()),
-    };
-    let instant = match (day, text.parse::<jiff::Span>()) {
-        (Some(day), _) => local(day.to_datetime(time_of_day)),
-        (None, Ok(span)) => now.checked_sub(span.abs()).ok().map(|time| time.timestamp()),
-        (None, Err(_)) => text.parse().ok().and_then(local),
-    };
-    instant.and_then(|instant| Timestamp::from_millis(instant.as_millisecond())).ok_or_else(|| {
-        Error::invalid(format!(
-            "{text:?} is no time; try 3d, 12h, yesterday, 2026-03-11 or 2026-03-11T09:30:00Z"
-        ))
-    })
-}
-
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum OneOrMany {
@@ -126,35 +91,4 @@ fn one_or_many<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Agent>, D::Erro
         OneOrMany::Many(names) => names,
     };
     names.iter().map(|name| name.parse().map_err(D::Error::custom)).collect()
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "a time must be text or epoch milliseconds")]
-enum Time {
-    /// A time such as 3d, yesterday, 2026-03-11 or RFC 3339.
-    Text(String),
-    /// Milliseconds since the Unix epoch.
-    Millis(i64),
-}
-
-impl Time {
-    fn read<'de, D: Deserializer<'de>>(
-        from: D,
-        parse: fn(&str) -> Result<Timestamp>,
-    ) -> Result<Option<Timestamp>, D::Error> {
-        let read = |time| match time {
-            Self::Text(text) => parse(&text),
-            Self::Millis(millis) => Timestamp::from_millis(millis)
-                .ok_or_else(|| Error::invalid("the time is out of range")),
-        };
-        Option::deserialize(from)?.map(read).transpose().map_err(D::Error::custom)
-    }
-}
-
-fn since<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Timestamp>, D::Error> {
-    Time::read(from, parse_since)
-}
-
-fn until<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Timestamp>, D::Error> {
-    Time::read(from, parse_until)
 }

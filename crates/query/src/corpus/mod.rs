@@ -19,6 +19,7 @@ pub(crate) mod problem;
 pub(crate) mod repository;
 pub(crate) mod scope;
 pub(crate) mod sessions;
+pub(crate) mod times;
 pub(crate) mod tokens;
 pub(crate) mod touches;
 pub(crate) mod view;
