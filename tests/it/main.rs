@@ -44,6 +44,7 @@ mod ranking;
 mod readme;
 #[cfg(target_os = "linux")]
 mod reality;
+mod related;
 mod released;
 mod repo;
 mod restore;

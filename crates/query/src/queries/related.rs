@@ -18,6 +18,7 @@ use crate::{
         view::{View, timestamp},
     },
     error::Result,
+    local::slashed,
 };
 
 request! {
@@ -61,9 +62,10 @@ pub struct RelatedSession {
     pub cwd: Option<String>,
     /// When the session was last active.
     pub ended_at: Option<Timestamp>,
-    /// The files that both sessions touched, the rarest first.
+    /// The files that both sessions touched, the rarest first and scratch files last.
     pub shared_files: Vec<String>,
-    /// The sum over the shared files of 1 / n, where n other sessions touched the file.
+    /// The sum over the shared files of 1 / n, where n other sessions touched the file. Scratch
+    /// files, which lie in a temporary folder and outside the session's project, add nothing.
     pub score: f64,
 }
 
@@ -95,6 +97,11 @@ impl Query for RelatedQuery {
                 .iter()
                 .map(|pair| Ok((file(pair)?, HashSet::default())))
                 .collect::<Result<_>>()?;
+            let lasting: HashSet<_> = ours
+                .iter()
+                .filter(|&&(path, session)| !is_scratch(&touches.paths[path], view.cwd(session)))
+                .map(file)
+                .collect::<Result<_>>()?;
             let name = |&(path, _): &(PathIx, SessionIx)| {
                 paths::file_name(&touches.paths[path]).to_lowercase()
             };
@@ -104,15 +111,18 @@ impl Query for RelatedQuery {
                     others.extend(owners.of_session(pair.1));
                 }
             }
-            let mut shared: HashMap<Owner, Vec<(usize, &String)>> = HashMap::default();
+            let mut shared: HashMap<Owner, Vec<SharedFile<'_>>> = HashMap::default();
             for (path, others) in &others {
-                others
-                    .iter()
-                    .for_each(|&owner| shared.entry(owner).or_default().push((others.len(), path)));
+                let file = SharedFile {
+                    is_scratch: !lasting.contains(path),
+                    n_sessions: others.len(),
+                    path,
+                };
+                others.iter().for_each(|&owner| shared.entry(owner).or_default().push(file));
             }
             let keyed = shared.into_iter().map(|(owner, mut files)| {
                 files.sort_unstable();
-                let score: f64 = files.iter().map(|&(n_sessions, _)| 1.0 / n_sessions as f64).sum();
+                let score: f64 = files.iter().map(SharedFile::weight).sum();
                 ((Reverse(score.to_bits()), owners.key(view, owner)), (owner, files, score))
             });
             let (page, next) = self.paging.cut('r', keyed.collect())?;
@@ -123,10 +133,45 @@ impl Query for RelatedQuery {
                 title: view.title(owner),
                 cwd: view.cwd(owner).map(str::to_owned),
                 ended_at: timestamp(Some(owners.last_active(owner))),
-                shared_files: files.into_iter().map(|(_, path)| path.clone()).collect(),
+                shared_files: files.into_iter().map(|file| file.path.to_owned()).collect(),
                 score,
             });
             Ok(view.page(results.collect(), next))
         })
+    }
+}
+
+/// Ordered as the files are listed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct SharedFile<'a> {
+    is_scratch: bool,
+    n_sessions: usize,
+    path: &'a str,
+}
+
+impl SharedFile<'_> {
+    fn weight(&self) -> f64 {
+        if self.is_scratch { 0.0 } else { 1.0 / self.n_sessions as f64 }
+    }
+}
+
+/// Whether a file lies in a temporary folder, and not in a project there that has `cwd`. Unrelated
+/// sessions pick the same names for such files, and each name is rare enough to outweigh real ones.
+fn is_scratch(path: &str, cwd: Option<&str>) -> bool {
+    temporary_entry(path).is_some_and(|entry| cwd.and_then(temporary_entry) != Some(entry))
+}
+
+/// The first name under a temporary folder, if `path` is in one. The path may be another system's,
+/// so this machine's own setting says nothing.
+fn temporary_entry(path: &str) -> Option<String> {
+    let path = slashed(path).to_lowercase();
+    let names: Vec<_> = path.strip_prefix("/private").unwrap_or(&path).split('/').collect();
+    match names[..] {
+        ["", "tmp", entry, ..]
+        | ["", "var", "tmp", entry, ..]
+        | ["", "var", "folders", _, _, "t", entry, ..]
+        | [_, "windows", "temp", entry, ..]
+        | [_, "users", _, "appdata", "local", "temp", entry, ..] => Some(entry.to_owned()),
+        _ => None,
     }
 }
