@@ -10,6 +10,8 @@ mod calls;
 mod changes;
 mod clones;
 mod commits;
+#[cfg(target_os = "linux")]
+mod completion;
 #[cfg(feature = "sqlite")]
 mod containers;
 mod credit;

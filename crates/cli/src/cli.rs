@@ -10,6 +10,7 @@ use crate::{
     app::{App, Found},
     args::Globals,
     commands::{self, Run},
+    completion,
     options::{self, Groups},
     progress,
 };
@@ -222,17 +223,11 @@ fn with_index<R: Run>(args: R, globals: Globals) -> Result<Found> {
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<Found> {
-    let mut script = Vec::new();
     let bare =
         Command::augment_subcommands(clap::Command::new("sidx").version(env!("CARGO_PKG_VERSION")));
     let shared = Globals::augment_args(clap::Command::new("sidx").disable_help_flag(true));
-    clap_complete::generate(
-        shell,
-        &mut options::with_taken(bare, shared, Command::takes),
-        "sidx",
-        &mut script,
-    );
-    io::stdout().write_all(&script)?;
+    let script = completion::script(shell, options::with_taken(bare, shared, Command::takes));
+    io::stdout().write_all(script.as_bytes())?;
     Ok(Found::Something)
 }
 

@@ -4,7 +4,7 @@ mod app;
 mod args;
 mod cli;
 mod commands;
-
+mod completion;
 mod options;
 mod output;
 #[cfg(feature = "picker")]
