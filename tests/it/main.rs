@@ -20,6 +20,7 @@ mod digest;
 mod editors;
 mod excludes;
 mod faults;
+mod feed;
 mod file_tools;
 mod fixture;
 mod forget;

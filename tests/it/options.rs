@@ -72,8 +72,9 @@ fn every_command_honours_a_filter_or_refuses_it() {
     ] {
         assert_eq!(run(line.to_owned()).status, 2, "{line}");
     }
-    let helps =
-        honouring.iter().chain(&refusing).filter(|&&command| command != "archive restore s");
+    // These take the filters with `--all`.
+    let is_plain = |command: &&&str| !["archive restore s", "export s"].contains(command);
+    let helps = honouring.iter().chain(&refusing).filter(is_plain);
     for command in helps {
         let help = run(format!("{command} --help")).stdout;
         assert_eq!(help.contains("--exclude-session"), honouring.contains(command), "{help}");

@@ -168,8 +168,8 @@ Examples:
     /// Find the sessions that share files with one
     #[command(after_help = "Example:\n  sidx related 3f2a -n 5")]
     "related" => Related(related::Args),
-    /// Write a session out as Markdown or JSON
-    #[command(after_help = "Example:\n  sidx export 3f2a > session.md")]
+    /// Write a session out as Markdown or JSON, or feed them all to a database
+    #[command(after_help = "Examples:\n  sidx export 3f2a > session.md\n  sidx export --all --format jsonl --machine laptop > feed.jsonl")]
     "export" => Export(export::Args),
     /// Go back into a session, with its agent and in its folder
     #[command(after_help = "Examples:\n  sidx resume 3f2a\n  sidx resume 3f2a --print")]

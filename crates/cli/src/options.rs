@@ -82,13 +82,20 @@ pub(crate) fn refusal(matches: &ArgMatches, takes: Takes) -> Option<String> {
     let is_given = |id: &&str| matches.value_source(id) == Some(ValueSource::CommandLine);
     // Every command gives all that it has unless told otherwise.
     let is_moot = |id: &&str| *id == "limit" && matches.get_one::<usize>(id) == Some(&0);
-    let restores_one = name == "archive restore" && !levels[1].1.get_flag("all");
-    let refused = refused_by(&name, takes).chain(FILTERS.iter().copied().filter(|_| restores_one));
-    let option = refused.filter(is_given).find(|id| !is_moot(id))?.replace('_', "-");
-    let command = match &*name {
-        "" => "the picker".to_owned(),
-        _ if restores_one => "restoring one session".to_owned(),
-        name => format!("`sidx {name}`"),
+    let (narrowed, also_refused) = match (&*name, levels.last()) {
+        ("archive restore", Some((_, own))) if !own.get_flag("all") => {
+            (Some("restoring one session"), &[FILTERS] as Groups)
+        }
+        ("export", Some((_, own))) if !own.get_flag("all") => {
+            (Some("exporting one session"), &[FILTERS, CHILDREN] as Groups)
+        }
+        // What a stale index lacks would count as deleted.
+        ("export", _) => (Some("`sidx export --all`"), &[STALE] as Groups),
+        ("", _) => (Some("the picker"), Groups::default()),
+        _ => (None, Groups::default()),
     };
+    let refused = refused_by(&name, takes).chain(ids(also_refused));
+    let option = refused.filter(is_given).find(|id| !is_moot(id))?.replace('_', "-");
+    let command = narrowed.map_or_else(|| format!("`sidx {name}`"), str::to_owned);
     Some(format!("--{option} does not apply to {command}"))
 }

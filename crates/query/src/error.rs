@@ -51,6 +51,9 @@ pub enum Error {
         #[source]
         cause: io::Error,
     },
+    /// The writer that a [feed](crate::Index::feed) was given failed.
+    #[error("cannot write the feed: {0}")]
+    Output(#[source] io::Error),
     /// The call needs an index or a data folder, and the handle has none.
     #[error("{0}")]
     Unavailable(&'static str),

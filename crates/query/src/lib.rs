@@ -41,6 +41,7 @@ mod config;
 mod corpus;
 mod dollars;
 mod error;
+mod feed;
 mod git;
 mod index;
 mod local;
@@ -61,6 +62,7 @@ pub use corpus::{
 };
 pub use dollars::{Dollars, InvalidAmount};
 pub use error::{Error, IndexError, IndexErrorKind, Result};
+pub use feed::{Feed, FeedEnd};
 pub use index::{
     archiving::{ArchiveReport, ArchivedSession},
     builder::IndexBuilder,

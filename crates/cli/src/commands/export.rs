@@ -1,37 +1,59 @@
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
-use sidx_query::{Coverage, DiffLine, Kind, Outcome, SessionInfo, ShownEvent};
+use sidx_query::{Coverage, DiffLine, Error, Feed, Kind, Outcome, SessionInfo, ShownEvent};
 
 use super::Run;
 use crate::{
     app::{App, Found},
     args::EventArgs,
-    options::{Groups, REVEAL, SCAN, STALE},
-    output::{self, Out, PLAIN, in_reading_order, markdown, text},
+    options::{CHILDREN, FILTERS, Groups, REVEAL, SCAN, STALE},
+    output::{self, JsonLines, Out, PLAIN, in_reading_order, markdown, text},
 };
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum ExportFormat {
     Markdown,
     Json,
+    Jsonl,
 }
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A session's id or unique prefix, or a ref in it
-    id: String,
+    #[arg(required_unless_present = "all")]
+    id: Option<String>,
     #[command(flatten)]
     events: EventArgs,
-    /// The format
-    #[arg(long, default_value = "markdown")]
-    format: ExportFormat,
+    /// The format [default: markdown, or jsonl with --all]
+    #[arg(long)]
+    format: Option<ExportFormat>,
+    /// Every session, event and access, a line each; the filters apply
+    #[arg(long, conflicts_with_all = ["id", "turn", "kinds"])]
+    all: bool,
+    /// Only what has changed since the feed that ended with this cursor; if it is empty, all
+    #[arg(long, value_name = "CURSOR", conflicts_with = "id")]
+    after: Option<String>,
+    /// The label that tells this machine's lines from others' [default: a random one, kept]
+    #[arg(long, value_name = "LABEL", conflicts_with = "id")]
+    machine: Option<String>,
 }
 
 impl Run for Args {
-    const TAKES: Groups = &[REVEAL, STALE, SCAN];
+    const TAKES: Groups = &[FILTERS, CHILDREN, REVEAL, STALE, SCAN];
 
     fn run(self, app: &App) -> Result<Found> {
-        let Self { id, events, format } = self;
+        let Self { id, events, format, .. } = self;
+        let Some(id) = id else {
+            ensure!(
+                !app.globals.json && format.is_none_or(|format| format == ExportFormat::Jsonl),
+                "--all is written only with --format jsonl"
+            );
+            return feed(app, self.machine, self.after);
+        };
+        ensure!(
+            format != Some(ExportFormat::Jsonl),
+            "--format jsonl takes --all; for one session, use --format json"
+        );
         let snapshot = app.index.snapshot()?;
         let session = snapshot.session(&id)?;
         let query = events.of(&session.session_key);
@@ -43,7 +65,7 @@ impl Run for Args {
                 app.conclude(&page, "nothing to export; `sidx outline` lists a session's turns")
             );
         }
-        if format == ExportFormat::Json || app.globals.json {
+        if format == Some(ExportFormat::Json) || app.globals.json {
             output::json(&Export {
                 session: &session,
                 events: &page.results,
@@ -71,6 +93,19 @@ impl Run for Args {
         app.warn(&page.coverage);
         Ok(Found::Something)
     }
+}
+
+fn feed(app: &App, machine: Option<String>, after: Option<String>) -> Result<Found> {
+    let mut feed = Feed::default().filter(app.filter.clone());
+    // A script that asks its engine for the last cursor gets an empty one the first time.
+    (feed.machine, feed.after) = (machine, after.filter(|cursor| !cursor.is_empty()));
+    let end = match app.index.feed(&feed, JsonLines) {
+        Err(Error::Output(error)) => return Err(error.into()),
+        end => end?,
+    };
+    app.explain_if_empty(&end.coverage);
+    app.warn(&end.coverage);
+    Ok(Found::Something)
 }
 
 #[derive(Serialize)]

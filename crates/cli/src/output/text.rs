@@ -6,22 +6,19 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 /// Characters that move the cursor, start an escape sequence or reorder the text around them.
-fn is_unsafe(c: char) -> bool {
+pub(super) fn is_unsafe(c: char) -> bool {
     (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-}
-
-pub(super) fn replace_unsafe(text: &str, with: impl Fn(char) -> String) -> Cow<'_, str> {
-    if !text.contains(is_unsafe) {
-        return Cow::Borrowed(text);
-    }
-    let mut safe = String::with_capacity(text.len() + 16);
-    text.chars().for_each(|c| if is_unsafe(c) { safe.push_str(&with(c)) } else { safe.push(c) });
-    Cow::Owned(safe)
 }
 
 /// `text` with its control characters spelled out, as `\n` or `\u{1b}`. Tabs stay.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    replace_unsafe(text, |c| c.escape_default().to_string())
+    if !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    let mut safe = String::with_capacity(text.len() + 16);
+    text.chars()
+        .for_each(|c| if is_unsafe(c) { safe.extend(c.escape_default()) } else { safe.push(c) });
+    Cow::Owned(safe)
 }
 
 /// The printable start of `text`, with each run of white space as one space.

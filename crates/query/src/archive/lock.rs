@@ -37,12 +37,12 @@ impl DataLock {
         acquire().map_err(Error::io(data))
     }
 
-    pub(super) fn folder(&self) -> &Path {
+    pub(crate) fn folder(&self) -> &Path {
         &self.folder
     }
 
     /// Replaces a file atomically: writes a temporary file, and then renames it to `path`.
-    pub(super) fn replace(
+    pub(crate) fn replace(
         &self,
         path: &Path,
         write: impl FnOnce(&mut File) -> io::Result<()>,

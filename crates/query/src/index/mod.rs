@@ -3,6 +3,7 @@
 
 pub(crate) mod archiving;
 pub(crate) mod builder;
+pub(crate) mod feeding;
 pub(crate) mod forgetting;
 pub(crate) mod handle;
 pub(crate) mod known;

@@ -111,7 +111,7 @@ impl View<'_> {
             .to_owned()
     }
 
-    fn info(&self, session: SessionIx, children: &[SessionIx]) -> Result<SessionInfo> {
+    pub(crate) fn info(&self, session: SessionIx, children: &[SessionIx]) -> Result<SessionInfo> {
         let own = &self.sessions[session];
         let members = || children.iter().chain([&session]).map(|&member| &self.sessions[member]);
         let mut seen = HashSet::default();

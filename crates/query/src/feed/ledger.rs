@@ -1,0 +1,194 @@
+//! What a feed has held at each version, kept in the data folder.
+//!
+//! A cursor is too short to name what was deleted since, and the index may go at any time. So the
+//! ledger remembers, and a cursor only names a ledger and one of its versions. It holds sessions'
+//! keys, counts and hashes, and no text.
+//!
+//! ```text
+//! feeds/machine     the default label
+//! feeds/IDENTITY    a ledger in bincode, and then the 8 bytes of its XXH3
+//! ```
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    hash::{BuildHasher, RandomState},
+    io::Write,
+    path::Path,
+    time::SystemTime,
+};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use sidx_projector::is_absence;
+use sidx_secrets::Masker;
+use sidx_store::codec;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::{
+    rows::{ByTable, Rows},
+    track::{Listing, Track},
+};
+use crate::{
+    archive::lock::DataLock,
+    corpus::page::{self, Paging},
+    error::{Error, Result},
+};
+
+const CURSOR_TAG: char = 'x';
+
+/// An older cursor is refused, which lets the ledger drop the sessions that were deleted before it.
+const MAX_VERSIONS: usize = 10_000;
+
+/// The folder of ledgers, locked.
+pub(super) struct Shelf(DataLock);
+
+impl Shelf {
+    pub(super) fn open(data: &Path) -> Result<Self> {
+        DataLock::acquire(&data.join("feeds")).map(Self)
+    }
+
+    /// The default label. It is random, since a host's name often has its user's in it.
+    pub(super) fn label(&self) -> Result<String> {
+        let kept = self.read("machine")?.unwrap_or_default();
+        if !kept.trim_ascii().is_empty() {
+            return Ok(String::from_utf8_lossy(kept.trim_ascii()).into_owned());
+        }
+        let label = format!("{:012x}", RandomState::new().hash_one(()) >> 16);
+        self.write("machine", format!("{label}\n").as_bytes())?;
+        Ok(label)
+    }
+
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let path = self.0.folder().join(name);
+        match fs::read(&path) {
+            Err(error) if is_absence(&error) => Ok(None),
+            bytes => bytes.map(Some).map_err(Error::io(&path)),
+        }
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.0.folder().join(name);
+        self.0.replace(&path, |file| file.write_all(bytes)).map_err(Error::io(&path))
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Ledger {
+    identity: u64,
+    /// The versions that a cursor may name, oldest first.
+    versions: Vec<u64>,
+    /// Short hashes of the secrets that were masked by their values.
+    secrets: BTreeSet<u32>,
+    /// By key, the sessions that the feed has, or had at one of the `versions`.
+    sessions: BTreeMap<String, ByTable<Track>>,
+}
+
+/// The identity and the version that a cursor names.
+pub(super) fn parse_cursor(cursor: &str) -> Result<(u64, u64)> {
+    let paging = Paging { cursor: Some(cursor.to_owned()), ..Paging::default() };
+    let parsed = paging.after(CURSOR_TAG).ok().flatten();
+    parsed.ok_or_else(|| Error::invalid("the cursor is not one that a feed gave"))
+}
+
+fn file_name(identity: u64) -> String {
+    format!("{identity:016x}")
+}
+
+impl Ledger {
+    /// Reads a ledger. One that is missing or damaged starts afresh, and knows no cursor.
+    pub(super) fn load(shelf: &Shelf, identity: u64) -> Result<Self> {
+        let decode = |bytes: Vec<u8>| {
+            let (body, checksum) = bytes.split_last_chunk()?;
+            (xxh3_64(body).to_le_bytes() == *checksum).then(|| codec::decode(body))?
+        };
+        let kept = shelf.read(&file_name(identity))?.and_then(decode);
+        Ok(kept.unwrap_or(Self { identity, ..Self::default() }))
+    }
+
+    pub(super) fn save(&self, shelf: &Shelf) -> Result<()> {
+        let mut bytes = codec::encode(self);
+        bytes.extend(xxh3_64(&bytes).to_le_bytes());
+        shelf.write(&file_name(self.identity), &bytes)
+    }
+
+    /// The latest version.
+    pub(super) fn version(&self) -> u64 {
+        self.versions.last().copied().unwrap_or(0)
+    }
+
+    pub(super) fn cursor(&self) -> String {
+        page::cursor(CURSOR_TAG, &(self.identity, self.version()))
+    }
+
+    /// The version that a cursor names, if this ledger can tell what has changed since.
+    pub(super) fn version_at(&self, cursor: &str) -> Result<u64> {
+        let (identity, version) = parse_cursor(cursor)?;
+        if identity != self.identity {
+            return Err(Error::invalid(
+                "the cursor is of a feed with another label, filter, root or masking; ask as that \
+                 one did, or start again without a cursor",
+            ));
+        }
+        self.versions.binary_search(&version).map(|_| version).map_err(|_| {
+            Error::invalid(
+                "the data folder has no record of this cursor; delete this machine's rows in the \
+                 engine, and start again without a cursor",
+            )
+        })
+    }
+
+    pub(super) fn sessions(&self) -> impl Iterator<Item = (&str, &ByTable<Track>)> {
+        self.sessions.iter().map(|(key, tracks)| (&**key, tracks))
+    }
+
+    /// The tracks of a session that [`Ledger::catch_up`] has seen.
+    pub(super) fn tracks(&self, key: &str) -> ByTable<&Track> {
+        self.sessions[key].each_ref()
+    }
+
+    /// Notes the rows as they are now, under a new version if any has changed. Returns whether the
+    /// ledger has.
+    pub(super) fn catch_up(&mut self, rows: Rows<'_>) -> Result<bool> {
+        // Going by the clock keeps versions rising when a ledger is lost.
+        let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
+        let version = now.max(self.version() + 1);
+        let (secrets, former_masker) = self.secrets_of(rows);
+
+        let mut live = BTreeMap::new();
+        for session in rows.sessions() {
+            let key = rows.view.key(session).to_string();
+            self.sessions.entry(key.clone()).or_default();
+            live.insert(key, session);
+        }
+        let update = |(key, tracks): (&String, &mut ByTable<Track>)| {
+            let listings = match live.get(key) {
+                Some(&session) => rows.listings(session, former_masker.as_ref())?,
+                None => ByTable::<Listing>::default(),
+            };
+            let updates = tracks.iter_mut().zip(&listings);
+            Ok(updates.fold(false, |any, (track, now)| track.update(now, version) || any))
+        };
+        let has_changed: Result<_> =
+            self.sessions.par_iter_mut().map(update).try_reduce(|| false, |a, b| Ok(a || b));
+
+        let is_new_version = has_changed? || self.versions.is_empty();
+        if is_new_version {
+            self.versions.push(version);
+            self.versions.drain(..self.versions.len().saturating_sub(MAX_VERSIONS));
+            let is_forgettable = |track: &Track| track.is_empty_since(self.versions[0]);
+            self.sessions.retain(|_, tracks| !tracks.iter().all(is_forgettable));
+        }
+        Ok(std::mem::replace(&mut self.secrets, secrets) != self.secrets || is_new_version)
+    }
+
+    /// The hashes of the secrets that are known now. If one is new, rows that were sent may show
+    /// it, and this also gives a masker that knows only the others.
+    fn secrets_of(&self, rows: Rows<'_>) -> (BTreeSet<u32>, Option<Masker>) {
+        let hash = |secret: &str| xxh3_64_with_seed(secret.as_bytes(), self.identity) as u32;
+        let secrets: BTreeSet<_> = rows.secrets().map(hash).collect();
+        let has_new = !self.sessions.is_empty() && !secrets.is_subset(&self.secrets);
+        let former = rows.secrets().filter(|secret| self.secrets.contains(&hash(secret)));
+        (secrets, has_new.then(|| Masker::knowing(former)))
+    }
+}
