@@ -39,6 +39,7 @@ mod naive;
 mod options;
 mod oracle;
 mod outline;
+mod piped;
 mod programs;
 mod projection;
 mod prompt_lists;
