@@ -1,7 +1,13 @@
 //! An engine that loads the feed holds what a fresh feed gives, whatever happened in between.
 
-use std::{collections::BTreeMap, fs, io::Read, process::Stdio};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    io::Read,
+    process::Stdio,
+};
 
+use rayon::prelude::*;
 use serde_json::{Value, json};
 use sidx_query::{Error, Feed};
 
@@ -227,6 +233,16 @@ fn a_closed_pipe_ends_the_feed_quietly_and_is_an_error_in_the_library() {
 
     let cut = home.index().feed(&Feed::default(), &mut [0; 100][..]);
     assert!(matches!(cut, Err(Error::Output(_))), "{cut:?}");
+}
+
+#[test]
+fn feeds_that_start_at_once_agree() {
+    let home = Home::new();
+    home.save(&Claude::new("s").prompt("go"));
+    let index = home.index();
+    let cursor = |_| index.feed(&Feed::default(), std::io::sink()).unwrap().cursor;
+    let cursors: BTreeSet<_> = (0..8).into_par_iter().map(cursor).collect();
+    assert_eq!(cursors.len(), 1);
 }
 
 #[test]

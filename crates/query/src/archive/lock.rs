@@ -37,7 +37,7 @@ impl DataLock {
         acquire().map_err(Error::io(data))
     }
 
-    pub(crate) fn folder(&self) -> &Path {
+    pub(super) fn folder(&self) -> &Path {
         &self.folder
     }
 

@@ -2,35 +2,25 @@
 //!
 //! A cursor is too short to name what was deleted since, and the index may go at any time. So the
 //! ledger remembers, and a cursor only names a ledger and one of its versions. It holds sessions'
-//! keys, counts and hashes, and no text.
-//!
-//! ```text
-//! feeds/machine     the default label
-//! feeds/IDENTITY    a ledger in bincode, and then the 8 bytes of its XXH3
-//! ```
+//! keys, counts and hashes, and no text. Its file is bincode, and then 8 bytes of XXH3.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs,
-    hash::{BuildHasher, RandomState},
-    io::Write,
-    path::Path,
     time::SystemTime,
 };
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use sidx_projector::is_absence;
 use sidx_secrets::Masker;
 use sidx_store::codec;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{
     rows::{ByTable, Rows},
+    shelf::Shelf,
     track::{Listing, Track},
 };
 use crate::{
-    archive::lock::DataLock,
     corpus::page::{self, Paging},
     error::{Error, Result},
 };
@@ -39,39 +29,6 @@ const CURSOR_TAG: char = 'x';
 
 /// An older cursor is refused, which lets the ledger drop the sessions that were deleted before it.
 const MAX_VERSIONS: usize = 10_000;
-
-/// The folder of ledgers, locked.
-pub(super) struct Shelf(DataLock);
-
-impl Shelf {
-    pub(super) fn open(data: &Path) -> Result<Self> {
-        DataLock::acquire(&data.join("feeds")).map(Self)
-    }
-
-    /// The default label. It is random, since a host's name often has its user's in it.
-    pub(super) fn label(&self) -> Result<String> {
-        let kept = self.read("machine")?.unwrap_or_default();
-        if !kept.trim_ascii().is_empty() {
-            return Ok(String::from_utf8_lossy(kept.trim_ascii()).into_owned());
-        }
-        let label = format!("{:012x}", RandomState::new().hash_one(()) >> 16);
-        self.write("machine", format!("{label}\n").as_bytes())?;
-        Ok(label)
-    }
-
-    fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let path = self.0.folder().join(name);
-        match fs::read(&path) {
-            Err(error) if is_absence(&error) => Ok(None),
-            bytes => bytes.map(Some).map_err(Error::io(&path)),
-        }
-    }
-
-    fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let path = self.0.folder().join(name);
-        self.0.replace(&path, |file| file.write_all(bytes)).map_err(Error::io(&path))
-    }
-}
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Ledger {
@@ -91,25 +48,36 @@ pub(super) fn parse_cursor(cursor: &str) -> Result<(u64, u64)> {
     parsed.ok_or_else(|| Error::invalid("the cursor is not one that a feed gave"))
 }
 
-fn file_name(identity: u64) -> String {
-    format!("{identity:016x}")
-}
-
 impl Ledger {
-    /// Reads a ledger. One that is missing or damaged starts afresh, and knows no cursor.
-    pub(super) fn load(shelf: &Shelf, identity: u64) -> Result<Self> {
-        let decode = |bytes: Vec<u8>| {
-            let (body, checksum) = bytes.split_last_chunk()?;
-            (xxh3_64(body).to_le_bytes() == *checksum).then(|| codec::decode(body))?
-        };
-        let kept = shelf.read(&file_name(identity))?.and_then(decode);
-        Ok(kept.unwrap_or(Self { identity, ..Self::default() }))
+    /// Brings a feed's ledger up to date, on the disk too. Also gives the version that the cursor
+    /// `after` names; if that is refused, nothing is written.
+    pub(super) fn update(
+        shelf: &Shelf,
+        identity: u64,
+        after: Option<&str>,
+        rows: Rows<'_>,
+    ) -> Result<(Self, Option<u64>)> {
+        let name = format!("{identity:016x}");
+        loop {
+            let kept = shelf.read(&name)?;
+            // One that is missing or damaged starts afresh, and knows no cursor.
+            let mut ledger = Self::decode(&kept).unwrap_or(Self { identity, ..Self::default() });
+            let after = after.map(|cursor| ledger.version_at(cursor)).transpose()?;
+            if !ledger.catch_up(rows)? || shelf.swap(&name, &kept, &ledger.encode())? {
+                return Ok((ledger, after));
+            }
+        }
     }
 
-    pub(super) fn save(&self, shelf: &Shelf) -> Result<()> {
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let (body, checksum) = bytes.split_last_chunk()?;
+        (xxh3_64(body).to_le_bytes() == *checksum).then(|| codec::decode(body))?
+    }
+
+    fn encode(&self) -> Vec<u8> {
         let mut bytes = codec::encode(self);
         bytes.extend(xxh3_64(&bytes).to_le_bytes());
-        shelf.write(&file_name(self.identity), &bytes)
+        bytes
     }
 
     /// The latest version.
@@ -122,7 +90,7 @@ impl Ledger {
     }
 
     /// The version that a cursor names, if this ledger can tell what has changed since.
-    pub(super) fn version_at(&self, cursor: &str) -> Result<u64> {
+    fn version_at(&self, cursor: &str) -> Result<u64> {
         let (identity, version) = parse_cursor(cursor)?;
         if identity != self.identity {
             return Err(Error::invalid(
@@ -142,14 +110,14 @@ impl Ledger {
         self.sessions.iter().map(|(key, tracks)| (&**key, tracks))
     }
 
-    /// The tracks of a session that [`Ledger::catch_up`] has seen.
+    /// The tracks of a session that was there at the latest update.
     pub(super) fn tracks(&self, key: &str) -> ByTable<&Track> {
         self.sessions[key].each_ref()
     }
 
     /// Notes the rows as they are now, under a new version if any has changed. Returns whether the
     /// ledger has.
-    pub(super) fn catch_up(&mut self, rows: Rows<'_>) -> Result<bool> {
+    fn catch_up(&mut self, rows: Rows<'_>) -> Result<bool> {
         // Going by the clock keeps versions rising when a ledger is lost.
         let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
         let version = now.max(self.version() + 1);

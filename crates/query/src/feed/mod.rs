@@ -8,12 +8,14 @@
 //! | `rows` | Which rows does a session have now? |
 //! | `track` | Which rows of a list may differ from those at some version? |
 //! | `ledger` | What did each version hold, and which version does a cursor name? |
+//! | `shelf` | Where are the ledgers and the label kept, and how are they replaced? |
 //! | `lines` | What does a row look like as JSON? |
 //! | `stream` | How are lines made in parallel, and written in order? |
 
 mod ledger;
 mod lines;
 mod rows;
+mod shelf;
 mod stream;
 mod track;
 
@@ -26,12 +28,7 @@ use serde::Serialize;
 use sidx_transcript::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
-use self::{
-    ledger::{Ledger, Shelf},
-    lines::Lines,
-    rows::Rows,
-    stream::Stream,
-};
+use self::{ledger::Ledger, lines::Lines, rows::Rows, shelf::Shelf, stream::Stream};
 use crate::{
     corpus::{filter::Filter, page::Coverage, view::View},
     error::{Error, Result},
@@ -111,14 +108,10 @@ impl Feed {
 
         // The ledger is saved before the first line, so that it knows of every row that an engine
         // may hold, even from a feed that was cut short.
-        let shelf = Shelf::open(origin.data)?;
+        let shelf = Shelf::new(origin.data);
         let machine = self.machine.clone().map_or_else(|| shelf.label(), Ok)?;
-        let mut ledger = Ledger::load(&shelf, self.identity(&machine, origin)?)?;
-        let after = self.after.as_deref().map(|cursor| ledger.version_at(cursor)).transpose()?;
-        if ledger.catch_up(rows)? {
-            ledger.save(&shelf)?;
-        }
-        drop(shelf);
+        let identity = self.identity(&machine, origin)?;
+        let (ledger, after) = Ledger::update(&shelf, identity, self.after.as_deref(), rows)?;
 
         let lines = Lines { rows, machine: &machine, version: ledger.version() };
         let mut stream = Stream::new(lines, out);
