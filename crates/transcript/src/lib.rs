@@ -30,6 +30,7 @@ mod json;
 mod key;
 mod layout;
 pub mod paths;
+mod plan;
 mod read;
 mod side;
 mod time;
@@ -54,9 +55,14 @@ pub use agents::{
 pub use effect::{
     Action, Change, Effect, Evidence, Examined, Operation,
     call::{Call, CommandLine},
+    content::{
+        rewrite::{Rewrite, Rewritten},
+        step::Step,
+    },
     hunk::{DiffLine, Hunk},
     output::Output,
     pending::{Pending, Settled},
+    sweep::Exposed,
 };
 pub use event::{
     Body, CallStatus, Event, Kind, Outcome, ToolCall, ToolResult, UserMessage,
@@ -68,8 +74,10 @@ pub use event::{
 };
 pub use json::Json;
 pub use key::{InvalidKey, KeyRef, SessionKey};
+pub use plan::StatedPlan;
 pub use read::{
     discover,
+    exchange::Exchange,
     input::Input,
     parser::{Parser, SkippedLine},
     transcript::{Transcript, events_at, for_each_event},

@@ -8,7 +8,7 @@ use super::{
     shell,
 };
 use crate::{
-    dialect::Clues,
+    dialect::{Clues, Dialect},
     event::{Body, Event, ToolCall, ToolResult},
     git::GitUse,
     json::Json,
@@ -123,15 +123,15 @@ impl ToolCall<'_> {
         match command {
             CommandLine::Words(words) => shell::examine_words(words, cwd, watched),
             CommandLine::Script(script) => {
-                let clues = Clues {
-                    tool: &self.name,
-                    shell: self.input["shell"].filled(),
-                    cwd,
-                    on_windows: self.windows_shell,
-                };
-                shell::examine_script(script, clues.dialect(script), cwd, watched)
+                shell::examine_script(script, self.dialect(script, cwd), cwd, watched)
             }
         }
+    }
+
+    /// The language of a script that the call runs in `cwd`.
+    pub(super) fn dialect(&self, script: &str, cwd: Option<&str>) -> Dialect {
+        let shell = self.input["shell"].filled();
+        Clues { tool: &self.name, shell, cwd, on_windows: self.windows_shell }.dialect(script)
     }
 }
 

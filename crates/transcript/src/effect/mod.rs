@@ -1,12 +1,14 @@
 //! What an event does to files. Accesses, edits, history and blame all start here.
 
 pub(crate) mod call;
+pub(crate) mod content;
 pub(crate) mod examine;
 pub(crate) mod hunk;
 pub(crate) mod output;
 pub(crate) mod patch;
 pub(crate) mod pending;
 pub(crate) mod shell;
+pub(crate) mod sweep;
 
 use serde::{Deserialize, Serialize};
 use sidx_secrets::textless;

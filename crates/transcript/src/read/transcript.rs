@@ -108,7 +108,7 @@ impl Parser {
     }
 }
 
-fn parse(
+pub(super) fn parse(
     path: &Path,
     reader: impl Read,
     sink: &mut impl FnMut(Event<'_>, Position),

@@ -13,8 +13,11 @@ mod script;
 mod state;
 mod variables;
 
-pub(crate) use self::script::javascript::{applies_patches, runs_commands};
 use self::state::{Language, Shell, Word};
+pub(crate) use self::{
+    posix::heredoc::delimiter as heredoc_delimiter,
+    script::javascript::{applies_patches, runs_commands},
+};
 use super::Examined;
 use crate::dialect::Dialect;
 

@@ -45,7 +45,7 @@ pub(super) fn printed<'s>(word: &'s str, bodies: &'s [String]) -> Option<&'s str
 }
 
 /// The word that ends the here-document which `line` opens, if it opens one.
-fn delimiter(line: &str) -> Option<&str> {
+pub(crate) fn delimiter(line: &str) -> Option<&str> {
     let (_, word) = line.split_once("<<")?;
     let word = word.trim_start_matches(['-', ' ', '\'', '"', '\\']);
     let end = word.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(word.len());

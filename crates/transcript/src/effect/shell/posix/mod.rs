@@ -1,6 +1,6 @@
 //! Reads the scripts of POSIX shells: which commands run, and with what words.
 
-mod heredoc;
+pub(super) mod heredoc;
 mod syntax;
 mod words;
 
