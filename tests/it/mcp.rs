@@ -137,3 +137,12 @@ fn an_empty_answer_says_what_to_try() {
     );
     assert_eq!(ask(&home, "search", json!({"q": "daedlock"})).0["suggestion"], "deadlock");
 }
+
+#[test]
+fn a_long_file_is_read_in_parts() {
+    let home = Home::new();
+    home.save(&Claude::new("s").write("/app/a.rs", &("word ".repeat(1000) + "the end")));
+    let content = |arguments| rows(&ask(&home, "file_content", arguments).0, "content").remove(0);
+    assert!(content(json!({"path": "/app/a.rs"})).ends_with("of 5007 characters]"));
+    assert_eq!(content(json!({"path": "/app/a.rs", "textOffset": 5000})), "the end");
+}

@@ -150,6 +150,12 @@ Examples:
     /// Show which session wrote each line of a file
     #[command(after_help = "Examples:\n  sidx blame src/main.rs -L 40,60\n  sidx blame src/main.rs:120")]
     "blame" => Blame(blame::Args),
+    /// Rebuild a file from the transcripts, even one that is gone
+    #[command(after_help = "Examples:\n  sidx cat src/lost.rs > src/lost.rs\n  sidx cat src/main.rs --at yesterday")]
+    "cat" => Cat(cat::Args),
+    /// List the plans that agents wrote, or print one
+    #[command(after_help = "Examples:\n  sidx plans --here\n  sidx plans 9c41e7:03b2a6d1f54e > plan.md")]
+    "plans" => Plans(plans::Args),
     /// Find the session that made a commit, or wrote its lines
     #[command(after_help = "Examples:\n  sidx commit HEAD~2\n  sidx commit 9fceb02 --mentions")]
     "commit" => Commit(commit::Args),

@@ -79,7 +79,7 @@ pub use service::{
     Method, Service,
     error::{ErrorCode, ServiceError},
 };
-pub use sidx_secrets::mask;
+pub use sidx_secrets::{MASK, mask};
 pub use sidx_transcript::{
     Action, Agent, DiffLine, EventRef, Evidence, Hunk, InvalidKey, InvalidRef, InvalidTimestamp,
     Kind, Operation, Outcome, SessionKey, Timestamp, UnknownAgent, paths,

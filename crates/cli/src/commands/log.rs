@@ -5,7 +5,7 @@ use super::Run;
 use crate::{
     app::{App, Found},
     options::{self, Groups},
-    output::{ACCENT, ADDED, BOLD, DIM, ID, Out, PLAIN, REMOVED, ago, short_hash},
+    output::{self, ACCENT, ADDED, BOLD, DIM, ID, Out, PLAIN, REMOVED, ago, short_hash},
 };
 
 #[derive(clap::Args)]
@@ -15,6 +15,9 @@ pub(crate) struct Args {
     /// Show diffs
     #[arg(short, long)]
     patch: bool,
+    /// Print only the diffs, oldest first, as a patch that `git apply` takes
+    #[arg(short, long)]
+    unified: bool,
     /// Only edits that add or remove this text
     #[arg(short = 'S', value_name = "TEXT", allow_hyphen_values = true)]
     pickaxe: Option<String>,
@@ -27,17 +30,23 @@ impl Run for Args {
     const TAKES: Groups = options::ALL;
 
     fn run(self, app: &App) -> Result<Found> {
-        let Self { file, patch, pickaxe, follow } = self;
+        let Self { file, patch, unified, pickaxe, follow } = self;
         let mut query =
             LogQuery::new(&file).follow(follow).folder(&app.folder).filter(app.filter.clone());
-        query.pickaxe = pickaxe;
+        (query.pickaxe, query.unified) = (pickaxe, unified);
         query.paging = app.paging(&query.paging);
         let page = app.index.log(&query)?;
         let elsewhere = page.results.is_empty().then(|| app.known_elsewhere(&file)).flatten();
         let advice = elsewhere
             .as_deref()
             .unwrap_or("--follow also tries its former names, and `sidx by-file` similar paths");
-        app.answer(&page, &format!("no session made such an edit to that file; {advice}"), |out| {
+        let hint = format!("no session made such an edit to that file; {advice}");
+        if unified && !app.globals.json {
+            let found = print_patch(&page.results, app.globals.reveal)?;
+            app.conclude(&page, &hint);
+            return Ok(found);
+        }
+        app.answer(&page, &hint, |out| {
             let keys =
                 page.results.iter().flat_map(|edit| edit.via_key.iter().chain([&edit.session_key]));
             let name = app.names(out, keys)?;
@@ -79,6 +88,26 @@ impl Run for Args {
             Ok(())
         })
     }
+}
+
+/// Git passes over the line that introduces each diff.
+fn print_patch(edits: &[LogEntry], reveals: bool) -> Result<Found> {
+    let mut patch = String::new();
+    for edit in edits.iter().rev() {
+        patch.extend(edit.drift.iter().map(|drift| format!("# changed in other ways\n{drift}")));
+        let diff = edit.diff.as_ref().filter(|diff| !diff.is_empty());
+        patch.extend(diff.map(|diff| format!("# {}\n{diff}", edit.r#ref)));
+    }
+    output::verbatim(&patch)?;
+    let n_missing = edits.iter().filter(|edit| edit.diff.is_none()).count();
+    if n_missing > 0 {
+        let edits = output::plural(n_missing, "edit");
+        output::note(&format!("the patch is incomplete: {edits} could not be rebuilt"));
+    }
+    if !reveals && patch.contains(sidx_query::MASK) {
+        output::note_masking();
+    }
+    Ok(Found::when(!patch.is_empty()))
 }
 
 fn log_fields(out: &mut Out, edit: &LogEntry, session: &str) {

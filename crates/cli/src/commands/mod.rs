@@ -3,6 +3,7 @@
 pub(crate) mod archive;
 pub(crate) mod blame;
 pub(crate) mod by_file;
+pub(crate) mod cat;
 pub(crate) mod commit;
 pub(crate) mod digest;
 pub(crate) mod edits;
@@ -15,6 +16,7 @@ pub(crate) mod maintain;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;
 pub(crate) mod outline;
+pub(crate) mod plans;
 pub(crate) mod pr;
 pub(crate) mod related;
 pub(crate) mod resume;

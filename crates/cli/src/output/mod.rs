@@ -10,7 +10,7 @@ mod table;
 pub(crate) mod text;
 mod units;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 #[cfg(feature = "picker")]
 pub(crate) use self::out::Places;
@@ -30,4 +30,20 @@ pub(crate) fn note(message: &str) {
     let lines: Vec<_> = message.lines().map(text::printable).collect();
     // With standard error gone there is nobody to tell.
     let _ = writeln!(io::stderr(), "sidx: {}", lines.join("\n"));
+}
+
+/// Says that what was printed verbatim is not quite the original.
+pub(crate) fn note_masking() {
+    note("secrets in this are masked; --reveal gives the original bytes");
+}
+
+/// Prints a file's text as it is. Only for a terminal are its control characters spelled out.
+pub(crate) fn verbatim(content: &str) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    if stdout.is_terminal() {
+        content.lines().try_for_each(|line| writeln!(stdout, "{}", text::printable(line)))?;
+    } else {
+        stdout.write_all(content.as_bytes())?;
+    }
+    stdout.flush()
 }

@@ -31,6 +31,12 @@ pub use self::{
         contribution::{Contributor, Relation, Trace},
         log::{LogEntry, LogQuery},
         pull_request::PullRequestQuery,
+        recovery::{
+            cat::CatQuery,
+            gap::{Gap, GapKind},
+            plans::{Plan, PlansQuery},
+            wanted::RecoveredFile,
+        },
     },
     list::{ListQuery, SessionInfo},
     outline::{OutlineQuery, TurnOutline},
@@ -67,6 +73,10 @@ macro_rules! each_query {
             /// Tells which session wrote each line that a file has now, committed or not, following
             /// the file's renames.
             blame(BlameQuery) -> Page<BlameRun>, "files.blame", "file_blame";
+            /// Rebuilds a file from the last whole copy of it in any transcript, and the edits since.
+            cat(CatQuery) -> Page<RecoveredFile>, "files.cat", "file_content";
+            /// Lists the plans that agents wrote, the newest first.
+            plans(PlansQuery) -> Page<Plan>, "plans.list", "list_plans";
             /// Finds the sessions that made a commit or wrote its lines, the likeliest first.
             commit(CommitQuery) -> Page<Contributor>, "git.commit", "commit_sessions";
             /// Finds the sessions that opened a pull request, or made or wrote its commits.

@@ -108,11 +108,10 @@ impl Fitting {
         more.extend(
             (self.n_dropped > 0).then_some("Some events are left out; pass a context to get them."),
         );
-        more.extend(
-            is_clipped.then_some(
-                "Some is clipped: show a ref with context 0, and read on with textOffset.",
-            ),
-        );
+        more.extend(is_clipped.then_some(match self.tool {
+            "file_content" | "list_plans" => "The content is clipped: read on with textOffset.",
+            _ => "Some is clipped: show a ref with context 0, and read on with textOffset.",
+        }));
         let is_cut = !more.is_empty() && self.budget < MOST_BYTES;
         more.extend(is_cut.then_some("With a limit, an answer may have 20 KB."));
         if answer["results"] == json!([]) {
@@ -132,14 +131,14 @@ fn what_to_try(tool: &str, has_suggestion: bool) -> &'static str {
         "search" => {
             "Nothing matches. Try other words, a whole question, fewer filters, or children: fold to include sub-agents."
         }
-        "by_file" | "file_log" | "file_blame" => {
+        "by_file" | "file_content" | "file_log" | "file_blame" => {
             "Nothing was found. Try by_file with only the file's name, or fewer filters."
         }
         "commit_sessions" | "pr_sessions" => {
             "No session is known to have made it. Try mentions, or a folder in its clone."
         }
         "repository_folders" => "No session is known to have worked on that repository.",
-        "list_sessions" | "related_sessions" => {
+        "list_plans" | "list_sessions" | "related_sessions" => {
             "Nothing was found. Try fewer filters; status says what is indexed."
         }
         _ => "Nothing was found. Try session_outline, which lists the session's turns.",

@@ -66,7 +66,11 @@ impl Clip {
         let mut is_clipped = false;
         match value {
             Value::String(text) if key != "next" => {
-                let skip = if matches!(key, "text" | "old" | "new") { self.skip } else { 0 };
+                let skip = if matches!(key, "text" | "old" | "new" | "content" | "diff") {
+                    self.skip
+                } else {
+                    0
+                };
                 let (end, len) = (skip.saturating_add(self.max_chars), text.chars().count());
                 is_clipped = len > end;
                 let rest = if is_clipped {
@@ -92,7 +96,10 @@ impl Clip {
             Value::Object(members) => {
                 members.retain(|key, value| !says_nothing(key, value));
                 // What was asked for gets more room than what is around it.
-                let room = if members.contains_key("is_target") { 2 } else { 1 };
+                let room = match members.contains_key("content") {
+                    true => 4,
+                    false => 1 + usize::from(members.contains_key("is_target")),
+                };
                 let mut clip = Self { max_chars: self.max_chars * room, ..self };
                 if let Some(n_same) = clip.hidden_change(members) {
                     members.insert("unchanged_characters_skipped".to_owned(), n_same.into());

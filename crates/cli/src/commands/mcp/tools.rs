@@ -19,7 +19,7 @@ pub(super) fn all() -> Vec<Tool> {
 fn tool(method: &Method, said: &mut HashSet<String>) -> Tool {
     let mut schema = (method.schema)();
     match method.tool {
-        "show" => {
+        "show" | "file_content" | "list_plans" => {
             let description =
                 "Skip this many characters of each text, to read on in a clipped one.";
             schema["properties"][TEXT_OFFSET] =

@@ -70,7 +70,7 @@ pub(crate) struct Touch {
     pub(crate) closeness: Closeness,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Touches {
     pub(crate) list: Vec<Touch>,
     /// Resolved paths, perhaps with repeats.

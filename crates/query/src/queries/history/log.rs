@@ -12,6 +12,7 @@ use sidx_transcript::{
 use super::{
     landing,
     reason::Reasons,
+    recovery::unified::{self, Patches},
     writes::{self, Loaded, Write, Writes},
 };
 use crate::{
@@ -44,6 +45,8 @@ request! {
         pub pickaxe: Option<String>,
         /// Include each edit's old and new text.
         pub patch: bool,
+        /// Include each edit as a patch that `git apply` takes.
+        pub unified: bool,
         /// Which sessions to look at; and of their edits, only those between `since` and `until`.
         #[serde(flatten)]
         pub filter: Filter,
@@ -59,7 +62,16 @@ paged!(LogQuery);
 impl Default for LogQuery {
     fn default() -> Self {
         let (file, filter, paging) = Default::default();
-        Self { file, folder: None, follow: false, pickaxe: None, patch: true, filter, paging }
+        Self {
+            file,
+            folder: None,
+            follow: false,
+            pickaxe: None,
+            patch: true,
+            unified: false,
+            filter,
+            paging,
+        }
     }
 }
 
@@ -114,6 +126,14 @@ pub struct LogEntry {
     /// record of theirs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hunks: Option<Vec<Hunk>>,
+    /// The edit as a patch of the whole file, if the query's `unified` is set and the file can be
+    /// rebuilt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    /// A patch of whatever else had changed since the page's previous `diff`, so that all apply
+    /// in a row. A query with a `pickaxe` has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drift: Option<String>,
 }
 
 impl Query for LogQuery {
@@ -133,12 +153,9 @@ impl Query for LogQuery {
             let former_names = self.follow.then(|| target.former_names(view));
             let former = target.under_names(former_names.as_deref().unwrap_or_default());
             let locator = target.repository.locator(view).knowing(&former);
-            let mut writes = Writes::among(
-                view,
-                &target,
-                target.touches(&locator, former_names.as_deref())?,
-                owners,
-            );
+            let touches = target.touches(&locator, former_names.as_deref())?;
+            let with_reads = self.unified.then(|| touches.clone());
+            let mut writes = Writes::among(view, &target, touches, owners);
             let Filter { since, until, .. } = self.filter;
             writes.list.retain(|(_, Write { touch, .. })| {
                 touch.time >= since.map(Timestamp::millis)
@@ -175,13 +192,21 @@ impl Query for LogQuery {
                 true => landing::commits_of(&target, &former, &locator, owners, &edits)?,
                 false => vec![None; edits.len()],
             };
+            let written: Vec<_> = edits.iter().map(|edit| edit.write.touch).collect();
             let entries = edits
                 .into_par_iter()
                 .zip(commits)
                 .map_init(Reasons::default, |reasons, (edit, commit)| {
                     edit.describe(view, reasons, commit, self.patch)
                 });
-            Ok(view.page(entries.collect::<Result<_>>()?, next))
+            let mut entries: Vec<_> = entries.collect::<Result<_>>()?;
+            if let Some(touches) = with_reads {
+                let patches = unified::patches(&target, &locator, owners, touches, &written)?;
+                for (entry, Patches { drift, edit }) in entries.iter_mut().zip(patches) {
+                    (entry.diff, entry.drift) = (edit, drift.filter(|_| self.pickaxe.is_none()));
+                }
+            }
+            Ok(view.page(entries, next))
         })
     }
 }
@@ -221,6 +246,8 @@ impl Loaded {
             lines_added: lines.iter().filter(|line| matches!(line, DiffLine::Added(_))).count(),
             lines_removed: lines.iter().filter(|line| matches!(line, DiffLine::Removed(_))).count(),
             hunks: patch.then(|| hunks.clone()),
+            diff: None,
+            drift: None,
         })
     }
 }

@@ -11,6 +11,7 @@ mod makers;
 mod overlap;
 pub(crate) mod pull_request;
 mod reason;
+pub(crate) mod recovery;
 mod rewind;
 mod writers;
 mod writes;
