@@ -8,7 +8,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use sidx_query::{BlameQuery, CommitQuery, Filter, Index, ListQuery, Operation, Outcome};
+use sidx_query::{
+    BlameQuery, CatQuery, CommitQuery, Evidence, Filter, Index, ListQuery, Operation, Outcome,
+};
 
 use crate::{
     home::Home,
@@ -49,10 +51,12 @@ pub(crate) fn run(home: &Home, truth: &Path, clones: &[String]) -> Result<()> {
     let known = |clone| Known::read(clone, &truth);
     let clones = clones.iter().map(String::as_str).map(known).collect::<Result<Vec<_>>>()?;
     let index = home.index()?;
-    let [mut commits, mut lines, mut written, mut here] = <[Tally; 4]>::default();
+    let [mut commits, mut lines, mut written, mut here, mut rebuilt, mut complete] =
+        <[Tally; 6]>::default();
     for clone in &clones {
         clone.check_commits(&index, &mut commits, &mut written)?;
         clone.check_lines(&index, &mut lines)?;
+        clone.check_contents(&index.revealing(), &mut rebuilt, &mut complete)?;
         let listed = index
             .list(ListQuery::default().filter(Filter::default().here(clone.folder)).limit(0))?;
         let is_listed = |id: &str| listed.results.iter().any(|session| session.session_id == id);
@@ -71,6 +75,8 @@ pub(crate) fn run(home: &Home, truth: &Path, clones: &[String]) -> Result<()> {
     lines.print("`blame`, the lines of those commits");
     written.print("`files` has a commit's file as written");
     here.print("`--here` has a commit's session");
+    rebuilt.print("`cat` at a commit, of the files that tools wrote");
+    complete.print("`cat`, of those that it calls complete");
     header(&["ms, median / worst", "in the clone", "its first time", "outside it", "git's own"]);
     clones.iter().try_for_each(|clone| clone.time(home))
 }
@@ -143,6 +149,50 @@ impl<'a> Known<'a> {
         Ok(())
     }
 
+    /// Rebuilds each file that a commit's sessions wrote with a tool, as of the commit's time.
+    fn check_contents(
+        &self,
+        index: &Index,
+        rebuilt: &mut Tally,
+        complete: &mut Tally,
+    ) -> Result<()> {
+        for (&commit, truth) in &self.sessions {
+            let mut writes = Vec::new();
+            for id in truth {
+                writes.extend(index.files(id)?.results);
+            }
+            writes.retain(|access| {
+                access.operation == Operation::Write
+                    && access.outcome != Outcome::Failed
+                    && access.evidence == Evidence::Tool
+            });
+            let time = self.git(&["show", "-s", "--format=%cI", commit])?;
+            for file in self.files_of(commit)? {
+                let is_written =
+                    writes.iter().any(|access| Path::new(&access.resolved_path).ends_with(&file));
+                // The commit may delete the file, and a clone may lack a large one.
+                let blob = is_written
+                    .then(|| self.git(&["cat-file", "blob", &format!("{commit}:{file}")]).ok());
+                let Some(blob) = blob.flatten() else { continue };
+                let found = index
+                    .cat(CatQuery::new(&file).folder(self.folder).at(time.trim()))?
+                    .results
+                    .pop();
+                let content = found.as_ref().and_then(|found| found.content.as_deref());
+                if found.as_ref().is_some_and(|found| found.complete) {
+                    complete.add(content, &[&blob]);
+                }
+                if !rebuilt.add(content, &[&blob]) {
+                    let gap = found.map(|found| found.gaps.first().map(|gap| gap.kind));
+                    println!(
+                        "{commit} has another {file} than `cat` gives, whose first gap is {gap:?}"
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn check_lines(&self, index: &Index, lines: &mut Tally) -> Result<()> {
         for file in self.files()? {
             let runs = index.blame(BlameQuery::new(&file).folder(self.folder))?.results;
@@ -174,9 +224,13 @@ impl<'a> Known<'a> {
             .copied()
             .step_by(self.sessions.len().div_ceil(N_TIMED).max(1))
             .collect();
-        for (command, arguments) in
-            [("by-file", &files), ("log", &files), ("blame", &files), ("commit", &commits)]
-        {
+        for (command, arguments) in [
+            ("by-file", &files),
+            ("log", &files),
+            ("cat", &files),
+            ("blame", &files),
+            ("commit", &commits),
+        ] {
             let mut times = <[Times; 4]>::default();
             for &argument in arguments {
                 let mut sidx = home.sidx(&[command, argument]);
