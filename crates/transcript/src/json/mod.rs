@@ -3,6 +3,7 @@
 //! With derived structs, one field of an unexpected type loses the whole record. Here it reads as
 //! absent. Bulky fields that few callers want stay unparsed, as `Json::Raw`.
 
+mod members;
 mod parse;
 
 use std::{borrow::Cow, mem, ops::Index};
@@ -28,7 +29,7 @@ pub enum Json<'a> {
     Array(Vec<Json<'a>>),
     /// An object's members, in their written order.
     Object(Vec<(Cow<'a, str>, Json<'a>)>),
-    /// Well-formed JSON that has not been parsed yet. An owned value never has any.
+    /// JSON that has not been parsed yet, and reads as `Null` if it is malformed. An owned value never has any.
     #[doc(hidden)]
     Raw(Cow<'a, str>),
 }
@@ -42,7 +43,7 @@ impl<'a> Json<'a> {
 
     /// Parses the record at the start of `text`, and says how many bytes it took.
     pub(crate) fn record(text: &'a str) -> serde_json::Result<(Self, usize)> {
-        parse::first_value::<2>(text)
+        parse::record(text)
     }
 
     pub(crate) fn object<const N: usize>(members: [(&'static str, Self); N]) -> Self {

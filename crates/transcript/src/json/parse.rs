@@ -8,7 +8,10 @@ use serde::{
 };
 use serde_json::{Number, value::RawValue};
 
-use super::Json;
+use super::{Json, members};
+
+/// The top levels of a record have about this many members, and growing into them is slow.
+const WIDE_OBJECT: usize = 18;
 
 /// Whether a field in a record's top two levels is left raw. These hold most of a transcript's
 /// bytes, and mostly repeat other fields.
@@ -24,6 +27,21 @@ fn is_bulky(key: &str) -> bool {
             | "base_instructions"
             | "replacement_history"
     )
+}
+
+/// Like [`first_value`], with bulky fields left raw.
+pub(super) fn record(text: &str) -> serde_json::Result<(Json<'_>, usize)> {
+    // Half of a transcript is bulky fields at the top, which serde_json would check escape by escape.
+    let mut found = Vec::with_capacity(WIDE_OBJECT);
+    let len = members::for_each(text, |key, rest| {
+        let (value, len) = match is_bulky(key).then(|| members::container_len(rest)).flatten() {
+            Some(len) => (Json::Raw(rest[..len].into()), len),
+            None => first_value::<1>(rest).ok()?,
+        };
+        found.push((key.into(), value));
+        Some(len)
+    });
+    len.map_or_else(|| first_value::<2>(text), |len| Ok((Json::Object(found), len)))
 }
 
 /// The value at the start of `text`, and how many bytes it took.
@@ -130,8 +148,7 @@ impl<'de> Visitor<'de> for Tree {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Json<'de>, A::Error> {
         let inner = Tree { lazy_levels: self.lazy_levels.saturating_sub(1) };
-        // The top levels of a record are wide; growing into them costs several reallocations.
-        let mut members = Vec::with_capacity(if self.lazy_levels > 0 { 18 } else { 0 });
+        let mut members = Vec::with_capacity(if self.lazy_levels > 0 { WIDE_OBJECT } else { 0 });
         while let Some(Json::Text(key)) = map.next_key_seed(inner)? {
             let value = if self.lazy_levels > 0 && is_bulky(&key) {
                 Json::Raw(Cow::Borrowed(map.next_value::<&RawValue>()?.get()))
