@@ -49,8 +49,12 @@ pub fn fold_char(c: char, case: Case) -> char {
         '\u{1FD3}' => '\u{390}',
         '\u{1FE3}' => '\u{3B0}',
         'ﬅ' => 'ﬆ',
-        // Arrows, box drawing and the like: common in tool output, and without case.
-        '\u{2190}'..='\u{245F}' | '\u{2500}'..='\u{2BFF}' | '\u{2E00}'..='\u{A63F}' => c,
+        // Dashes, arrows, box drawing, emoji and the like: common in tool output, and without case.
+        '\u{2000}'..='\u{2125}'
+        | '\u{2190}'..='\u{245F}'
+        | '\u{2500}'..='\u{2BFF}'
+        | '\u{2E00}'..='\u{A63F}'
+        | '\u{1F000}'.. => c,
         _ => only(only(c.to_uppercase()).unwrap_or(c).to_lowercase()).unwrap_or(c),
     }
 }
