@@ -33,6 +33,8 @@ pub struct Limits {
     pub worth_compressing: u64,
     /// How many blocks of text a search keeps once read. Further ones are matched whole and dropped.
     pub kept_blocks: usize,
+    /// How many of a phrase's best candidates are confirmed before any worse one is looked at.
+    pub first_candidates: usize,
     /// Past this many bytes of postings, a very short word is cheaper to look for in the text.
     pub short_posting_bytes: usize,
 }
@@ -50,6 +52,7 @@ const USUAL: Limits = Limits {
     worth_committing: 256 << 10,
     worth_compressing: 4 << 20,
     kept_blocks: 48,
+    first_candidates: 128,
     short_posting_bytes: 16 << 10,
 };
 
@@ -66,6 +69,7 @@ const TINY: Limits = Limits {
     worth_committing: 40 << 10,
     worth_compressing: 16 << 10,
     kept_blocks: 2,
+    first_candidates: 2,
     short_posting_bytes: 16,
 };
 

@@ -7,6 +7,7 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use sidx_projector::Class;
+use sidx_store::limits;
 
 use super::{
     candidates::{Candidates, Copies, kind_weight},
@@ -16,6 +17,7 @@ use crate::{
     error::Result,
     queries::search::{
         pager::{Found, Pager, ordered},
+        request::Sort,
         searched::{LiveSpan, Spans},
         word::WordSet,
     },
@@ -51,10 +53,45 @@ impl<'a> Ranking<'_, 'a> {
                 .best_first(self.possible_hits(spans)?, |found| self.evaluate_hit(found));
         }
         let by_owner = spans.by_owner();
-        let bounds = by_owner.groups().filter_map(|spans| self.session_bound(spans));
-        self.pager.best_first(bounds.collect(), |found| {
-            self.evaluate_session(by_owner.of(found.live.owner))
-        })
+        let bounds: Vec<_> =
+            by_owner.groups().filter_map(|spans| self.session_bound(spans)).collect();
+        let above = |bounds, floor| {
+            self.pager.best_first(bounds, |found| {
+                self.evaluate_session(by_owner.of(found.live.owner), floor)
+            })
+        };
+        for (floor, ceiling) in self.floors() {
+            let mut results =
+                above(bounds.iter().filter(|it| it.score > ceiling).copied().collect(), floor)?;
+            results.retain(|found| found.score > ceiling);
+            if self.pager.is_full(&results) {
+                return Ok(results);
+            }
+        }
+        above(bounds, 0.0)
+    }
+
+    /// Falling scores, above one of which the entries may be enough to fill the page. With each
+    /// comes the most that a session can score by an entry below it.
+    ///
+    /// A session scores by its best entry for a lone phrase, and most candidates lack the phrase.
+    /// Without a floor, every session would be read down to its logs before any could be ruled out.
+    fn floors(&self) -> Vec<(f32, f32)> {
+        if self.texts.words.len() > 1 || self.is_sure(0) || self.pager.sort != Sort::Relevance {
+            return Vec::new();
+        }
+        let listed = self.candidates.sets.iter().flatten().flat_map(|set| &set.listed);
+        let mut scores: Vec<_> = listed.map(|&(_, score)| Reverse(ordered(score))).collect();
+        let (mut floors, mut rest, mut n_more) =
+            (Vec::new(), &mut scores[..], limits().first_candidates);
+        while n_more < rest.len() {
+            let (_, &mut Reverse(bits), lower) = rest.select_nth_unstable(n_more);
+            let floor = f32::from_bits(bits);
+            floors.extend((self.scoring)(1, floor + floor).map(|ceiling| (floor, ceiling)));
+            (rest, n_more) = (lower, 2 * n_more);
+        }
+        floors.dedup_by_key(|&mut (_, ceiling)| ceiling);
+        floors
     }
 
     /// Whether any entry that the postings list in these spans has word number `word`.
@@ -166,10 +203,16 @@ impl<'a> Ranking<'_, 'a> {
         self.found(spans[0], 0, Sum { score: sum.score + sum.score, ..sum }).ok()?
     }
 
-    fn evaluate_session(&self, spans: &[&'a LiveSpan<'a>]) -> Result<Option<Found<'a, WordSet>>> {
+    /// A session as a result, going by its leads that score at least `floor`.
+    fn evaluate_session(
+        &self,
+        spans: &[&'a LiveSpan<'a>],
+        floor: f32,
+    ) -> Result<Option<Found<'a, WordSet>>> {
         let n_words = self.texts.words.len();
         let leads = spans.iter().map(|live| self.leads(live, &live.entries));
-        let leads = leads.collect::<Result<Vec<_>>>()?;
+        let mut leads = leads.collect::<Result<Vec<_>>>()?;
+        leads.iter_mut().for_each(|leads| leads.retain(|lead| lead.score >= floor));
         let mut entries = Vec::with_capacity(leads.iter().map(Vec::len).sum());
         for (&live, leads) in spans.iter().zip(&leads).filter(|(_, leads)| !leads.is_empty()) {
             let traits = live.span.segment.traits()?;
