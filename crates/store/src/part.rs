@@ -11,7 +11,10 @@ use rkyv::{
     util::AlignedVec,
 };
 use xxhash_rust::xxh3::xxh3_64;
-use zstd::bulk::{Compressor, Decompressor};
+use zstd::{
+    bulk::{Compressor, Decompressor},
+    zstd_safe::WriteBuf,
+};
 
 use crate::error::{StoreError, StoreResult};
 
@@ -57,17 +60,32 @@ impl Part {
 
     /// Checks the part's bytes as stored, and decompresses them if need be.
     pub(crate) fn unpack(self, stored: AlignedVec) -> StoreResult<AlignedVec> {
-        thread_local!(static ZSTD: RefCell<Decompressor<'static>> = RefCell::default());
         self.check(&stored)?;
         if self.plain_len == 0 {
             return Ok(stored);
         }
         let mut plain = AlignedVec::with_capacity(self.plain_len as usize);
         plain.resize(self.plain_len as usize, 0);
-        ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(&stored, &mut plain[..]))
-            .map_err(StoreError::damaged)?;
+        decompress(&stored, &mut plain[..])?;
         Ok(plain)
     }
+
+    /// Like [`Part::unpack`], for bytes that need no alignment. A plain vector need not be zeroed.
+    pub(crate) fn unpack_unaligned(self, stored: &[u8]) -> StoreResult<Vec<u8>> {
+        self.check(stored)?;
+        if self.plain_len == 0 {
+            return Ok(stored.to_vec());
+        }
+        let mut plain = Vec::with_capacity(self.plain_len as usize);
+        decompress(stored, &mut plain)?;
+        Ok(plain)
+    }
+}
+
+fn decompress(stored: &[u8], plain: &mut (impl WriteBuf + ?Sized)) -> StoreResult<usize> {
+    thread_local!(static ZSTD: RefCell<Decompressor<'static>> = RefCell::default());
+    ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(stored, plain))
+        .map_err(StoreError::damaged)
 }
 
 impl ArchivedPart {

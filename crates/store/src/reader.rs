@@ -46,13 +46,17 @@ impl<'a> CatalogReader<'a> {
 
     /// The live spans of the node at this index, oldest first.
     pub fn spans(self, node: NodeIx) -> impl DoubleEndedIterator<Item = Span<'a>> {
-        let node = self.catalog.node(node);
-        node.spans().map(move |id| Span {
+        self.catalog.node(node).spans().map(move |id| self.span(node, id))
+    }
+
+    /// One of the live spans of a node.
+    pub fn span(self, node: NodeIx, id: SpanId) -> Span<'a> {
+        Span {
             id,
             segment: self.segment(id.segment as usize),
             record: self.catalog.record(id),
-            is_latest: id == node.latest,
-        })
+            is_latest: id == self.catalog.node(node).latest,
+        }
     }
 }
 
@@ -107,6 +111,6 @@ impl Span<'_> {
 
     /// The checkpoint from which the file can be read on after this span.
     pub fn checkpoint(&self) -> StoreResult<Vec<u8>> {
-        Ok(self.segment.bytes(self.record.0.extent.checkpoint.get())?.into_vec())
+        self.segment.unaligned_bytes(self.record.0.extent.checkpoint.get())
     }
 }

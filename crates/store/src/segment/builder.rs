@@ -1,11 +1,9 @@
-use std::collections::BTreeMap;
-
 use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{
-    Backing, EARLIEST_TIME, Head, PackedRow, ROWS_PER_PAGE, Segment, TextSlot, joints::JointFilter,
-    paths::PathsBuilder, terms::TermsBuilder, texts::TextsBuilder,
+    Backing, EARLIEST_TIME, Head, PackedRow, ROWS_PER_PAGE, Segment, TextSlot,
+    joints::JointsBuilder, paths::PathsBuilder, terms::TermsBuilder, texts::TextsBuilder,
 };
 use crate::{
     part::{self, Checked, PartWriter},
@@ -57,8 +55,7 @@ pub struct Builder {
     rows: Vec<PackedRow>,
     tools: HashMap<String, u16>,
     texts: TextsBuilder,
-    /// By the number of their block.
-    joints: BTreeMap<usize, JointFilter>,
+    joints: JointsBuilder,
     terms: TermsBuilder,
     paths: PathsBuilder,
     /// The first entry with each text, by the text's hash. Files get read again and again.
@@ -80,7 +77,7 @@ impl Builder {
             rows: Vec::new(),
             tools: [(String::new(), 0)].into_iter().collect(),
             texts: TextsBuilder::default(),
-            joints: BTreeMap::new(),
+            joints: JointsBuilder::default(),
             terms: TermsBuilder::default(),
             paths: PathsBuilder::default(),
             known: HashMap::default(),
@@ -107,7 +104,7 @@ impl Builder {
         } else {
             let is_bulky = entry.class & StoredEntry::BULKY != 0;
             let place = self.texts.add(&text, is_bulky, &mut self.parts);
-            let joints = is_bulky.then(|| self.joints.entry(place.block()).or_default());
+            let joints = self.joints.filter(place.block(), is_bulky);
             self.known.insert(hash, (self.rows.len() as u32, place));
             (place, ((self.terms.add(&text, joints) as f32 + 1.0).log2() * 8.0) as u8)
         };
@@ -177,10 +174,7 @@ impl Builder {
             records,
             tools: tools.into_iter().map(|(name, _)| name).collect(),
             texts: texts.finish(&mut parts),
-            joints: joints
-                .iter()
-                .map(|(&block, filter)| (block as u32, parts.write_bytes(&*filter.0)))
-                .collect(),
+            joints: joints.finish(&mut parts),
             rows: rows.chunks(ROWS_PER_PAGE).map(|page| parts.write(&page.to_vec())).collect(),
             terms: terms.finish(&mut parts),
             paths: paths.finish(&mut parts),

@@ -1,13 +1,20 @@
-//! Tells which blocks of tool text cannot have a phrase, without decompressing them.
+//! Tells which blocks of text cannot have a phrase, without decompressing them.
 //!
-//! Postings know no positions, so every entry with a phrase's words is a candidate for it. Each such
-//! block therefore has a Bloom filter of its joints: the places where one space parts two words.
+//! Postings know no positions, so every entry with a phrase's words is a candidate for it. Each block
+//! therefore has a Bloom filter of its joints: the places where one space parts two words. The
+//! filters are stored by bit rather than by block, so one read tests a joint against all blocks.
 
-use super::reader::SegmentReader;
-use crate::error::StoreResult;
+use rkyv::{Archive, Serialize};
 
-/// A full block has a few thousand distinct joints, of which about one in ten then passes by chance.
-const FILTER_BITS: usize = 1 << 14;
+use super::{bitmaps::Bitmaps, reader::SegmentReader};
+use crate::{
+    error::StoreResult,
+    part::{Part, PartWriter},
+};
+
+/// The size of a filter, for a block of conversation and for one of tool text. Twice the first
+/// makes the index 1% larger, and no search measurably faster.
+const FILTER_BITS: [usize; 2] = [1 << 12, 1 << 14];
 
 /// The hash of a space between letters or digits, with the three bytes on each side of it.
 #[derive(Clone, Copy, Debug)]
@@ -30,38 +37,84 @@ impl Joint {
         })
     }
 
-    fn bits(self) -> [usize; 2] {
-        [50, 36].map(|shift| (self.0 >> shift) as usize % FILTER_BITS)
+    /// Its bits in a filter of `n_bits`, which is a power of two.
+    fn bits(self, n_bits: usize) -> [usize; 2] {
+        [50, 36].map(|shift| (self.0 >> shift) as usize & (n_bits - 1))
     }
 }
 
-pub(super) struct JointFilter(pub(super) Box<[u8; FILTER_BITS / 8]>);
-
-impl Default for JointFilter {
-    fn default() -> Self {
-        Self(Box::new([0; _]))
-    }
-}
+pub(super) struct JointFilter(Box<[u64]>);
 
 impl Extend<Joint> for JointFilter {
     #[inline]
     fn extend<I: IntoIterator<Item = Joint>>(&mut self, joints: I) {
-        joints.into_iter().flat_map(Joint::bits).for_each(|bit| self.0[bit / 8] |= 1 << (bit % 8));
+        let n_bits = self.0.len() * 64;
+        let bits = joints.into_iter().flat_map(|joint| joint.bits(n_bits));
+        bits.for_each(|bit| self.0[bit / 64] |= 1 << (bit % 64));
+    }
+}
+
+impl JointFilter {
+    fn ones(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().enumerate().flat_map(|(nth, &word)| {
+            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests
+                .take_while(|&rest| rest != 0)
+                .map(move |rest| nth * 64 + rest.trailing_zeros() as usize)
+        })
+    }
+}
+
+/// The filters of the blocks of conversation, or of those of tool text.
+#[derive(Archive, Serialize)]
+pub(super) struct Joints {
+    /// The numbers of the blocks, in order.
+    blocks: Vec<u32>,
+    filters: Bitmaps,
+}
+
+impl ArchivedJoints {
+    pub(super) fn parts(&self) -> impl Iterator<Item = Part> {
+        self.filters.parts()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct JointsBuilder([Vec<(u32, JointFilter)>; 2]);
+
+impl JointsBuilder {
+    /// The filter of the block that a text was last added to.
+    pub(super) fn filter(&mut self, block: usize, is_bulky: bool) -> &mut JointFilter {
+        let (filters, n_bits) =
+            (&mut self.0[usize::from(is_bulky)], FILTER_BITS[usize::from(is_bulky)]);
+        if filters.last().is_none_or(|&(last, _)| last != block as u32) {
+            filters.push((block as u32, JointFilter(vec![0; n_bits / 64].into())));
+        }
+        &mut filters.last_mut().expect("one was just added").1
+    }
+
+    pub(super) fn finish(self, parts: &mut PartWriter) -> [Joints; 2] {
+        [0, 1].map(|stream| {
+            let filters = &self.0[stream];
+            let ones = filters.iter().map(|(_, filter)| filter.ones());
+            Joints {
+                blocks: filters.iter().map(|&(block, _)| block).collect(),
+                filters: Bitmaps::write(parts, FILTER_BITS[stream], ones),
+            }
+        })
     }
 }
 
 impl SegmentReader<'_> {
-    /// Whether some text in a block may have all these joints.
-    pub fn may_have_joints(self, block: usize, joints: &[Joint]) -> StoreResult<bool> {
-        let filters = &self.head().joints;
-        let Ok(nth) = filters.binary_search_by_key(&block, |filter| filter.0.to_native() as usize)
-        else {
-            return Ok(true);
-        };
-        let filter = self.bytes(filters[nth].1.get())?;
-        Ok(joints
-            .iter()
-            .flat_map(|joint| joint.bits())
-            .all(|bit| filter.get(bit / 8).is_none_or(|byte| byte >> (bit % 8) & 1 == 1)))
+    /// For each block of text, whether some text in it may have all these joints.
+    pub fn blocks_with(self, joints: &[Joint]) -> StoreResult<Vec<bool>> {
+        let mut admitted = vec![false; self.n_text_blocks()];
+        for (stream, n_bits) in self.head().joints.iter().zip(FILTER_BITS) {
+            let bits = joints.iter().flat_map(|joint| joint.bits(n_bits));
+            for nth in stream.filters.with_all(self, stream.blocks.len(), bits)? {
+                admitted[stream.blocks[nth].to_native() as usize] = true;
+            }
+        }
+        Ok(admitted)
     }
 }

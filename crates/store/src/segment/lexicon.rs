@@ -8,28 +8,27 @@
 use memchr::memmem::Finder;
 use rkyv::{Archive, Serialize};
 
-use super::reader::SegmentReader;
+use super::{
+    bitmaps::{self, Bitmaps},
+    reader::SegmentReader,
+};
 use crate::{
     error::StoreResult,
     part::{Archivable, Part, PartWriter},
 };
 
 const GRAM_BITS: u32 = 12;
-const GRAMS_PER_PAGE: usize = 32;
 
 /// A block is closed at this many bytes of keys. Each block adds 512 bytes of bitmaps.
 const BLOCK_KEY_BYTES: usize = 3072;
-
-/// With fewer blocks than this, searching them all is as quick as reading bitmaps.
-const MIN_BLOCKS_FOR_GRAMS: usize = 4;
 
 #[derive(Archive, Serialize, Default)]
 pub(crate) struct Lexicon {
     blocks: Vec<Part>,
     /// The [`start`] of each block's first key.
     starts: Vec<u64>,
-    /// Pages of bitmaps, one bitmap for each hash of a trigram.
-    grams: Vec<Part>,
+    /// The blocks with each hash of a trigram.
+    grams: Bitmaps,
 }
 
 #[derive(Archive, Serialize)]
@@ -77,23 +76,11 @@ where
         rest = &rest[len..];
     }
     // The blocks go side by side, after whatever `values` wrote, so that few pages hold them all.
-    let mut lexicon = Lexicon {
+    Lexicon {
         blocks: blocks.iter().map(|block| parts.write(block)).collect(),
         starts,
-        grams: Vec::new(),
-    };
-    if blocks.len() >= MIN_BLOCKS_FOR_GRAMS {
-        let width = blocks.len().div_ceil(8);
-        let mut bitmaps = vec![0_u8; width << GRAM_BITS];
-        for (nth, block) in blocks.iter().enumerate() {
-            grams(&block.keys).for_each(|gram| bitmaps[gram * width + nth / 8] |= 1 << (nth % 8));
-        }
-        lexicon.grams = bitmaps
-            .chunks(width * GRAMS_PER_PAGE)
-            .map(|page| parts.write(&page.to_vec()))
-            .collect();
+        grams: Bitmaps::write(parts, 1 << GRAM_BITS, blocks.iter().map(|block| grams(&block.keys))),
     }
-    lexicon
 }
 
 impl ArchivedLexicon {
@@ -103,7 +90,7 @@ impl ArchivedLexicon {
         segment: SegmentReader<'_>,
         needle: &[u8],
     ) -> StoreResult<Vec<Part>> {
-        Ok(self.admitting(segment, needle)?.map(|nth| self.block(nth)).collect())
+        Ok(self.admitting(segment, needle)?.into_iter().map(|nth| self.block(nth)).collect())
     }
 
     /// The numbers of the blocks that may have a key containing `needle`, in order.
@@ -111,9 +98,7 @@ impl ArchivedLexicon {
         &self,
         segment: SegmentReader<'_>,
         needle: &[u8],
-    ) -> StoreResult<impl Iterator<Item = usize> + use<>> {
-        let width = self.blocks.len().div_ceil(8);
-        let mut admitted = vec![u8::MAX; width];
+    ) -> StoreResult<Vec<usize>> {
         let among = match needle {
             [0, prefix @ ..] => {
                 let n_before = |padding, or_equal| {
@@ -125,18 +110,14 @@ impl ArchivedLexicon {
             }
             _ => 0..self.blocks.len(),
         };
-        // A few trigrams, spread over the needle, narrow as well as all of them.
-        let is_wide = among.len() >= MIN_BLOCKS_FOR_GRAMS;
-        for gram in grams(needle).step_by(needle.len() / 8 + 1).filter(|_| is_wide) {
-            let Some(page) = self.grams.get(gram / GRAMS_PER_PAGE) else { break };
-            let page = segment.read::<Vec<u8>>(page.get())?;
-            let bitmap = &page[gram % GRAMS_PER_PAGE * width..][..width];
-            admitted.iter_mut().zip(bitmap).for_each(|(admitted, bits)| *admitted &= bits);
-            if admitted.iter().map(|bits| bits.count_ones()).sum::<u32>() <= 1 {
-                break;
-            }
+        if among.len() < bitmaps::MIN_BLOCKS {
+            return Ok(among.collect());
         }
-        Ok(among.filter(move |nth| admitted[nth / 8] >> (nth % 8) & 1 == 1))
+        // A few trigrams, spread over the needle, narrow as well as all of them.
+        let grams = grams(needle).step_by(needle.len() / 8 + 1);
+        let mut admitted = self.grams.with_all(segment, self.blocks.len(), grams)?;
+        admitted.retain(|nth| among.contains(nth));
+        Ok(admitted)
     }
 
     pub(super) fn block(&self, nth: usize) -> Part {
@@ -144,7 +125,7 @@ impl ArchivedLexicon {
     }
 
     pub(super) fn parts(&self) -> impl Iterator<Item = Part> {
-        self.blocks.iter().chain(self.grams.iter()).map(|part| part.get())
+        self.blocks.iter().map(|part| part.get()).chain(self.grams.parts())
     }
 }
 

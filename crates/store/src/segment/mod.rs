@@ -5,13 +5,14 @@
 //!       ├─ traits ───── two bytes for each entry: all that ranking needs
 //!       ├─ rows ─────── pages of entries: event, time, tool, and the place of the text
 //!       ├─ texts ────── zstd blocks of whole entries
-//!       ├─ joints ───── for each block of tool text, a filter of the words side by side in it
+//!       ├─ joints ───── for each block of text, a filter of the words side by side in it
 //!       ├─ terms ────── trigram → blocks of terms → (entry, frequency)
 //!       └─ paths ────── trigram → blocks of paths → (record, op, time)
 //! ```
 //!
 //! A part carries the checksum of what it points to, so the head vouches for every byte below it.
 
+mod bitmaps;
 pub(crate) mod builder;
 pub(crate) mod joints;
 mod lexicon;
@@ -20,6 +21,7 @@ pub(crate) mod reader;
 pub(crate) mod spill;
 pub(crate) mod terms;
 pub(crate) mod texts;
+mod vocabulary;
 
 use std::sync::OnceLock;
 
@@ -58,8 +60,7 @@ pub(crate) struct Head {
     traits: Part,
     rows: Vec<Part>,
     texts: Vec<Part>,
-    /// The numbers of the blocks of tool text in order, each with its filter.
-    joints: Vec<(u32, Part)>,
+    joints: [joints::Joints; 2],
     terms: lexicon::Lexicon,
     paths: lexicon::Lexicon,
 }

@@ -55,6 +55,11 @@ impl<'a> SegmentReader<'a> {
         part.unpack(self.segment.backing.read(self.snapshot, part)?)
     }
 
+    /// Like [`SegmentReader::bytes`], for a part that is no archive.
+    pub(crate) fn unaligned_bytes(self, part: Part) -> StoreResult<Vec<u8>> {
+        part.unpack_unaligned(&self.segment.backing.read(self.snapshot, part)?)
+    }
+
     pub(crate) fn read<T>(self, part: Part) -> StoreResult<Checked<T>>
     where
         T: Archive<Archived: for<'v> CheckBytes<HighValidator<'v, rancor::Failure>>>,
@@ -119,11 +124,11 @@ impl<'a> SegmentReader<'a> {
             [&record.extent.accesses, &record.extent.spends, &record.extent.checkpoint]
         });
         let listed = head.texts.iter().chain(head.rows.iter()).chain(spans).chain([&head.traits]);
-        let listed = listed.chain(head.joints.iter().map(|filter| &filter.1));
         let mut parts = self.long_lists()?;
         parts.extend(
             listed.map(|part| part.get()).chain(head.terms.parts()).chain(head.paths.parts()),
         );
+        parts.extend(head.joints.iter().flat_map(|joints| joints.parts()));
         parts.push(self.segment.head_part);
         parts.sort_unstable_by_key(|part| part.offset);
         parts

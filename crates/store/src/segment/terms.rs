@@ -6,15 +6,14 @@
 
 use std::ops::{ControlFlow, Range};
 
-use hashbrown::HashTable;
 use memchr::memmem::Finder;
 use rkyv::{Archive, Serialize};
-use xxhash_rust::xxh3::xxh3_128;
 
 use super::{
     joints::{Joint, JointFilter},
     lexicon::{self, Block, Lexicon},
     reader::SegmentReader,
+    vocabulary::{self, Spellings, Vocabulary},
 };
 use crate::{
     error::{StoreError, StoreResult},
@@ -24,6 +23,9 @@ use crate::{
 
 /// Keeps a block's lists under 64 KiB: it has at most 1,536 terms.
 const MAX_INLINE_BYTES: usize = 40;
+
+/// How many terms of a text are looked up before any is counted.
+const TERMS_PER_BATCH: usize = 512;
 
 /// While building, a posting is a term's number above a count of this many bits.
 const COUNT_BITS: u32 = 3;
@@ -58,85 +60,68 @@ pub struct TermPattern {
     pub at_end: bool,
 }
 
-struct Slot {
-    /// The term itself if it is short, and otherwise its hash.
-    key: [u64; 2],
-    term: u32,
-    /// One more than the index of the term's latest posting.
-    latest: u32,
-}
-
 #[derive(Default)]
 pub(super) struct TermsBuilder {
-    table: HashTable<Slot>,
-    /// The terms' text, end to end, and where each ends.
-    spellings: Vec<u8>,
-    spelling_ends: Vec<u32>,
+    vocabulary: Vocabulary,
+    /// For each term, one more than the index of its latest posting.
+    latest: Vec<u32>,
     /// The postings in the order of their entries, and where each entry's postings end.
     postings: Vec<u32>,
     entry_ends: Vec<u32>,
     folded: String,
-}
-
-fn hash([low, high]: [u64; 2]) -> u64 {
-    let product =
-        u128::from(low ^ 0x243F_6A88_85A3_08D3) * u128::from(high ^ 0x9E37_79B9_7F4A_7C15);
-    product as u64 ^ (product >> 64) as u64
+    /// The places in `folded` of the terms that are still to be counted, and their numbers.
+    places: Vec<Range<usize>>,
+    numbers: Vec<u32>,
 }
 
 impl TermsBuilder {
     /// Adds the next entry, notes its `joints`, and returns its number of terms.
-    pub(super) fn add(&mut self, text: &str, mut joints: Option<&mut JointFilter>) -> u32 {
-        let Self { table, spellings, spelling_ends, postings, folded, .. } = self;
-        text::fold_into(text, Case::Ignore, folded);
-        // The padding lets every short term be loaded as 16 bytes.
-        folded.push_str("                ");
-        let bytes = folded.as_bytes();
-        let (first, mut n_terms) = (postings.len() as u32, 0);
-        let mut add = |term: Range<usize>| {
-            let key = match bytes[term.start..].first_chunk() {
-                Some(chunk) if term.len() <= 16 => {
-                    u128::from_le_bytes(*chunk) & (u128::MAX >> (128 - 8 * term.len()))
-                }
-                // No UTF-8 has this byte, so a hash never equals a short term.
-                _ => xxh3_128(&bytes[term.clone()]) | 0xFF,
-            };
-            let key = [key as u64, (key >> 64) as u64];
-            let slot = match table.find_mut(hash(key), |slot| slot.key == key) {
-                Some(slot) => slot,
-                None => {
-                    let slot = Slot { key, term: spelling_ends.len() as u32, latest: 0 };
-                    spellings.extend_from_slice(&bytes[term]);
-                    spelling_ends.push(spellings.len() as u32);
-                    table.insert_unique(hash(key), slot, |slot| hash(slot.key)).into_mut()
-                }
-            };
-            // Whether the entry has had this term is a coin toss, so nothing branches on it.
-            let is_new = slot.latest <= first;
-            postings.push(slot.term << COUNT_BITS);
-            let len = postings.len();
-            slot.latest = std::hint::select_unpredictable(is_new, len as u32, slot.latest);
-            let posting = &mut postings[slot.latest as usize - 1];
-            *posting += u32::from(*posting & MAX_COUNT != MAX_COUNT);
-            postings.truncate(len - usize::from(!is_new));
-        };
-        let (mut previous, mut pairs, is_ascii) = (0..0, Vec::new(), folded.is_ascii());
-        text::for_each_term(folded, |term| {
+    pub(super) fn add(&mut self, text: &str, joints: &mut JointFilter) -> u32 {
+        let mut folded = std::mem::take(&mut self.folded);
+        text::fold_into(text, Case::Ignore, &mut folded);
+        folded.push_str(vocabulary::PADDING);
+        let (bytes, is_ascii) = (folded.as_bytes(), folded.is_ascii());
+        let (mut previous, mut pairs, mut n_terms) = (0..0, Vec::new(), 0);
+        text::for_each_term(&folded, |term| {
             n_terms += 1;
             if !is_ascii {
-                pairs.extend(text::pair(folded, &previous, &term));
+                pairs.extend(text::pair(&folded, &previous, &term));
             }
-            if let Some(joints) = &mut joints
-                && previous.end + 1 == term.start
-            {
+            if previous.end + 1 == term.start {
                 joints.extend(Joint::at(bytes, previous.end));
             }
             previous = term.clone();
-            add(term);
+            self.places.push(term);
+            if self.places.len() == TERMS_PER_BATCH {
+                self.count_places(bytes);
+            }
         });
-        pairs.into_iter().chain(text::question_ends(folded)).for_each(add);
+        self.places.extend(pairs.into_iter().chain(text::question_ends(&folded)));
+        self.count_places(bytes);
         self.entry_ends.push(self.postings.len() as u32);
+        self.folded = folded;
         n_terms
+    }
+
+    /// Looking a term up mostly misses the cache. In a loop that does nothing else, the processor
+    /// waits for several at once.
+    fn count_places(&mut self, folded: &[u8]) {
+        let Self { vocabulary, latest, postings, entry_ends, places, numbers, .. } = self;
+        numbers.extend(places.drain(..).map(|place| vocabulary.number(folded, place)));
+        latest.resize(vocabulary.len(), 0);
+        let (first, mut len) = (entry_ends.last().copied().unwrap_or(0), postings.len());
+        postings.resize(len + numbers.len(), 0);
+        for term in numbers.drain(..) {
+            // Whether the entry has had this term is a coin toss, so nothing branches on it.
+            let latest = &mut latest[term as usize];
+            let is_new = *latest <= first;
+            postings[len] = term << COUNT_BITS;
+            len += usize::from(is_new);
+            *latest = std::hint::select_unpredictable(is_new, len as u32, *latest);
+            let posting = &mut postings[*latest as usize - 1];
+            *posting += u32::from(*posting & MAX_COUNT != MAX_COUNT);
+        }
+        postings.truncate(len);
     }
 
     /// Adds the next entry, whose text is the same as that of `entry`.
@@ -147,11 +132,12 @@ impl TermsBuilder {
 
     /// What the distinct terms add to the segment's weight: about the memory that they take.
     pub(super) fn weight(&self) -> u64 {
-        (self.spellings.len() + 48 * self.spelling_ends.len()) as u64
+        self.vocabulary.weight()
     }
 
     pub(super) fn finish(self, parts: &mut PartWriter) -> Lexicon {
-        let Self { spellings, spelling_ends, postings, entry_ends, .. } = self;
+        let Self { vocabulary, postings, entry_ends, .. } = self;
+        let Spellings { bytes: spellings, ends: spelling_ends } = vocabulary.into_spellings();
         // A counting sort by term. Once it is done, `cursors` holds where each term's list ends.
         let mut cursors = vec![0_u32; spelling_ends.len()];
         postings.iter().for_each(|posting| cursors[(posting >> COUNT_BITS) as usize] += 1);
@@ -286,7 +272,9 @@ impl SegmentReader<'_> {
         let finders: Vec<_> = needles.iter().map(Finder::new).collect();
         let mut visits = Vec::new();
         for finder in &finders {
-            visits.extend(lexicon.admitting(self, finder.needle())?.map(|block| (block, finder)));
+            visits.extend(
+                lexicon.admitting(self, finder.needle())?.into_iter().map(|block| (block, finder)),
+            );
         }
         visits.sort_by_key(|&(block, _)| block);
         for visits in visits.chunk_by(|a, b| a.0 == b.0) {

@@ -4,8 +4,6 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use rkyv::util::AlignedVec;
-
 use super::{SLOT_BITS, TextSlot, reader::SegmentReader};
 use crate::{
     error::{StoreError, StoreResult},
@@ -66,7 +64,7 @@ impl TextsBuilder {
 }
 
 /// Some entries' text, decompressed.
-pub struct TextBlock(AlignedVec);
+pub struct TextBlock(Vec<u8>);
 
 impl TextBlock {
     fn ends(&self) -> &[[u8; 4]] {
@@ -137,6 +135,6 @@ impl SegmentReader<'_> {
 
     /// Reads and decompresses one block.
     pub fn text_block(self, number: usize) -> StoreResult<TextBlock> {
-        Ok(TextBlock(self.bytes(self.head().texts[number].get())?))
+        Ok(TextBlock(self.unaligned_bytes(self.head().texts[number].get())?))
     }
 }

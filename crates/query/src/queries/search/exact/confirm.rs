@@ -19,6 +19,8 @@ pub(super) struct Texts<'a> {
     pub(super) words: &'a [Word],
     /// The state of each block, by segment and then by block.
     blocks: Vec<OnceLock<Vec<OnceLock<BlockState>>>>,
+    /// By segment, word and block, whether the block has the word's joints.
+    admitted: Vec<Vec<OnceLock<Vec<bool>>>>,
     n_kept: AtomicUsize,
 }
 
@@ -27,8 +29,6 @@ enum BlockState {
     Kept(TextBlock, Vec<AtomicU8>),
     /// For each text, the set of words in it.
     Judged(Vec<WordSet>),
-    /// No text of it has any of the words.
-    RuledOut,
 }
 
 const UNTRIED: u8 = 2;
@@ -39,6 +39,11 @@ impl<'a> Texts<'a> {
             view,
             words,
             blocks: view.reader.segments().map(|_| OnceLock::new()).collect(),
+            admitted: view
+                .reader
+                .segments()
+                .map(|_| words.iter().map(|_| OnceLock::new()).collect())
+                .collect(),
             n_kept: AtomicUsize::new(0),
         }
     }
@@ -50,6 +55,9 @@ impl<'a> Texts<'a> {
 
     /// Whether the text at `place` has word number `word`.
     pub(super) fn has(&self, segment: usize, place: TextSlot, word: usize) -> Result<bool> {
+        if !self.may_have(segment, place, word)? {
+            return Ok(false);
+        }
         let n_blocks = self.view.reader.segment(segment).n_text_blocks();
         let blocks =
             self.blocks[segment].get_or_init(|| (0..n_blocks).map(|_| OnceLock::new()).collect());
@@ -57,15 +65,11 @@ impl<'a> Texts<'a> {
         let known = match cell.get() {
             Some(known) => known,
             None => {
-                let known = match self.may_have_any(segment, place)? {
-                    true => self.learn(self.read(segment, place)?)?,
-                    false => BlockState::RuledOut,
-                };
+                let known = self.learn(self.read(segment, place)?)?;
                 cell.get_or_init(|| known)
             }
         };
         match known {
-            BlockState::RuledOut => Ok(false),
             BlockState::Judged(sets) => Ok(sets[place.slot()].contains(word)),
             BlockState::Kept(block, verdicts) => {
                 let verdict = &verdicts[place.slot() * self.words.len() + word];
@@ -82,15 +86,16 @@ impl<'a> Texts<'a> {
         }
     }
 
-    fn may_have_any(&self, segment: usize, place: TextSlot) -> Result<bool> {
-        for Word { joints, .. } in self.words {
-            if joints.is_empty()
-                || self.view.reader.segment(segment).may_have_joints(place.block(), joints)?
-            {
-                return Ok(true);
-            }
+    fn may_have(&self, segment: usize, place: TextSlot, word: usize) -> Result<bool> {
+        let (joints, cell) = (&self.words[word].joints, &self.admitted[segment][word]);
+        if joints.is_empty() {
+            return Ok(true);
         }
-        Ok(false)
+        if let Some(admitted) = cell.get() {
+            return Ok(admitted[place.block()]);
+        }
+        let admitted = self.view.reader.segment(segment).blocks_with(joints)?;
+        Ok(cell.get_or_init(|| admitted)[place.block()])
     }
 
     /// Keeps the block, or else matches every word against all its texts now, which is cheap beside
