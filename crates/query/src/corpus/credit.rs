@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{
     ix::{SessionIx, SourceIx},
     marks::Mark,
-    sessions::Sessions,
+    sessions::{Sessions, Source},
 };
 use crate::error::Result;
 
@@ -142,22 +142,29 @@ fn lineages(table: &Sessions, reader: CatalogReader<'_>) -> Vec<Vec<SourceIx>> {
         source
     }
     let mut leaders: Vec<usize> = (0..table.sources.len()).collect();
-    let mut first_with: HashMap<u64, u32> =
-        HashMap::with_capacity_and_hasher(8 * leaders.len(), Default::default());
-    for (number, source) in table.sources.iter().enumerate() {
-        let summary = source.summary(reader.catalog);
+    let mut join = |a: SourceIx, b: SourceIx| {
+        let (ours, theirs) = (leader(&mut leaders, a.get()), leader(&mut leaders, b.get()));
+        leaders[ours] = theirs;
+    };
+    let mut marks = Vec::with_capacity(8 * table.sources.len());
+    for (span, source) in table.live_spans() {
+        let Source { node, session } = table.sources[source];
+        if span != reader.catalog.node(node).latest {
+            continue;
+        }
+        let summary = table.sources[source].summary(reader.catalog);
         // An origin that is gone still joins those that name it.
         let named = summary.origins().map(|origin| xxh3_64(origin.as_bytes()));
-        let marks = summary.landmarks().chain(named);
-        let alike = marks.map(|mark| *first_with.entry(mark).or_insert(number as u32) as usize);
+        marks.extend(summary.landmarks().chain(named).map(|mark| (mark, source)));
         let origins = summary.origins().flat_map(|origin| table.with_id(reader.catalog, origin));
-        let linked =
-            origins.chain([source.session]).map(|session| table[session].first_source().get());
-        for relative in alike.chain(linked).filter(|&relative| relative != number) {
-            let (ours, theirs) = (leader(&mut leaders, number), leader(&mut leaders, relative));
-            leaders[ours] = theirs;
-        }
+        origins.chain([session]).for_each(|linked| join(source, table[linked].first_source()));
     }
+    drop_most_unique(&mut marks);
+    marks.sort_unstable();
+    marks
+        .windows(2)
+        .filter(|pair| pair[0].0 == pair[1].0)
+        .for_each(|pair| join(pair[0].1, pair[1].1));
     let mut lineages: HashMap<usize, Vec<SourceIx>> = HashMap::default();
     for source in 0..leaders.len() {
         let head = leader(&mut leaders, source);
@@ -169,6 +176,23 @@ fn lineages(table: &Sessions, reader: CatalogReader<'_>) -> Vec<Vec<SourceIx>> {
         }
     }
     lineages.into_values().collect()
+}
+
+/// Nearly every mark is in one source only. Two small sets of bits rule those out several times
+/// faster than sorting or hashing them all.
+fn drop_most_unique(marks: &mut Vec<(u64, SourceIx)>) {
+    let n_words = (marks.len() / 4).next_power_of_two();
+    let place = |mark: u64| ((mark >> 6) as usize & (n_words - 1), 1_u64 << (mark % 64));
+    let mut seen = vec![[0; 2]; n_words];
+    for (word, bit) in marks.iter().map(|&(mark, _)| place(mark)) {
+        let [once, twice] = &mut seen[word];
+        *twice |= *once & bit;
+        *once |= bit;
+    }
+    marks.retain(|&(mark, _)| {
+        let (word, bit) = place(mark);
+        seen[word][1] & bit != 0
+    });
 }
 
 struct Sharer {

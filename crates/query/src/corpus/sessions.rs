@@ -75,6 +75,10 @@ struct Candidate<'c> {
     /// The start of the id, which settles nearly every comparison without a visit to the record.
     lead: u128,
     agent: Agent,
+    /// These too are copied, as a visit to each record in the order of ids would miss the cache.
+    period: Option<[i64; 2]>,
+    is_child: bool,
+    n_skipped_lines: u64,
     node: NodeIx,
     path: &'c [u8],
     summary: SummaryRef<'c>,
@@ -86,12 +90,8 @@ impl<'c> Candidate<'c> {
         (self.summary.id(), self.agent, self.summary.parent())
     }
 
-    fn period(&self) -> Option<[i64; 2]> {
-        self.summary.period()
-    }
-
     fn order(&self) -> impl Ord + 'c {
-        (self.session_key(), self.form(), self.period(), self.path)
+        (self.session_key(), self.form(), self.period, self.path)
     }
 
     fn form(&self) -> Form {
@@ -133,7 +133,7 @@ fn needed(
         // Between equals, the agent's own file wins over a copy, and a log over an older document.
         let path = reader.catalog.latest(file.node).file();
         let form = (scope.original_of(&path).is_some(), discover::is_document(&path));
-        ranked.push(((Reverse(facts.len()), form, Reverse(file.period()), place), facts));
+        ranked.push(((Reverse(facts.len()), form, Reverse(file.period), place), facts));
     }
     ranked.sort_unstable_by_key(|&(rank, _)| rank);
     let mut known = HashSet::default();
@@ -180,19 +180,31 @@ impl Sessions {
                 let lead = u128::from_be_bytes(std::array::from_fn(|at| {
                     summary.id().as_bytes().get(at).map_or(0, |&b| b)
                 }));
-                candidates.push(Candidate { lead, agent, node, path: record.path(), summary });
+                candidates.push(Candidate {
+                    lead,
+                    agent,
+                    period: summary.period(),
+                    is_child: summary.parent().is_some(),
+                    n_skipped_lines: summary.n_skipped() + u64::from(summary.n_unparsed_commands()),
+                    node,
+                    path: record.path(),
+                    summary,
+                });
             }
         }
+        let secrets = candidates.iter().flat_map(|candidate| candidate.summary.secrets());
+        table.masker = Masker::knowing(secrets);
         candidates
             .sort_unstable_by(|a, b| a.lead.cmp(&b.lead).then_with(|| a.order().cmp(&b.order())));
         for group in
             candidates.chunk_by(|a, b| a.lead == b.lead && a.session_key() == b.session_key())
         {
-            table.add_session(catalog, group, &needed(reader, scope, group)?);
+            match group {
+                [_] => table.add_session(catalog, group, &[true]),
+                _ => table.add_session(catalog, group, &needed(reader, scope, group)?),
+            }
         }
         table.link_parents(catalog);
-        let secrets = candidates.iter().flat_map(|candidate| candidate.summary.secrets());
-        table.masker = Masker::knowing(secrets);
 
         Ok(table)
     }
@@ -214,20 +226,19 @@ impl Sessions {
             });
             self.n_scanned +=
                 usize::from(!catalog.segments()[node.latest.segment as usize].is_stored());
-            self.n_skipped_lines +=
-                candidate.summary.n_skipped() + u64::from(candidate.summary.n_unparsed_commands());
+            self.n_skipped_lines += candidate.n_skipped_lines;
             period = period
                 .into_iter()
-                .chain(candidate.period())
+                .chain(candidate.period)
                 .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
         }
-        let (_, agent, parent) = group[0].session_key();
+        let Candidate { agent, is_child, .. } = group[0];
         let sources = first..self.sources.len();
         self.sessions.push(Session {
             agent,
             sources,
             spares,
-            is_child: parent.is_some(),
+            is_child,
             parent: None,
             children: Vec::new(),
             top: session,
@@ -319,6 +330,16 @@ impl Sessions {
         let start = self.sessions.partition_point(|session| id(session) < first);
         let len = self.sessions[start..].partition_point(|session| fits(id(session)));
         SessionIx::range(start..start + len)
+    }
+
+    /// Every live span with its source, in the order in which they are stored. With many sessions,
+    /// any other order waits for memory at each step.
+    pub(crate) fn live_spans(&self) -> impl Iterator<Item = (SpanId, SourceIx)> {
+        (0..).zip(&self.source_by_record).flat_map(|(segment, sources)| {
+            (0..)
+                .zip(sources)
+                .filter_map(move |(record, &source)| Some((SpanId { segment, record }, source?)))
+        })
     }
 
     /// The source of a span, if the span is live and its file is a source.

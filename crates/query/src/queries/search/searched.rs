@@ -12,6 +12,7 @@ use crate::{
     corpus::{
         ix::{Owner, SourceIx},
         owners::Owners,
+        sessions::Source,
         view::View,
     },
     error::Result,
@@ -77,26 +78,18 @@ pub(super) struct Searched<'a> {
 impl<'a> Searched<'a> {
     pub(super) fn new(view: &'a View<'a>, owners: &'a Owners, search: &'a Search) -> Self {
         let mut spans = Vec::with_capacity(view.sessions.sources.len());
-        for (source, known) in view.sessions.all_sources().zip(&view.sessions.sources) {
-            if let Some(owner) = owners.of_session(known.session) {
-                let child = if known.session == owner.0 {
-                    0
-                } else {
-                    xxh3_64(view.id(known.session).as_bytes()) as u32 | 1 << 31
-                };
-                let label = child
-                    ^ (source.get() - view.sessions[known.session].first_source().get()) as u32;
-                spans.extend(view.spans(source).map(|span| LiveSpan {
-                    span,
-                    entries: span.entries(),
-                    source,
-                    owner,
-                    label,
-                    copied: view.credit.copies(source),
-                }));
-            }
+        for (id, source) in view.sessions.live_spans() {
+            let Source { node, session } = view.sessions.sources[source];
+            let Some(owner) = owners.of_session(session) else { continue };
+            let child = if session == owner.0 {
+                0
+            } else {
+                xxh3_64(view.id(session).as_bytes()) as u32 | 1 << 31
+            };
+            let label = child ^ (source.get() - view.sessions[session].first_source().get()) as u32;
+            let (span, copied) = (view.reader.span(node, id), view.credit.copies(source));
+            spans.push(LiveSpan { span, entries: span.entries(), source, owner, label, copied });
         }
-        spans.sort_unstable_by_key(|live| live.span.id);
         let is_searched = |class: Class| {
             let is_asked = |kind| search.kinds.is_empty() || search.kinds.contains(&kind);
             // A title taken from a prompt is found as that prompt, if prompts are searched.
