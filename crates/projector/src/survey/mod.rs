@@ -4,9 +4,10 @@
 mod check;
 mod disk;
 mod walk;
+mod witnesses;
 pub(crate) mod work;
 
-use std::{collections::BTreeSet, ffi::OsString, path::PathBuf};
+use std::{cmp::Reverse, collections::BTreeSet, ffi::OsString, path::PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -16,12 +17,16 @@ use self::{
     check::Checker,
     disk::Disk,
     walk::Walk,
+    witnesses::Witnesses,
     work::{Job, Survey},
 };
 use crate::{
     scope::{Scope, is_under},
     screen::Screening,
 };
+
+/// A file is huge if it is more than one part in this many of all that there is to read.
+const HUGE_SHARE: u64 = 16;
 
 impl Survey {
     /// Surveys `scope`. The files in `rewritten` are read from their start, changed or not.
@@ -48,33 +53,45 @@ impl Survey {
         };
         let (present, missing) = walk.visit_roots(scope.roots());
 
-        let check = |sides: &mut HashMap<OsString, Stamp>, node| {
-            let record = catalog.latest(node);
-            let checker = Checker { scope, rewritten, disk };
-            (record.state() != RecordState::Gone && is_under(&present, record))
-                .then(|| Some((node, checker.check(record, screening.bars(node), sides)?)))?
-        };
-        let nodes = catalog.nodes();
-        let findings: Vec<_> = if nodes.len() < limits().min_shared_paths {
-            let mut sides = HashMap::default();
-            nodes.filter_map(|node| check(&mut sides, node)).collect()
-        } else {
-            (0..nodes.len())
-                .into_par_iter()
-                .map(NodeIx::new)
+        let checker = Checker { scope, rewritten, disk };
+        let check_all = |nodes: &[NodeIx]| -> Vec<_> {
+            let check = |sides: &mut HashMap<OsString, Stamp>, &node| {
+                Some((node, checker.check(catalog.latest(node), screening.bars(node), sides)?))
+            };
+            if nodes.len() < limits().min_shared_paths {
+                let mut sides = HashMap::default();
+                return nodes.iter().filter_map(|node| check(&mut sides, node)).collect();
+            }
+            (nodes.par_iter())
                 .with_min_len(limits().paths_per_task)
                 .with_max_len(4 * limits().paths_per_task)
                 .map_init(HashMap::default, check)
                 .flatten_iter()
                 .collect()
         };
+        let (mut copies, others): (Vec<_>, Vec<_>) = (catalog.nodes())
+            .filter(|&node| {
+                let record = catalog.latest(node);
+                record.state() != RecordState::Gone && is_under(&present, record)
+            })
+            .partition(|&node| catalog.latest(node).state() == RecordState::Shadowed);
+        let mut findings = check_all(&others);
+        if !copies.is_empty() && rewritten.is_empty() {
+            let witnesses = Witnesses::new(catalog, &others, &findings);
+            copies.retain(|&copy| !witnesses.vouch_for(catalog.latest(copy)));
+        }
+        findings.extend(check_all(&copies));
         findings.into_iter().for_each(|(node, finding)| walk.follow_up(node, finding));
         walk.follow_links(&present);
         missing.into_iter().for_each(|(root, error)| walk.hide(root, &error, &present));
 
         let mut survey = walk.survey;
         survey.jobs = with_copies_attached(survey.jobs);
-        survey.jobs.sort_unstable_by(|a, b| (b.modified, &a.path).cmp(&(a.modified, &b.path)));
+        // Recent work comes first, after any file so large that it would otherwise be read last and alone.
+        let huge = survey.n_bytes() / HUGE_SHARE;
+        let rank =
+            |job: &Job| Reverse((if job.bytes > huge { job.bytes } else { 0 }, job.modified));
+        survey.jobs.sort_unstable_by(|a, b| (rank(a), &a.path).cmp(&(rank(b), &b.path)));
         survey.hidden.sort_unstable();
         survey.unreachable.sort_by(|a, b| a.path.cmp(&b.path));
         survey.unreachable.dedup_by(|inner, outer| inner.path.starts_with(&outer.path));

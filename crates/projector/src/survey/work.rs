@@ -23,7 +23,7 @@ pub struct Survey {
     /// The catalog's nodes that lie in or under those places, in order.
     pub hidden: Vec<NodeIx>,
 
-    /// The files to read, newest first.
+    /// The files to read, in order.
     pub(crate) jobs: Vec<Job>,
     /// Records of folders and of what is gone. A folder's record vouches for its children, so
     /// these must be committed last.
