@@ -14,10 +14,12 @@ mod content;
 mod digest;
 #[cfg(unix)]
 mod mapped;
+mod outlet;
 mod run;
 mod scope;
 mod screen;
 mod source;
+mod staffing;
 mod stamp;
 mod survey;
 mod twin;

@@ -11,20 +11,17 @@ use std::{
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use sidx_store::{Builder, CatalogReader, Record, Segment, SpanEnd, StoreResult, limits};
+use sidx_store::{Builder, CatalogReader, Record, Segment, SpanEnd, StoreResult};
 use sidx_transcript::{Header, SideCache};
 
 use crate::{
     scope::{Scope, Screens, is_under},
     screen::{Naming, Screen},
     source,
+    staffing::Staffing,
     survey::work::{Job, Survey},
     worker::{Crew, Halt, ProjectOptions, Worker},
 };
-
-/// The memory that all workers may use together, whatever the number of cores. Each needs about a
-/// segment's weight, and besides that a few times the longest line that it meets.
-const MEMORY_BUDGET: u64 = 192 << 20;
 
 /// Projects what `survey` found lacking in `reader`'s catalog, and returns the bytes read.
 ///
@@ -37,7 +34,8 @@ pub fn project(
     sink: &mut dyn FnMut(Vec<Segment>) -> StoreResult<()>,
     progress: &mut dyn FnMut(u64),
 ) -> Result<u64, Halt> {
-    let (pool, is_screened) = (pool(survey), options.scope.screens() != Screens::Nothing);
+    let staffing = Staffing::of(survey);
+    let (pool, is_screened) = (staffing.pool(), options.scope.screens() != Screens::Nothing);
     let headers = if is_screened {
         identify_all(survey, reader, options, pool.as_ref())?
     } else {
@@ -49,6 +47,8 @@ pub fn project(
         screen: is_screened.then(|| screen(survey, reader, options.scope, &headers)),
         headers: &headers,
 
+        segment_weight: staffing.segment_weight,
+        relayed_bytes: staffing.relayed_bytes,
         bytes_read: AtomicU64::new(0),
         jobs: &survey.jobs,
         next_job: AtomicUsize::new(0),
@@ -109,17 +109,6 @@ fn screen<'a>(
     Screen::new(scope, &known.chain(new).collect::<Vec<_>>())
 }
 
-/// A thread pool of the projector's own, so that a long build starves neither queries nor the
-/// host's rayon pool.
-fn pool(survey: &Survey) -> Option<rayon::ThreadPool> {
-    let wanted = Some(survey.cost() / limits().bytes_per_worker).filter(|&wanted| wanted > 0)?;
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let n_workers = (wanted.min(MEMORY_BUDGET / limits().segment_weight) as usize)
-        .min(cores)
-        .min(survey.jobs.len());
-    rayon::ThreadPoolBuilder::new().num_threads(n_workers.max(1)).build().ok()
-}
-
 /// Takes jobs until none are left, and returns the segment that is not yet full.
 fn work(
     crew: &Crew<'_>,
@@ -129,8 +118,8 @@ fn work(
     let mut worker = Worker { crew, builder, sides: SideCache::default(), emit };
     while let Some(job) = crew.jobs.get(crew.next_job.fetch_add(1, Relaxed)) {
         worker.check_halt()?;
-        if worker.builder.weight() >= limits().segment_weight {
-            worker.flush()?;
+        if worker.builder.weight() >= crew.segment_weight {
+            worker.finish_segment()?;
         }
         source::project(job, &mut worker)?;
     }

@@ -8,8 +8,8 @@ use std::{
 };
 
 use sidx_store::{
-    Builder, CatalogReader, Record, RecordState, Side, Skipped, SpanEnd, Spend, Stamp,
-    StoredAccess, StoredEntry, Summary, codec, limits,
+    CatalogReader, Record, RecordState, Side, Skipped, SpanEnd, Spend, Stamp, StoredAccess,
+    StoredEntry, Summary, codec, limits,
 };
 use sidx_transcript::{Header, Input, SideCache, Timestamp, UnreadSide, discover, file};
 
@@ -17,6 +17,7 @@ use crate::{
     checkpoint::Checkpoint,
     codes::{Class, Op, TITLE_EVENT, VERSION},
     digest::{Access, Entry, Sink},
+    outlet::{self, Outlet},
     scope::{self, Screens, path_bytes},
     screen::{self, Naming},
     stamp::{self, Clock, is_absence},
@@ -49,7 +50,7 @@ fn project_file(
         }
         Err(error) if !is_absence(&error) => {
             source.fail(&error);
-            return Ok(source.close_span(&mut worker.builder, SpanEnds::AtEnd));
+            return Ok(source.close_span(worker, SpanEnds::AtEnd));
         }
         _ => scope::record(&path_bytes(&job.path), RecordState::Gone, Stamp::default(), None),
     };
@@ -182,17 +183,20 @@ impl<'a> Reading<'a> {
     fn project(mut self, job: &Job, worker: &mut Worker<'_, '_>) -> Result<Record, Halt> {
         self.twin = job.twin.as_ref().map(|&(_, stamp)| stamp);
         if !self.resume(job, worker.crew.reader)? {
-            match self.open(worker.crew.options.maps) {
-                Ok(input) => self.read(input, worker)?,
-                Err(error) => self.fail(&error),
+            let crew = worker.crew;
+            if job.bytes >= crew.relayed_bytes {
+                outlet::relayed(worker, |outlet| self.read(crew, outlet))?;
+            } else {
+                self.read(crew, worker)?;
             }
         }
         let Checkpoint { parser, digest, .. } = &mut self.checkpoint;
-        let mut sink = SpanSink(&mut worker.builder);
-        parser.finish(self.path, &mut worker.sides, &mut |event, position| {
-            digest.add(&event, position, &mut sink)
+        let mut sides = std::mem::take(&mut worker.sides);
+        parser.finish(self.path, &mut sides, &mut |event, position| {
+            digest.add(&event, position, &mut SpanSink(worker))
         });
-        Ok(self.close_span(&mut worker.builder, SpanEnds::AtEnd))
+        worker.sides = sides;
+        Ok(self.close_span(worker, SpanEnds::AtEnd))
     }
 
     /// Adopts the file's checkpoint if it still holds. Returns whether there is nothing more to
@@ -237,40 +241,43 @@ impl<'a> Reading<'a> {
         Input::open(self.path, offset)
     }
 
-    fn read(&mut self, input: Input<impl Read>, worker: &mut Worker<'_, '_>) -> Result<(), Halt> {
-        let mut input = input.with_window(limits().window_bytes);
+    fn read(&mut self, crew: &Crew<'_>, outlet: &mut dyn Outlet) -> Result<(), Halt> {
+        let mut input = match self.open(crew.options.maps) {
+            Ok(input) => input.with_window(limits().window_bytes),
+            Err(error) => {
+                self.fail(&error);
+                return Ok(());
+            }
+        };
         let mut span_start = self.checkpoint.parser.offset();
         loop {
             let Checkpoint { parser, digest, prefix } = &mut self.checkpoint;
-            let mut sink = SpanSink(&mut worker.builder);
+            let mut sink = SpanSink(outlet);
             match parser.step(self.path, &mut input, &mut |event, position| {
                 digest.add(&event, position, &mut sink)
             }) {
                 Ok([]) => return Ok(()),
                 Ok(consumed) => {
                     prefix.extend(consumed);
-                    worker.crew.bytes_read.fetch_add(consumed.len() as u64, Relaxed);
+                    crew.bytes_read.fetch_add(consumed.len() as u64, Relaxed);
                 }
                 Err(error) => {
                     self.fail(&error);
                     return Ok(());
                 }
             }
-            worker.check_halt()?;
-            // A segment takes a file whole, so that its new rows replace the old in one commit,
-            // unless that would overfill it by half. The file then goes on in the next, from a
-            // checkpoint.
-            let is_full = worker.builder.weight() >= limits().segment_weight * 3 / 2;
+            // After a full segment, the file goes on in the next, from a checkpoint.
+            let is_full = outlet.pause()?;
             let offset = self.checkpoint.parser.offset();
             if is_full
                 || (offset - span_start >= limits().span_bytes
                     && self.checkpoint.parser.can_resume())
             {
-                self.close_span(&mut worker.builder, SpanEnds::Partway);
+                self.close_span(outlet, SpanEnds::Partway);
                 span_start = offset;
             }
             if is_full {
-                worker.flush()?;
+                outlet.flush()?;
             }
         }
     }
@@ -292,21 +299,21 @@ impl<'a> Reading<'a> {
     }
 
     /// Adds the record, after what is provisional: calls without results, and the title.
-    fn close_span(&mut self, builder: &mut Builder, ends: SpanEnds) -> Record {
+    fn close_span(&mut self, outlet: &mut dyn Outlet, ends: SpanEnds) -> Record {
         for UnreadSide { side, error } in self.checkpoint.parser.take_unread_sides() {
             self.is_resumable &= !side.shapes_events;
             self.report(&error, format!("{}: {error}", side.path(self.path).display()));
         }
         let Checkpoint { parser, digest, .. } = &self.checkpoint;
         let header = parser.header();
-        digest.unsettled().for_each(|access| builder.access(stored_access(access, true)));
+        digest.unsettled().for_each(|access| outlet.access(stored_access(access, true)));
         let title = header.title().or(digest.title()).filter(|_| header.agent.is_some());
         if let Some(text) = title {
             let (class, time) = (
                 Class::title(header.title().is_some()).0,
                 header.started_at.map(Timestamp::millis),
             );
-            builder.entry(StoredEntry { text, class, event: TITLE_EVENT, time, tool: "" });
+            outlet.entry(StoredEntry { text, class, event: TITLE_EVENT, time, tool: "" });
         }
         let (n_skipped, skipped) =
             if header.agent.is_some() { parser.skipped() } else { (0, &[][..]) };
@@ -356,7 +363,7 @@ impl<'a> Reading<'a> {
         let record = scope::record(&path_bytes(self.path), self.state, stamp, Some(summary));
         let checkpoint =
             &if self.is_resumable { codec::encode(&self.checkpoint) } else { Vec::new() };
-        builder.record(
+        outlet.record(
             record.clone(),
             SpanEnd {
                 first_ordinal: self.first_ordinal,
@@ -369,7 +376,7 @@ impl<'a> Reading<'a> {
     }
 }
 
-struct SpanSink<'a>(&'a mut Builder);
+struct SpanSink<'a>(&'a mut dyn Outlet);
 
 impl Sink for SpanSink<'_> {
     fn entry(&mut self, entry: Entry<'_>) {

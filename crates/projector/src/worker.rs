@@ -48,6 +48,10 @@ pub(crate) struct Crew<'a> {
     pub(crate) screen: Option<Screen<'a>>,
     /// The headers that were read before any file was indexed, to make the screen.
     pub(crate) headers: &'a HashMap<&'a Path, Header>,
+    /// The weight at which a worker's segment is full.
+    pub(crate) segment_weight: u64,
+    /// A file with this many bytes to read is parsed on a thread of its own.
+    pub(crate) relayed_bytes: u64,
     pub(crate) bytes_read: AtomicU64,
     pub(crate) jobs: &'a [Job],
     pub(crate) next_job: AtomicUsize,
@@ -68,7 +72,7 @@ impl Worker<'_, '_> {
         if stops { Err(Halt::Cancelled) } else { Ok(()) }
     }
 
-    pub(crate) fn flush(&mut self) -> Result<(), Halt> {
+    pub(crate) fn finish_segment(&mut self) -> Result<(), Halt> {
         let full = std::mem::replace(&mut self.builder, Builder::new(self.crew.options.compresses));
         (self.emit)(full.finish())
     }
