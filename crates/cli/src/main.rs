@@ -5,6 +5,8 @@ mod args;
 mod cli;
 mod commands;
 mod completion;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 mod options;
 mod output;
 #[cfg(feature = "picker")]
@@ -24,6 +26,8 @@ const MAX_QUERY_THREADS: usize = 6;
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    heap::tune();
     let cli = Cli::from_process();
     panic::set_hook(Box::new(|info| {
         drop(LAST_PANIC.lock().map(|mut last| *last = info.to_string()))
