@@ -60,7 +60,9 @@ impl Partial {
         folder: &Path,
         write: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> io::Result<Self> {
-        let mut file = tempfile::Builder::new().prefix(PARTIAL).tempfile_in(folder)?;
+        // On Windows `tempfile` would mark the file as temporary, and a rename keeps that mark.
+        let create = |path: &Path| private::file_options().create_new(true).open(path);
+        let mut file = tempfile::Builder::new().prefix(PARTIAL).make_in(folder, create)?;
         write(file.as_file_mut())?;
         file.as_file().sync_all()?;
         Ok(Self(file.into_temp_path()))
@@ -70,9 +72,12 @@ impl Partial {
         &self.0
     }
 
-    pub(super) fn replace(self, path: &Path) -> io::Result<()> {
+    pub(super) fn replace(mut self, path: &Path) -> io::Result<()> {
         create_folder(folder_of(path))?;
-        self.0.persist(path)?;
+        // On Windows `TempPath::persist` fails if a reader has `path` open, or if that is over 260
+        // characters long, as a copy's often is.
+        fs::rename(&self.0, path)?;
+        self.0.disable_cleanup(true);
         sync_folder(folder_of(path))
     }
 
