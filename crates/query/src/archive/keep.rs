@@ -19,7 +19,7 @@ use sidx_transcript::{SideFile, container::Member, file, titles::is_list};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
-    compress::{encoder, verify},
+    compress::{encoder, original_len, verify},
     contents::Contents,
     layout::{Archive, files_under},
     lock::{DataLock, Partial, create_folder, folder_of},
@@ -240,7 +240,11 @@ impl Keeper<'_> {
             Err(error) if is_absence(&error) => None,
             meta => Some(meta?.modified()?),
         };
-        let is_of_this_content = changed.is_some() && copied == changed;
+        // Windows need not move a file's time until its writer closes it.
+        let has_grown = || {
+            cfg!(windows) && file::is_plain(file) && original_len(copy).is_some_and(|old| old < len)
+        };
+        let is_of_this_content = changed.is_some() && copied == changed && !has_grown();
         if is_of_this_content && !is_damaged {
             return Ok(None);
         }
