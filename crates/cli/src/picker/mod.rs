@@ -2,6 +2,7 @@
 
 mod draw;
 mod fetch;
+mod signals;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -35,7 +36,7 @@ pub(crate) fn run(globals: Globals, query: String) -> Result<Found> {
     let reporter = sender.clone();
     let app =
         App::new(globals, false, move |progress| drop(reporter.send(Message::Progress(progress))))?;
-    ctrlc::set_handler(|| {
+    signals::on_termination(|| {
         restore();
         std::process::exit(130);
     })?;
