@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     archive::{contents, with_side_files},
-    fixture::{CLAUDE, Claude, Home, SAMPLES, codex, files_in, lines},
+    fixture::{CLAUDE, Claude, Home, codex, files_in, lines},
 };
 
 #[test]
@@ -94,7 +94,7 @@ fn a_codex_fork_comes_back_with_the_threads_that_it_builds_on() {
 fn another_machines_sessions_go_into_this_ones_folders() {
     let home = Home::new();
     home.write("state/config.toml", "[[aliases]]\nfrom = '/home/dev/shop'\nto = '/srv/new shop'");
-    home.json(&["archive", "--root", SAMPLES]);
+    home.json(&["archive", "--root", crate::fixture::SAMPLES]);
     let before = home.rows(&["list", "--children", "list"], "session_key title cwd");
     assert_eq!(
         home.json(&["archive", "restore", "--all", "--agent", "pi"])["results"]
