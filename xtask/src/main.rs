@@ -1,10 +1,17 @@
 //! `cargo xtask`: the workspace's chores.
 
 mod agents;
+mod dist;
 mod install;
 mod layers;
+mod target;
+mod tools;
 
-use std::{env, path::Path, process::Command};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -12,6 +19,7 @@ const USAGE: &str = "usage: cargo xtask <task>
   ci        all that CI checks
   layers    check that no crate has an import cycle
   install   check each way of installing, outside the checkout
+  dist      build a release's archives and wheels; see `cargo xtask dist --help`
   agents    check sidx against the real agents; see `cargo xtask agents --help`
   corpus    make a home folder of transcripts; see `cargo xtask corpus --help`
   bench     time sidx beside its peers; see `cargo xtask bench --help`
@@ -26,6 +34,7 @@ fn main() -> Result<()> {
         Some("ci") => run(Command::new("bash").arg(".ci/run").current_dir(top)),
         Some("layers") => layers::check(top),
         Some("install") => install::check(top),
+        Some("dist") => dist::make(top, &args),
         Some("agents") => agents::check(top, &args),
         // These time the library too, so they are a package of their own that is built optimised.
         Some("corpus" | "bench" | "commits" | "database") => {
@@ -38,8 +47,7 @@ fn main() -> Result<()> {
                 "--package",
                 "sidx-bench",
             ]))?;
-            let target = env::var_os("CARGO_TARGET_DIR").map_or(top.join("target"), Into::into);
-            run(Command::new(target.join("release/sidx-bench")).args(&args))
+            run(Command::new(target_folder(top).join("release/sidx-bench")).args(&args))
         }
         _ => bail!("{USAGE}"),
     }
@@ -49,6 +57,11 @@ fn cargo(folder: &Path) -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     command.current_dir(folder);
     command
+}
+
+/// Where cargo builds when it runs in `top`.
+fn target_folder(top: &Path) -> PathBuf {
+    top.join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
 fn run(command: &mut Command) -> Result<()> {

@@ -27,7 +27,7 @@ use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 
 use self::{drivers::Agent, releases::Release, scenarios::Scenario, stage::Stage};
-use crate::{cargo, run};
+use crate::{cargo, run, target_folder};
 
 /// Check sidx against what the agents' real releases write.
 #[derive(Parser)]
@@ -58,7 +58,7 @@ struct Options {
 
 pub(crate) fn check(top: &Path, args: &[String]) -> Result<()> {
     let options = Options::parse_from(args);
-    let target = env::var_os("CARGO_TARGET_DIR").map_or(top.join("target"), Into::into);
+    let target = target_folder(top);
     let sidx = path::absolute(options.sidx.clone().unwrap_or(target.join("release/sidx")))?;
     let work = path::absolute(options.work.clone().unwrap_or(target.join("agents")))?;
     let releases: Vec<_> =
