@@ -1,6 +1,7 @@
 //! `cargo xtask`: the workspace's chores.
 
 mod agents;
+mod cross;
 mod dist;
 mod install;
 mod layers;
@@ -19,6 +20,7 @@ const USAGE: &str = "usage: cargo xtask <task>
   ci        all that CI checks
   layers    check that no crate has an import cycle
   install   check each way of installing, outside the checkout
+  cross     run clippy for macOS and Windows
   dist      build a release's archives and wheels; see `cargo xtask dist --help`
   agents    check sidx against the real agents; see `cargo xtask agents --help`
   corpus    make a home folder of transcripts; see `cargo xtask corpus --help`
@@ -34,6 +36,7 @@ fn main() -> Result<()> {
         Some("ci") => run(Command::new("bash").arg(".ci/run").current_dir(top)),
         Some("layers") => layers::check(top),
         Some("install") => install::check(top),
+        Some("cross") => cross::check(top),
         Some("dist") => dist::make(top, &args),
         Some("agents") => agents::check(top, &args),
         // These time the library too, so they are a package of their own that is built optimised.
