@@ -36,7 +36,12 @@ pub(super) fn binary_and_wheel(top: &Path, target: Target, out: &Path) -> Result
 
     // With its C library inside it, a binary needs nothing installed and starts sooner. macOS
     // forbids that. This variable outranks the builder's own flags, such as `target-cpu=native`.
-    let flags = if target.system() == System::Mac { "" } else { "-Ctarget-feature=+crt-static" };
+    let flags = match target.system() {
+        System::Mac => "",
+        // The address is fixed for the reason in `crates/cli/build.rs`.
+        System::Linux => "-Ctarget-feature=+crt-static\x1f-Crelocation-model=static",
+        System::Windows => "-Ctarget-feature=+crt-static",
+    };
     maturin.env("CARGO_ENCODED_RUSTFLAGS", flags);
     if target.system() == System::Linux {
         // The oldest tag that maturin has for both processors. The audit checks that it is true.
