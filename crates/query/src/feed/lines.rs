@@ -7,7 +7,7 @@ use sidx_store::TextCache;
 use sidx_transcript::{Action, EventRef, Evidence, Kind, Operation, Outcome, Timestamp};
 
 use super::{
-    FeedEnd,
+    end::FeedEnd,
     rows::{EventRow, Rows, Table},
 };
 use crate::{

@@ -12,6 +12,7 @@
 //! | `lines` | What does a row look like as JSON? |
 //! | `stream` | How are lines made in parallel, and written in order? |
 
+mod end;
 mod ledger;
 mod lines;
 mod rows;
@@ -28,9 +29,10 @@ use serde::Serialize;
 use sidx_transcript::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use self::end::FeedEnd;
 use self::{ledger::Ledger, lines::Lines, rows::Rows, shelf::Shelf, stream::Stream};
 use crate::{
-    corpus::{filter::Filter, page::Coverage, view::View},
+    corpus::{filter::Filter, view::View},
     error::{Error, Result},
 };
 
@@ -52,16 +54,6 @@ request! {
         #[serde(flatten)]
         pub filter: Filter,
     }
-}
-
-/// How a feed ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct FeedEnd {
-    /// The cursor to go on from, once every line is loaded. The last line has it too.
-    pub cursor: String,
-    /// How current and complete the data behind the lines is.
-    pub coverage: Coverage,
 }
 
 /// What decides the lines of a feed, besides the request.

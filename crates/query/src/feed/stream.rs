@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use sidx_store::TextCache;
 
 use super::{
-    FeedEnd,
+    end::FeedEnd,
     lines::{Lines, Piece},
     rows::{ByTable, EventRow, Table},
 };

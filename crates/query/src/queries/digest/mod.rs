@@ -11,14 +11,14 @@ use macro_rules_attribute::macro_rules_derive;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sidx_secrets::maskable;
-use sidx_transcript::{Agent, EventRef, SessionKey, Timestamp};
+use sidx_transcript::Timestamp;
 
 use self::workday::Workday;
+pub use self::workday::{Exchange, SessionDay};
 use super::{query::Query, stats::Count};
 use crate::{
     corpus::{
         automated::Automation,
-        deeds::{CommitInfo, PullRequestInfo},
         filter::Filter,
         ix::Owner,
         page::{Page, Paging},
@@ -65,43 +65,6 @@ pub struct ProjectDay {
     pub files: Vec<Count>,
     /// The day's tokens, by model.
     pub usage: Vec<ModelUsage>,
-}
-
-/// One day of a session and its sub-agents.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[macro_rules_derive(maskable!)]
-#[non_exhaustive]
-pub struct SessionDay {
-    /// The agent's own id for the session.
-    pub session_id: String,
-    /// The session's key, which names it in later queries even if another has the same id.
-    pub session_key: SessionKey,
-    /// The agent that wrote the session.
-    pub agent: Agent,
-    /// The session's title.
-    pub title: Option<String>,
-    /// How many runs of the same automated prompt this stands for, on this day and those before it.
-    /// It is the last of them. For any other session, 1.
-    pub runs: usize,
-    /// The requests that took the most work, in order.
-    pub requests: Vec<Exchange>,
-    /// The commits that were made.
-    pub commits: Vec<CommitInfo>,
-    /// The pull requests that were opened.
-    pub pull_requests: Vec<PullRequestInfo>,
-}
-
-/// A request, and what came of it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[macro_rules_derive(maskable!)]
-#[non_exhaustive]
-pub struct Exchange {
-    /// The start of the prompt.
-    pub prompt: String,
-    /// The start of the reply that ended the work on it, if that says anything.
-    pub answer: Option<String>,
-    /// The ref of the prompt.
-    pub r#ref: EventRef,
 }
 
 impl Query for DigestQuery {

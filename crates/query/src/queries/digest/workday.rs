@@ -3,14 +3,17 @@
 use std::{cmp::Reverse, collections::BTreeMap, ops::RangeInclusive};
 
 use jiff::civil::Date;
+use macro_rules_attribute::macro_rules_derive;
+use serde::{Deserialize, Serialize};
+use sidx_secrets::maskable;
 use sidx_store::{Span, TextCache};
-use sidx_transcript::{Kind, paths};
+use sidx_transcript::{Agent, EventRef, Kind, SessionKey, paths};
 
-use super::{Exchange, SessionDay, gist};
+use super::gist;
 use crate::{
     corpus::{
         calendar::Calendar,
-        deeds::Done,
+        deeds::{CommitInfo, Done, PullRequestInfo},
         ix::{Owner, SessionIx, SourceIx},
         tokens::Tokens,
         view::{View, class_of},
@@ -22,6 +25,43 @@ const MAX_REQUESTS: usize = 2;
 
 /// A request is a detail of the day's largest if that took over this many times its work.
 const MIN_SHARE: usize = 2;
+
+/// One day of a session and its sub-agents.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct SessionDay {
+    /// The agent's own id for the session.
+    pub session_id: String,
+    /// The session's key, which names it in later queries even if another has the same id.
+    pub session_key: SessionKey,
+    /// The agent that wrote the session.
+    pub agent: Agent,
+    /// The session's title.
+    pub title: Option<String>,
+    /// How many runs of the same automated prompt this stands for, on this day and those before it.
+    /// It is the last of them. For any other session, 1.
+    pub runs: usize,
+    /// The requests that took the most work, in order.
+    pub requests: Vec<Exchange>,
+    /// The commits that were made.
+    pub commits: Vec<CommitInfo>,
+    /// The pull requests that were opened.
+    pub pull_requests: Vec<PullRequestInfo>,
+}
+
+/// A request, and what came of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[macro_rules_derive(maskable!)]
+#[non_exhaustive]
+pub struct Exchange {
+    /// The start of the prompt.
+    pub prompt: String,
+    /// The start of the reply that ended the work on it, if that says anything.
+    pub answer: Option<String>,
+    /// The ref of the prompt.
+    pub r#ref: EventRef,
+}
 
 /// What a session and its sub-agents did on one day.
 pub(super) struct Workday<'a> {

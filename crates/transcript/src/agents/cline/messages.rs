@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    HARNESS,
     calls::{self, Awaited, Piece},
+    harness::{HARNESS, PROMPT_TAGS},
     results,
 };
 use crate::{
@@ -17,10 +17,6 @@ use crate::{
     json::Json,
     time::Timestamp,
 };
-
-/// The elements that hold what the user typed.
-pub(super) const PROMPT_TAGS: &[&str] =
-    &["task", "user_message", "feedback", "answer", "user_input", "user_command"];
 
 /// How the harness begins when it goes on to quote the user. Elsewhere such a tag is part of a file.
 const LEAD_INS: &[&str] = &[

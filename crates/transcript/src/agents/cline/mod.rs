@@ -2,6 +2,7 @@
 //! of messages, and its newer store as an object beside a manifest.
 
 mod calls;
+mod harness;
 mod messages;
 mod results;
 pub(super) mod task;
@@ -10,11 +11,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::harness::HARNESS;
 use self::messages::Conversation;
 use super::{
     context::Context,
     format::Format,
-    harness::{Element, Harness, Role},
     place::Placement,
     profile::{Profile, home_folder, variable},
     resume::only_in,
@@ -27,26 +28,6 @@ use crate::{
 };
 
 const ENDING: &str = ".messages.json";
-
-/// How Cline, and the extensions that were forked from it, wrap a prompt.
-pub(super) const HARNESS: Harness = Harness {
-    elements: &[
-        (Role::Words, messages::PROMPT_TAGS),
-        (
-            Role::Context,
-            &[
-                "environment_details",
-                "explicit_instructions",
-                "file_content path=",
-                "hook_context",
-                "mode_notice",
-            ],
-        ),
-    ],
-    request_in: |text| {
-        Element::leading(text, "mode_notice").map_or(text, |notice| notice.rest).into()
-    },
-};
 
 pub(super) const PROFILE: Profile = Profile {
     in_editors: &["globalStorage/saoudrizwan.claude-dev/tasks"],

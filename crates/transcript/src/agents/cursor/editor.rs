@@ -14,7 +14,10 @@ use foldhash::{HashMap, HashSet};
 use serde_json::json;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{schema::is_cursors, workspaces};
+use super::{
+    schema::is_cursors,
+    workspaces::{self, FILE_NAME},
+};
 use crate::{
     json::Json,
     layout::{
@@ -23,7 +26,6 @@ use crate::{
     },
 };
 
-pub(super) const FILE_NAME: &str = "state.vscdb";
 const TABLE: &str = "cursorDiskKV";
 
 /// The row of each chat, and its length, which costs no reading of its text.

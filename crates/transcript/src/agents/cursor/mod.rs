@@ -44,14 +44,15 @@ pub(super) const PROFILE: Profile = Profile {
     folder_hint: |path| name_above(path, "agent-transcripts", 1).map(FolderHint::Slug),
     containers: &[&editor::Database, &store::Store],
     obstacle: |id, path| {
-        (folder_name(path, 1) == Some(editor::FILE_NAME)).then(|| only_in("Cursor's editor", id))
+        (folder_name(path, 1) == Some(workspaces::FILE_NAME))
+            .then(|| only_in("Cursor's editor", id))
     },
     ..Profile::new(homes, Some(["cursor-agent", "--resume"]), place)
 };
 
 fn homes() -> Vec<Option<PathBuf>> {
     let editor = application_folder()
-        .map(|folder| folder.join("Cursor/User/globalStorage").join(editor::FILE_NAME));
+        .map(|folder| folder.join("Cursor/User/globalStorage").join(workspaces::FILE_NAME));
     let configured =
         variable("XDG_CONFIG_HOME").filter(|_| variable("CURSOR_CONFIG_DIR").is_none());
     let stores = ["chats", "acp-sessions"].into_iter().flat_map(|inner| {

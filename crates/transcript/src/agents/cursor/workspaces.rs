@@ -7,9 +7,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+/// The name of the editor's database, and of each workspace's.
+pub(super) const FILE_NAME: &str = "state.vscdb";
+
 use foldhash::HashMap;
 
-use super::editor::FILE_NAME;
 use crate::{
     agents::editors::{path_of, workspace_folder},
     json::Json,
