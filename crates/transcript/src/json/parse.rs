@@ -160,3 +160,26 @@ impl<'de> Visitor<'de> for Tree {
         Ok(Json::Object(members))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stepping_over_bulky_members_agrees_with_parsing_them() {
+        let whole = r#"{"a":1, "data":{"s":"q\"}\\","t":[{"u":"]"},[]] },"\u0062":"x","state":"é","c":null}"#;
+        let plain = whole.replace(r"\u0062", "b");
+        let read = |parsed: serde_json::Result<(Json<'_>, usize)>| {
+            parsed.ok().map(|(value, len)| (value.into_owned(), len))
+        };
+        for whole in [whole, &plain] {
+            assert_eq!(read(record(whole)).unwrap().0["data"]["s"].str(), "q\"}\\");
+            // A crash leaves the start of a record, and the next is written after it.
+            for (end, _) in whole.char_indices() {
+                for line in [whole[..end].to_owned(), format!("{}{whole}", &whole[..end])] {
+                    assert_eq!(read(record(&line)), read(first_value::<0>(&line)), "{line}");
+                }
+            }
+        }
+    }
+}
