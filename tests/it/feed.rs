@@ -288,3 +288,20 @@ fn feeds_that_are_cut_short_or_loaded_again_do_no_harm() {
         }
     }
 }
+
+#[test]
+fn what_is_only_out_of_reach_is_not_deleted() {
+    let home = Home::new();
+    home.write("disk/s.jsonl", Claude::new("s").prompt("go").text());
+    let (root, away) = (home.text_path("disk"), home.path("away"));
+    feed(&home, &["--root", &root]);
+    fs::rename(&root, &away).unwrap();
+    let cursor = &feed(&home, &["--root", &root]).pop().unwrap()["cursor"];
+    fs::rename(&away, &root).unwrap();
+    let again = feed(&home, &["--root", &root, "--after", cursor.as_str().unwrap()]);
+    assert_eq!(brief(&again), ["session s 0", "event s 0"]);
+
+    fs::rename(&root, &away).unwrap();
+    let after = again.last().unwrap()["cursor"].as_str().unwrap();
+    assert!(brief(&feed(&home, &["--root", &root, "--after", after])).is_empty());
+}

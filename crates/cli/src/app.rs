@@ -203,7 +203,8 @@ impl App {
 
     /// If there are no transcripts at all, says where they were looked for.
     pub(crate) fn explain_if_empty(&self, coverage: &Coverage) -> bool {
-        let is_empty = coverage.refreshed && coverage.indexed + coverage.scanned == 0;
+        let is_empty =
+            coverage.refreshed && coverage.indexed + coverage.scanned + coverage.unreadable == 0;
         if is_empty {
             let roots: String =
                 self.index.roots().iter().map(|root| format!("\n  {}", root.display())).collect();

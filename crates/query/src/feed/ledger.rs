@@ -129,9 +129,13 @@ impl Ledger {
             self.sessions.entry(key.clone()).or_default();
             live.insert(key, session);
         }
+        let out_of_reach = rows.out_of_reach();
         let update = |(key, tracks): (&String, &mut ByTable<Track>)| {
             let listings = match live.get(key) {
                 Some(&session) => rows.listings(session, former_masker.as_ref())?,
+                None if out_of_reach.contains(key) => {
+                    return Ok(tracks.each_mut().map(Track::suspend).contains(&true));
+                }
                 None => ByTable::<Listing>::default(),
             };
             let updates = tracks.iter_mut().zip(&listings);

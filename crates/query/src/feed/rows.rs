@@ -1,10 +1,11 @@
 //! The rows that a session has, from the index alone.
 
+use foldhash::HashSet;
 use serde::Serialize;
-use sidx_projector::Class;
+use sidx_projector::{Class, Scope, agent_of};
 use sidx_secrets::{Maskable, Masker};
-use sidx_store::{SegmentReader, TextCache, Traits, codec};
-use sidx_transcript::{Kind, SessionKey};
+use sidx_store::{RecordRef, SegmentReader, TextCache, Traits, codec};
+use sidx_transcript::{KeyRef, Kind, SessionKey};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::track::Listing;
@@ -80,6 +81,20 @@ pub(super) struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub(super) fn sessions(self) -> impl Iterator<Item = SessionIx> {
         self.view.sessions.all().filter(|&session| self.owners.of_session(session).is_some())
+    }
+
+    /// The keys of the sessions whose files cannot be reached just now, as in a locked database.
+    /// They are not gone.
+    pub(super) fn out_of_reach(self) -> HashSet<String> {
+        let View { reader, scope, .. } = self.view;
+        let key = |record: RecordRef<'_>| {
+            let (summary, path) = (record.summary().filter(|_| record.is_source())?, record.file());
+            self.view.unreachable().iter().find(|place| path.starts_with(&place.path))?;
+            let agent = scope.agent_of(agent_of(summary)?, &path);
+            let key = KeyRef { id: summary.id(), agent, parent: summary.parent() };
+            (!scope.is_forgotten(key, &path)).then(|| SessionKey::from(key).to_string())
+        };
+        reader.catalog.latest_records().filter_map(key).collect()
     }
 
     /// The secrets that are masked by their values, whichever session showed them.

@@ -80,6 +80,14 @@ impl Track {
         true
     }
 
+    /// Leaves the rows as they are while they cannot be read. A feed in that time passes over any
+    /// that were due, so the next update takes them all as changed. Returns whether that is news.
+    pub(super) fn suspend(&mut self) -> bool {
+        let is_news = self.whole.hash != 0;
+        (self.whole.hash, self.settled.hash) = (0, 0);
+        is_news
+    }
+
     /// The rows to set in an engine that has loaded the version `after`, and any part of later ones.
     pub(super) fn due(&self, after: Option<u64>) -> Range<usize> {
         let first = |after| self.since(after).map(|change| change.n_kept).min();
