@@ -13,6 +13,9 @@ use crate::{
 const MAX_COMMITS: usize = 4;
 const TITLE_MATCH_CHARS: usize = 24;
 
+/// How Git words a commit that only brings a branch up to date.
+const MERGES: [&str; 2] = ["Merge branch ", "Merge remote-tracking branch "];
+
 #[derive(clap::Args)]
 pub(crate) struct Args;
 
@@ -63,10 +66,10 @@ fn print_day(out: &mut Out, day: &ProjectDay) {
     let spent = Tokens::from_iter(&day.usage);
     if spent.total() > 0 {
         let (cost, model) = (cost(&spent), &day.usage[0].model);
-        let (all, written) = (tokens(spent.total()), tokens(spent.output_tokens));
+        let (all, output) = (tokens(spent.total()), tokens(spent.output_tokens));
         let facts = [
             format!("{all} in all"),
-            format!("{written} written"),
+            format!("{output} of output"),
             format!("mostly {model}"),
             cost,
         ];
@@ -85,20 +88,24 @@ fn print_session(out: &mut Out, session: &SessionDay) {
     let is_title = |request: &Exchange| request.prompt.starts_with(start.trim_end_matches('…'));
     let opening = session.requests.first().filter(|request| is_title(request));
     line(out, "- ", PLAIN, opening.map_or(title, |request| &request.prompt));
-    for (nth, request) in session.requests.iter().enumerate() {
+    // An amended commit comes again under its subject.
+    let mut subjects = Vec::new();
+    for subject in
+        session.commits.iter().filter_map(|commit| commit.subject.as_ref().or(commit.hash.as_ref()))
+    {
+        let is_news =
+            !subjects.contains(&subject) && !MERGES.iter().any(|merge| subject.starts_with(merge));
+        subjects.extend(is_news.then_some(subject));
+    }
+    // Commits say what came of the work better than any later request does.
+    let is_told = |&(nth, _): &(usize, _)| subjects.is_empty() || (nth == 0 && opening.is_some());
+    for (nth, request) in session.requests.iter().enumerate().filter(is_told) {
         if nth > 0 || opening.is_none() {
             line(out, "  - Asked: ", DIM, &request.prompt);
         }
         if let Some(answer) = &request.answer {
             line(out, "  - ", DIM, answer);
         }
-    }
-    // An amended commit comes again under its subject.
-    let mut subjects = Vec::new();
-    for subject in
-        session.commits.iter().filter_map(|commit| commit.subject.as_ref().or(commit.hash.as_ref()))
-    {
-        subjects.extend((!subjects.contains(&subject)).then_some(subject));
     }
     subjects
         .iter()

@@ -18,8 +18,18 @@ pub(super) fn of_prompt(prompt: &str) -> String {
 }
 
 /// How a sentence begins that tells of the agent's next step, or that every task ends with.
-const ASIDES: &[&str] =
-    &["All tests", "Here is", "Here's", "I'll ", "Let me ", "Now I ", "Now let ", "You're right"];
+const ASIDES: &[&str] = &[
+    "All issues",
+    "All tests",
+    "Got it",
+    "Here is",
+    "Here's",
+    "I'll ",
+    "Let me ",
+    "Now I ",
+    "Now let ",
+    "You're right",
+];
 
 /// A reply's first sentences that say something.
 pub(super) fn of_reply(reply: &str) -> Option<String> {
@@ -31,7 +41,9 @@ pub(super) fn of_reply(reply: &str) -> Option<String> {
         sentences.pop_if(|last| last.ends_with(':') && last.chars().count() < 2 * MIN_CHARS);
         sentences.retain(|sentence| {
             let is_cheer = sentence.is_ascii() && sentence.split_whitespace().count() <= 2;
-            !is_cheer && ASIDES.iter().all(|aside| !sentence.starts_with(aside))
+            !is_cheer
+                && !sentence.ends_with('?')
+                && ASIDES.iter().all(|aside| !sentence.starts_with(aside))
         });
         let said = sentences.concat();
         (said.len() >= MIN_CHARS).then(|| cut(said.trim_end().trim_end_matches(':')))
@@ -39,7 +51,9 @@ pub(super) fn of_reply(reply: &str) -> Option<String> {
     let lines: Vec<_> = lines.collect();
     // A short reply is all there is to say.
     lines.iter().find_map(telling).or_else(|| match &lines[..] {
-        [only] if ASIDES.iter().all(|aside| !only.starts_with(aside)) => Some(cut(only)),
+        [only] if !only.ends_with('?') && ASIDES.iter().all(|aside| !only.starts_with(aside)) => {
+            Some(cut(only))
+        }
         _ => None,
     })
 }
