@@ -42,7 +42,7 @@ impl Run for Args {
             .unwrap_or("--follow also tries its former names, and `sidx by-file` similar paths");
         let hint = format!("no session made such an edit to that file; {advice}");
         if unified && !app.globals.json {
-            let found = print_patch(&page.results, app.globals.reveal)?;
+            let found = print_patch(&page.results)?;
             app.conclude(&page, &hint);
             return Ok(found);
         }
@@ -91,7 +91,7 @@ impl Run for Args {
 }
 
 /// Git passes over the line that introduces each diff.
-fn print_patch(edits: &[LogEntry], reveals: bool) -> Result<Found> {
+fn print_patch(edits: &[LogEntry]) -> Result<Found> {
     let mut patch = String::new();
     for edit in edits.iter().rev() {
         patch.extend(edit.drift.iter().map(|drift| format!("# changed in other ways\n{drift}")));
@@ -104,7 +104,11 @@ fn print_patch(edits: &[LogEntry], reveals: bool) -> Result<Found> {
         let edits = output::plural(n_missing, "edit");
         output::note(&format!("the patch is incomplete: {edits} could not be rebuilt"));
     }
-    if !reveals && patch.contains(sidx_query::MASK) {
+    if let Some(gap) = edits.iter().rev().find_map(|edit| edit.gaps.first()) {
+        output::note(&format!("the patch may not be exact: {gap}"));
+    }
+    let hides = |drift: &String| drift.contains(sidx_query::MASK);
+    if edits.iter().any(|edit| edit.masked || edit.drift.as_ref().is_some_and(hides)) {
         output::note_masking();
     }
     Ok(Found::when(!patch.is_empty()))

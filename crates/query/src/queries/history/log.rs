@@ -12,7 +12,10 @@ use sidx_transcript::{
 use super::{
     landing,
     reason::Reasons,
-    recovery::unified::{self, Patches},
+    recovery::{
+        gap::Gap,
+        unified::{self, Patches},
+    },
     writes::{self, Loaded, Write, Writes},
 };
 use crate::{
@@ -134,6 +137,12 @@ pub struct LogEntry {
     /// in a row. A query with a `pickaxe` has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drift: Option<String>,
+    /// Why the file may not have been as `diff` has it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<Gap>,
+    /// Whether masking changed `diff`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub masked: bool,
 }
 
 impl Query for LogQuery {
@@ -161,6 +170,10 @@ impl Query for LogQuery {
                 touch.time >= since.map(Timestamp::millis)
                     && until.is_none_or(|until| touch.time <= Some(until.millis()))
             });
+            if self.unified {
+                let Writes { list, paths, .. } = &mut writes;
+                unified::keep_one_copy(&target, list, |(_, write)| paths[write.touch.path].clone());
+            }
             let (edits, next) = if let Some(needle) = &self.pickaxe {
                 let (keys, all): (Vec<_>, Vec<_>) =
                     std::mem::take(&mut writes.list).into_iter().unzip();
@@ -202,8 +215,11 @@ impl Query for LogQuery {
             let mut entries: Vec<_> = entries.collect::<Result<_>>()?;
             if let Some(touches) = with_reads {
                 let patches = unified::patches(&target, &locator, owners, touches, &written)?;
-                for (entry, Patches { drift, edit }) in entries.iter_mut().zip(patches) {
+                for (entry, Patches { drift, edit, gaps, is_masked }) in
+                    entries.iter_mut().zip(patches)
+                {
                     (entry.diff, entry.drift) = (edit, drift.filter(|_| self.pickaxe.is_none()));
+                    (entry.gaps, entry.masked) = (gaps, is_masked);
                 }
             }
             Ok(view.page(entries, next))
@@ -248,6 +264,8 @@ impl Loaded {
             hunks: patch.then(|| hunks.clone()),
             diff: None,
             drift: None,
+            gaps: Vec::new(),
+            masked: false,
         })
     }
 }

@@ -1,10 +1,11 @@
 //! Edits as patches that `git apply` takes, from the file as rebuilt before and after each.
 
-use sidx_transcript::{Step, paths};
+use sidx_transcript::{Action, Evidence, Step, paths};
 
 use super::{
     diff::diff,
     draft::Draft,
+    gap::Gap,
     timeline::{Moment, Timeline},
 };
 use crate::{
@@ -22,6 +23,27 @@ pub(crate) struct Patches {
     /// From the file as the previous edit left it to the file as this one found it.
     pub(crate) drift: Option<String>,
     pub(crate) edit: Option<String>,
+    /// Why the file may not have been as `edit` has it.
+    pub(crate) gaps: Vec<Gap>,
+    pub(crate) is_masked: bool,
+}
+
+/// Keeps the edits of one worktree or clone: the one that was named if it has any, or else that of
+/// the newest. Edits under a former name stay.
+pub(crate) fn keep_one_copy<T>(
+    target: &NamedFile,
+    edits: &mut Vec<T>,
+    path_of: impl Fn(&T) -> String,
+) {
+    let name = paths::file_name(&target.file.absolute);
+    let mut copies = edits.iter().map(&path_of).filter(|path| paths::file_name(path) == name);
+    let named = copies.clone().find(|path| paths::is_same(path, &target.file.absolute));
+    let Some(chosen) = named.or_else(|| copies.next()) else { return };
+    let ending = target.file.relative.as_deref().unwrap_or(name);
+    edits.retain(|edit| {
+        let path = path_of(edit);
+        paths::is_same(&path, &chosen) || !path.replace('\\', "/").ends_with(ending)
+    });
 }
 
 /// The patches for each of `edits`, which are some of `touches` and newest first.
@@ -43,6 +65,8 @@ pub(crate) fn patches(
     // Whole texts are masked, since a patch could show part of a secret without what gives it away.
     let shown = |text: Option<&str>| text.map(|text| view.shown(text).into_owned());
     let (mut all, mut previous) = (Vec::new(), None::<Option<String>>);
+    let patch =
+        |old: &Option<String>, new: &Option<String>| diff(&name, old.as_deref(), new.as_deref());
     timeline.read_until(edits, |_| false)?;
     for edit in edits.iter().rev() {
         view.check_cancel()?;
@@ -58,18 +82,26 @@ pub(crate) fn patches(
             (Some(Step::Holds(text)), _) => Draft { text: Some(text.clone()), ..Draft::default() },
             (_, old) => timeline.rebuild(old.as_ref().unwrap_or(&path), &|other| other < moment)?,
         };
-        let before = match before.text {
-            Some(_) => shown(before.present()),
-            None => previous.clone().flatten(),
+        let (known, gaps) = (before.text.is_some(), after.gaps.clone());
+        let [before, after] = [before, after].map(|draft| draft.present().map(str::to_owned));
+        let before = if known { before } else { previous.clone().flatten() };
+        // Undoing a patch that creates a file deletes it, and a redirection does not say what was there.
+        let is_new = edit.op.action() == Action::Create && edit.op.evidence() == Evidence::Tool;
+        let masked = |old: &Option<String>, new: &Option<String>| {
+            patch(&shown(old.as_deref()), &shown(new.as_deref()))
         };
-        let after = shown(after.present());
-        let patch = |old: &Option<String>, new: &Option<String>| {
-            diff(&name, old.as_deref(), new.as_deref())
-        };
-        let drift = previous.map(|previous| patch(&previous, &before));
-        all.push(Patches {
-            drift: drift.filter(|it| !it.is_empty()),
-            edit: Some(patch(&before, &after)),
+        all.push(if known || previous.is_some() || is_new {
+            let edit = masked(&before, &after);
+            Patches {
+                drift: previous
+                    .map(|previous| masked(&previous, &before))
+                    .filter(|it| !it.is_empty()),
+                is_masked: view.masker().is_some() && edit != patch(&before, &after),
+                edit: Some(edit),
+                gaps,
+            }
+        } else {
+            Patches::default()
         });
         previous = Some(after);
     }
