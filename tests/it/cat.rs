@@ -145,6 +145,8 @@ fn a_command_that_may_have_changed_the_file_is_a_gap() {
     let after = |command| written("a\n").bash(command, "");
     check(after("cat > a.rs <<'E'\n$x\nE").bash("echo y >> a.rs", ""), "$x\ny\n");
     check(after("sed -i s/a/b/ a.rs"), "a\n|unrecorded");
+    check(after("echo b > ./a.rs; cd /; echo c >> app/a.rs"), "b\nc\n");
+    check(after("t=$(mktemp); sort a.rs > $t && mv $t a.rs"), "a\n|unrecorded");
     check(after("cargo fmt").write(FILE, "b\n"), "b\n");
     check(after("cargo fmt").edit(FILE, "a", "b"), "b\n|command");
     for command in [
@@ -155,6 +157,13 @@ fn a_command_that_may_have_changed_the_file_is_a_gap() {
         "npm run lint:fix",
         "find . -name '*.rs' | xargs sed -i 's/a/b/'",
         "rm -rf /app",
+        "grep -q x a.rs || echo x >> a.rs",
+        "if true; then cat > a.rs <<'E'\nx\nE\nfi",
+        "echo x >> \"$(pwd)/a.rs\"",
+        "echo x | dd of=a.rs",
+        "ls | xargs sed -Ei 's/a/b.c d/'",
+        "cp -r /backup/. .",
+        "tar xf /backup.tar",
     ] {
         check(after(command), "a\n|command");
     }
@@ -167,6 +176,7 @@ fn a_command_that_may_have_changed_the_file_is_a_gap() {
         "rustfmt src/b.rs",
         "git commit -m \"$(cat <<'E'\ngit stash lost it\nE\n)\"",
         "rg 'git stash'",
+        "cat a.rs > /tmp/a.rs; cp a.rs /backup; tar xf b.tar -C /tmp",
     ] {
         check(after(command), "a\n");
     }
@@ -238,6 +248,7 @@ fn each_worktree_has_a_copy_of_its_own() {
     assert_eq!(told(&home, &[&main]), "a\nb\n");
     home.save(&in_main.on_day(3).edit(&main, "b", "y"));
     assert_eq!(repo.rows("cat a.rs", "content complete"), ["a\ny\n true"]);
+    assert_eq!(repo.rows("log a.rs -u", "resolved_path"), [&*main, &*main]);
 }
 
 #[test]
@@ -312,4 +323,32 @@ fn the_next_copy_stands_in_for_a_doubtful_one_unless_more_happened_first() {
         home.save(&formatted.edit(FILE, "tidy", "new").marked("toolUseResult", kept));
         assert_eq!(told(&home, &[FILE, "--at", "2026-03-02"]), expected);
     }
+}
+
+#[test]
+fn a_patch_claims_no_more_than_is_known() {
+    let patch = |session: Claude| {
+        let home = Home::new();
+        home.save(&session);
+        home.run(&["log", FILE, "-u", "-n", "1"])
+    };
+    let updated =
+        written("a\n").marked("toolUseResult", json!({"type": "update", "content": "a\n"}));
+    for overwrite in [updated, Claude::new("s").bash("echo a > a.rs", "")] {
+        let ran = patch(overwrite);
+        assert!(ran.stdout.is_empty() && ran.stderr.contains("could not be rebuilt"), "{ran:?}");
+    }
+    let ran = patch(written("a\nb\n").bash("sed -i s/b/c/ a.rs", "").edit(FILE, "a", "x"));
+    assert!(ran.stdout.contains("+x") && ran.stderr.contains("may not be exact"), "{ran:?}");
+    let ran =
+        patch(written("TOKEN=Zq7abcDEF12345x\n").edit(FILE, "Zq7abcDEF12345x", "Yp6zyxWVU54321q"));
+    assert!(ran.stderr.contains("--reveal"), "{ran:?}");
+}
+
+#[test]
+fn the_empty_file_that_a_redirection_makes_is_not_the_one_asked_for() {
+    let home = Home::new();
+    home.save(&written("a\n"));
+    home.write("elsewhere/a.rs", "");
+    assert_eq!(home.json_in("elsewhere", &["cat", "a.rs"])["results"][0]["content"], "a\n");
 }

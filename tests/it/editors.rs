@@ -221,7 +221,8 @@ fn tagged_task() -> Vec<Value> {
         message(
             "user",
             &[
-                "[replace_in_file for 'cache.rs'] Result:\nThe content was successfully saved to cache.rs.",
+                "[replace_in_file for 'cache.rs'] Result:\nThe content was successfully saved to cache.rs.\n\n\
+                 <final_file_content path=\"cache.rs\">\nkeep( ttl )\n\n</final_file_content>",
             ],
         ),
         message(
@@ -266,6 +267,7 @@ fn each_extensions_task_has_its_turns_and_edits() {
             ["/app/notes.md ok", "/app/cache.rs ok", "/app/no.rs failed"]
         );
         assert!(home.run(&["log", "cache.rs", "-p"]).stdout.contains("+keep(ttl)"));
+        assert_eq!(home.rows(&["cat", "/app/cache.rs"], "content"), ["keep( ttl )\n"]);
         assert_eq!(home.rows(&["search", "okapi"], "kind"), ["thinking"]);
         assert_eq!(home.ids(&["search", "-F", "It expires now", "--in", "reply"]), [id]);
         home.json(&["archive"]);

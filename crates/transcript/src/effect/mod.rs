@@ -9,6 +9,7 @@ pub(crate) mod patch;
 pub(crate) mod pending;
 pub(crate) mod shell;
 pub(crate) mod sweep;
+mod targets;
 
 use serde::{Deserialize, Serialize};
 use sidx_secrets::textless;

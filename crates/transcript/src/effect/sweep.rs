@@ -4,7 +4,11 @@
 //! The [shell's inference](super::shell) records only what is sure. This asks the opposite, so it
 //! goes by the words alone: it counts every branch, and needs no script to be well formed.
 
-use crate::{effect::call::Tool, paths};
+use super::{
+    call::Tool,
+    targets::{self, COPIERS},
+};
+use crate::paths;
 
 const WEB: &str =
     "js jsx mjs cjs ts tsx mts cts vue svelte css scss json jsonc html md mdx yaml yml";
@@ -35,7 +39,6 @@ const REWRITERS: &[(&str, &str, &str)] = &[
     ("stylua", "lua", ""),
     ("shfmt", "sh bash", "-w"),
     ("pre-commit prek lefthook", "", "run"),
-    ("sed gsed perl", "", "-i -i.bak -pi -0pi --in-place"),
     ("patch", "", "-p0 -p1 -i"),
 ];
 
@@ -75,12 +78,15 @@ impl Exposed<'_> {
     }
 
     /// The name of the first command in `script` that may have changed the file, such as
-    /// `git stash`. The script starts in `cwd`.
-    pub fn swept_by(self, script: &str, cwd: &str) -> Option<String> {
+    /// `git stash`. The script starts in `cwd`. With `is_recorded`, it is known to write the file, so
+    /// naming the file is no cause for doubt.
+    pub fn swept_by(self, script: &str, cwd: &str, is_recorded: bool) -> Option<String> {
         let mut folder = cwd.to_owned();
-        for command in commands(script) {
-            let words: Vec<_> =
-                command.split_whitespace().map(|word| word.trim_matches(['\'', '"'])).collect();
+        for words in targets::commands(script) {
+            let may_be_file = |target: &&str| self.may_be(target, &folder, script);
+            if !is_recorded && targets::targets(&words).iter().any(may_be_file) {
+                return Some(words[0].to_owned());
+            }
             match *words {
                 [first, ..] if has(QUOTING, first) => {}
                 ["cd" | "pushd", to, ..] if !to.contains(['$', '~']) && to != "-" => {
@@ -98,7 +104,13 @@ impl Exposed<'_> {
                 _ => {
                     let verdict = |at: usize| {
                         let name = words[at].rsplit(['/', '"', '\'']).next()?;
-                        self.judge(name, &words[at + 1..], &folder)
+                        let mut rest = words[at + 1..].to_vec();
+                        // Its paths come from a pipe, so what looks like one is part of a script.
+                        rest.retain(|word| {
+                            !(words[..at].contains(&"xargs") && word.contains(['.', '/']))
+                                || word.starts_with('-')
+                        });
+                        self.judge(name, &rest, &folder)
                     };
                     if let Some(Some(name)) = (0..words.len()).find_map(verdict) {
                         return Some(name);
@@ -130,6 +142,31 @@ impl Exposed<'_> {
             }
             ("gh", ["pr", "checkout", ..]) => self.is_near(folder).then(|| named("pr checkout")),
             ("gh", _) => None,
+            _ if COPIERS.contains(&name) && self.may_arrive(words, folder) => Some(name.to_owned()),
+            ("tar", [mode, ..])
+                if *mode == "--extract" || !mode.starts_with("--") && mode.contains('x') =>
+            {
+                self.is_unpacked_over(words, "-C", folder).then(|| name.to_owned())
+            }
+            ("unzip", _) => (given("-l -p").is_none()
+                && self.is_unpacked_over(words, "-d", folder))
+            .then(|| name.to_owned()),
+            ("sed" | "gsed" | "perl", _) => {
+                let is_in_place = |word: &&&str| {
+                    let letters = word
+                        .strip_prefix('-')
+                        .unwrap_or_default()
+                        .split(['.', '-', 'M', 'I'])
+                        .next();
+                    word.starts_with("--in-place")
+                        || letters.is_some_and(|letters| letters.contains('i'))
+                };
+                words
+                    .iter()
+                    .find(is_in_place)
+                    .filter(|_| self.is_among(words, folder))
+                    .map(|word| named(word))
+            }
             // The file's own removal or move is an access, but not that of its folder.
             ("rm" | "mv", _) => {
                 let sources = &words[..words.len().saturating_sub(usize::from(name == "mv"))];
@@ -155,6 +192,40 @@ impl Exposed<'_> {
                 word.filter(|_| rewrites && is_typed && self.is_among(words, folder)).map(named)
             }
         })
+    }
+
+    /// Whether the target of a write may be the file. The script's folder is not always known.
+    fn may_be(self, target: &str, folder: &str, script: &str) -> bool {
+        let (name, last) = (paths::file_name(self.path), paths::file_name(target));
+        // A substitution is cut at its bracket, and leaves its `$`.
+        if target.ends_with('$') {
+            return script.contains(name);
+        }
+        let is_lost =
+            target.contains('$') || ["cd $", "cd \"$"].iter().any(|cd| script.contains(cd));
+        last == name && (is_lost || self.is_in(target, folder))
+    }
+
+    /// Whether a copier with these words may put a file of the same name into a folder above the file.
+    fn may_arrive(self, words: &[&str], folder: &str) -> bool {
+        let operands = targets::operands(words);
+        let Some((target, sources)) = operands.split_last() else { return false };
+        let is_step = |name: &str| self.path.split(['/', '\\']).any(|step| step == name);
+        let may_bring = |source: &&str| {
+            source.ends_with(['.', '/'])
+                || source.contains('*')
+                || is_step(paths::file_name(source))
+        };
+        paths::file_name(target) != paths::file_name(self.path)
+            && !target.contains('$')
+            && self.is_in(target, folder)
+            && sources.iter().any(may_bring)
+    }
+
+    /// Whether an archive is unpacked above the file. `option` names another folder than the present one.
+    fn is_unpacked_over(self, words: &[&str], option: &str, folder: &str) -> bool {
+        let named = words.iter().skip_while(|&&word| word != option).nth(1);
+        self.is_in(named.unwrap_or(&"."), folder)
     }
 
     /// Whether a subcommand of Git may put other content in the file.
@@ -211,18 +282,4 @@ impl Exposed<'_> {
 
 fn has(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == word)
-}
-
-/// The simple commands of a script, roughly, without the bodies of its here-documents.
-fn commands(script: &str) -> impl Iterator<Item = &str> {
-    let mut delimiter = None;
-    let lines = script.lines().filter(move |line| {
-        if let Some(end) = delimiter {
-            delimiter = Some(end).filter(|&end| line.trim() != end);
-            return false;
-        }
-        delimiter = super::shell::heredoc_delimiter(line);
-        true
-    });
-    lines.flat_map(|line| line.split([';', '&', '|', '(', ')', '`']))
 }

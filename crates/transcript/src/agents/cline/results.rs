@@ -1,7 +1,12 @@
 //! Tool results. Few have a flag for failure, so how a call ended is mostly told from its words.
 
 use super::calls::Awaited;
-use crate::{agents::context::Context, event::CallStatus, json::Json};
+use crate::{
+    agents::context::Context,
+    effect::content::SAVED_CONTENT,
+    event::{Body, CallStatus, ToolResult},
+    json::Json,
+};
 
 const OPENINGS: &[(&str, CallStatus)] = &[
     ("The user denied this", CallStatus::Refused),
@@ -103,5 +108,19 @@ pub(super) fn read(
         .find("\n\nHere is the full, updated content")
         .or(text.find("<final_file_content"))
         .filter(|_| status == CallStatus::Ok && !call.name.starts_with("read"));
-    cx.results(call.parts, status, text[..end.unwrap_or(text.len())].to_owned().into());
+    let (said, repeated) = text.split_at(end.unwrap_or(text.len()));
+    match (saved_content(repeated), &*call.parts) {
+        (Some(saved), [only]) => cx.emit(Body::Result(ToolResult {
+            call_id: only.clone().into(),
+            status,
+            text: said.to_owned().into(),
+            details: Json::object([(SAVED_CONTENT, Json::Text(saved.to_owned().into()))]),
+        })),
+        _ => cx.results(call.parts, status, said.to_owned().into()),
+    }
+}
+
+fn saved_content(text: &str) -> Option<&str> {
+    let (_, element) = text.split_once("<final_file_content")?;
+    Some(element.split_once(">\n")?.1.rsplit_once("\n</final_file_content>")?.0)
 }

@@ -14,13 +14,20 @@ use super::{
     Action, Effect, Evidence, Operation,
     call::{Call, CommandLine},
     hunk::Hunk,
+    targets,
 };
 use crate::{dialect::Dialect, event::ToolCall, json::Json, paths};
+
+/// The member of a result's details that has the file's lines as the editor saved them, after any
+/// formatter and any change by the user.
+pub(crate) const SAVED_CONTENT: &str = "savedContent";
 
 /// What a call did to the file that it wrote as `path`, given its result's details.
 pub(crate) fn steps(call: Option<&ToolCall<'_>>, details: &Json<'_>, path: &str) -> Vec<Step> {
     let steps = reported(details, path).or_else(|| asked(call?, details, path));
-    steps.unwrap_or_else(|| vec![Step::Unrecorded])
+    let mut steps = steps.unwrap_or_else(|| vec![Step::Unrecorded]);
+    steps.extend(details[SAVED_CONTENT].as_str().map(|saved| Step::Lists(saved.to_owned())));
+    steps
 }
 
 /// The steps that a result tells by itself.
@@ -63,12 +70,13 @@ fn changed(changes: &Json<'_>, path: &str) -> Option<Vec<Step>> {
 
 fn asked(call: &ToolCall<'_>, details: &Json<'_>, path: &str) -> Option<Vec<Step>> {
     let mut effects = call.examine("").effects;
-    effects.retain(|effect| {
-        paths::is_same(&effect.path, path) && effect.action.operation() == Operation::Write
-    });
-    if effects.is_empty() {
+    effects.retain(|effect| effect.action.operation() == Operation::Write);
+    let resolved =
+        effects.iter().find(|effect| paths::is_same(&effect.path, path))?.resolved.clone();
+    if is_understated(call, &effects, &resolved) {
         return None;
     }
+    effects.retain(|effect| paths::is_same(&effect.resolved, &resolved));
     let mut steps = Vec::new();
     for effect in effects {
         let told = match call.typed() {
@@ -90,6 +98,30 @@ fn asked(call: &ToolCall<'_>, details: &Json<'_>, path: &str) -> Option<Vec<Step
         steps.extend(told.unwrap_or_else(|| vec![Step::Unrecorded]));
     }
     Some(steps)
+}
+
+/// Whether a command does more to the file than its `writes` say: it names the file as a target
+/// more often, or moves something there that it has itself just changed.
+fn is_understated(call: &ToolCall<'_>, writes: &[Effect], resolved: &str) -> bool {
+    let Call::Shell { command, .. } = call.typed() else { return false };
+    let script = match command {
+        CommandLine::Script(script) => script,
+        CommandLine::Words(words) => words.last().copied().unwrap_or_default(),
+    };
+    let is_namesake = |path: &str| paths::file_name(path) == paths::file_name(resolved);
+    let named = targets::commands(script).flat_map(|words| targets::targets(&words));
+    let arrives = |effect: &&Effect| match effect.action {
+        Action::Rename => effect.renamed_from.is_some(),
+        action => action != Action::Delete,
+    };
+    let n_known =
+        writes.iter().filter(arrives).filter(|effect| is_namesake(&effect.resolved)).count();
+    let is_changed = |path: &str| {
+        writes.iter().filter(arrives).any(|effect| paths::is_same(&effect.resolved, path))
+    };
+    let own = writes.iter().filter(|effect| paths::is_same(&effect.resolved, resolved));
+    named.filter(|target| is_namesake(target)).count() > n_known
+        || own.filter_map(|effect| effect.renamed_from.as_deref()).any(is_changed)
 }
 
 fn patch_in<'c>(call: &Call<'c>) -> Option<&'c str> {

@@ -24,6 +24,8 @@ pub(super) struct Exposure<'a> {
     pub(super) end: i64,
     /// The sessions that touched the file, which may reach it wherever they started.
     pub(super) involved: &'a [SessionIx],
+    /// The calls that are known to write the file.
+    pub(super) recorded: &'a [Moment],
     pub(super) admits: &'a dyn Fn(Moment) -> bool,
 }
 
@@ -67,7 +69,9 @@ impl Exposure<'_> {
             if !Exposed::is_run_by(row.tool) || moment < self.start || !(self.admits)(moment) {
                 continue;
             }
-            let sweep = |script: &str| self.file.swept_by(script, folder);
+            let is_recorded =
+                self.recorded.iter().any(|it| (it.source, it.ordinal) == (source, ordinal));
+            let sweep = |script: &str| self.file.swept_by(script, folder, is_recorded);
             if let Some(by) = texts.with_text(span.segment, entry, sweep)? {
                 let (r#ref, timestamp) = (view.event_ref(source, row.event), timestamp(row.time));
                 return Ok(Some(Gap { kind: GapKind::Command, by, r#ref, timestamp }));

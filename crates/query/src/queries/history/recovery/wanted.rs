@@ -1,6 +1,6 @@
 //! Picks the copy of a file and the moment that were asked for, and rebuilds that.
 
-use std::{path::Path, rc::Rc};
+use std::{fs, rc::Rc};
 
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
@@ -105,9 +105,12 @@ impl Wanted<'_> {
         let root = relative.filter(|_| self.target.repository.git.is_some());
         let root = root.and_then(|it| path.get(..path.len().checked_sub(it.len() + 1)?));
         let involved: Vec<_> = own.iter().map(|touch| view.session_of(touch.source)).collect();
+        let writes = own.iter().filter(|touch| touch.op.writes());
+        let recorded: Vec<_> = writes.map(|touch| Moment::of(view, touch)).collect();
         let sweep: Sweep<'_> = &|start, end, admits| {
             let file = Exposed { path: &path, root };
-            Exposure { file, start, end, involved: &involved, admits }.first_sweep(view)
+            Exposure { file, start, end, involved: &involved, recorded: &recorded, admits }
+                .first_sweep(view)
         };
         // What is recovered of a deleted file is its last text, which nothing later can change.
         let removal = draft.is_deleted.then(|| Moment::of(view, &last.touch));
@@ -154,8 +157,9 @@ impl Wanted<'_> {
     /// The touches of the file, or else of those that end like it, as `log` has them.
     fn touches(&self, locator: &Locator<'_>) -> Result<Touches> {
         let mut touches = self.target.touches(locator, None)?;
+        // In `sidx cat lost.rs > lost.rs`, the shell has made an empty file first.
         let is_known = touches.list.iter().any(|touch| touch.closeness == Closeness::Same)
-            || Path::new(&self.target.file.absolute).exists();
+            || fs::metadata(&self.target.file.absolute).is_ok_and(|meta| meta.len() > 0);
         let wanted = if is_known { Closeness::Same } else { Closeness::SameEnding };
         touches.list.retain(|touch| touch.closeness == wanted);
         Ok(touches)
