@@ -145,6 +145,7 @@ fn a_command_that_may_have_changed_the_file_is_a_gap() {
     let after = |command| written("a\n").bash(command, "");
     check(after("cat > a.rs <<'E'\n$x\nE").bash("echo y >> a.rs", ""), "$x\ny\n");
     check(after("sed -i s/a/b/ a.rs"), "a\n|unrecorded");
+    check(after("echo ~/bin >> a.rs"), "a\n|unrecorded");
     check(after("echo b > ./a.rs; cd /; echo c >> app/a.rs"), "b\nc\n");
     check(after("t=$(mktemp); sort a.rs > $t && mv $t a.rs"), "a\n|unrecorded");
     check(after("cargo fmt").write(FILE, "b\n"), "b\n");
@@ -164,6 +165,7 @@ fn a_command_that_may_have_changed_the_file_is_a_gap() {
         "ls | xargs sed -Ei 's/a/b.c d/'",
         "cp -r /backup/. .",
         "tar xf /backup.tar",
+        "python3 -c \"for p in glob('*.rs'): open(p, 'w').write('')\"",
     ] {
         check(after(command), "a\n|command");
     }

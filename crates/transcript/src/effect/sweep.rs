@@ -50,6 +50,9 @@ const REWRITING_TASKS: &str = "fmt format fix prettier spotlessApply spotless ge
 /// Programs whose scripts may write a file that they name in ways which cannot be followed.
 const INTERPRETERS: &str = "python python3 node ruby";
 
+/// Calls by which such a script comes to files that it does not name.
+const WALKERS: [&str; 4] = ["glob(", ".walk(", "listdir(", "readdir"];
+
 /// Programs whose words are text, and not a command.
 const QUOTING: &str = "# echo printf grep rg which type man";
 
@@ -96,7 +99,9 @@ impl Exposed<'_> {
                 [first, ..]
                     if has(INTERPRETERS, first)
                         && script.contains("write")
-                        && script.contains(paths::file_name(self.path)) =>
+                        && (script.contains(paths::file_name(self.path))
+                            || self.is_near(&folder)
+                                && WALKERS.iter().any(|walker| script.contains(walker))) =>
                 {
                     return Some(first.to_owned());
                 }

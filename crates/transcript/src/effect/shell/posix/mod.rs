@@ -195,6 +195,8 @@ impl Walk {
                 return run::program(shell, rest, None);
             }
             "echo" => {
+                // A path keeps its `~`, but in a text that stands for a folder that is not known.
+                written.iter().all(|word| !syntax::text(word).starts_with('~')).then_some(())?;
                 let words: Vec<_> = rest.iter().map(Option::as_deref).collect::<Option<_>>()?;
                 return (!words.first()?.starts_with('-')).then(|| words.join(" ") + "\n");
             }
