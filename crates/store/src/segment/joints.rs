@@ -16,7 +16,8 @@ use crate::{
 /// makes the index 1% larger, and no search measurably faster.
 const FILTER_BITS: [usize; 2] = [1 << 12, 1 << 14];
 
-/// The hash of a space between letters or digits, with the three bytes on each side of it.
+/// The hash of a space between letters, with the three bytes on each side of it. Numbers would fill
+/// the filters, and their postings narrow well enough.
 #[derive(Clone, Copy, Debug)]
 pub struct Joint(u64);
 
@@ -31,7 +32,7 @@ impl Joint {
     #[inline]
     pub(super) fn at(folded: &[u8], at: usize) -> Option<Self> {
         let &[a, b, c, space, d, e, f] = folded.get(at.checked_sub(3)?..)?.first_chunk()?;
-        let is_joint = space == b' ' && c.is_ascii_alphanumeric() && d.is_ascii_alphanumeric();
+        let is_joint = space == b' ' && c.is_ascii_alphabetic() && d.is_ascii_alphabetic();
         is_joint.then(|| {
             Self(u64::from_le_bytes([a, b, c, d, e, f, 0, 0]).wrapping_mul(0x9E37_79B9_7F4A_7C15))
         })
