@@ -1,21 +1,20 @@
-//! Times builds, the queries other than `search`, and what an append costs.
+//! Times builds, and the queries other than `search`.
 
 use std::{collections::HashSet, fs, io::Write, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use serde_json::json;
-use sidx_query::{FileQuery, Filter, Freshness, Index, ListQuery, LogQuery, Service};
+use sidx_query::{CatQuery, FileQuery, Filter, Freshness, Index, ListQuery, LogQuery, Service};
 use wait4::Wait4;
 
 use crate::{
-    generate,
     home::{self, Home},
     queries::Sample,
     timing::{self, Times, header, rounded, row},
 };
 
-fn allocated(file: &PathBuf) -> u64 {
+pub(crate) fn allocated(file: &PathBuf) -> u64 {
     #[cfg(unix)]
     let size = |meta| std::os::unix::fs::MetadataExt::blocks(&meta) * 512;
     #[cfg(not(unix))]
@@ -100,6 +99,7 @@ pub(crate) fn queries(
         .iter()
         .max_by_key(|session| allocated(&session.source_path))
         .context("there are no sessions")?;
+    let last_day = largest.started_at.context("a session has no time")?.to_string();
     let blame = blame_arguments(home, index, &busiest)?;
 
     type Call<'a> = &'a dyn Fn(&Index, &str) -> sidx_query::Result<()>;
@@ -107,7 +107,7 @@ pub(crate) fn queries(
     // Each command: its arguments, what it is asked about, and its twins in the library and service.
     type Row<'a> =
         (&'a str, &'a [&'a str], &'a [&'a str], Option<Call<'a>>, Option<(&'a str, &'a str)>);
-    let rows: [Row<'_>; 12] = [
+    let rows: [Row<'_>; 16] = [
         (
             "by-file",
             &["by-file"],
@@ -154,6 +154,16 @@ pub(crate) fn queries(
         ),
         ("edits", &["edits"], &ids, Some(&|index, id| index.edits(id).map(drop)), None),
         ("related", &["related"], &ids, None, None),
+        (
+            "cat",
+            &["cat"],
+            &paths,
+            Some(&|index, path| index.cat(CatQuery::new(path)).map(drop)),
+            Some(("files.cat", "path")),
+        ),
+        ("digest of one week", &["digest", "--until"], &[&last_day], None, None),
+        ("digest of all time", &["digest", "--since"], &["2000-01"], None, None),
+        ("export --all", &["export", "--all", "--format"], &["jsonl"], None, None),
         ("stats", &["stats"], &["--json"], None, None),
         ("status", &["status"], &["--json"], None, None),
     ];
@@ -226,59 +236,4 @@ fn blame_arguments(home: &Home, index: &Index, recorded: &str) -> Result<[String
     home::create(&file)?.write_all(text.join("\n").as_bytes())?;
     fs::write(&config, format!("[[aliases]]\nfrom = '{folder}'\nto = '~/blamed'\n"))?;
     Ok([config, file].map(|path| path.display().to_string()))
-}
-
-pub(crate) fn after_append(home: &Home, index: &Index, sample: &Sample) -> Result<()> {
-    let search = || {
-        (0..15)
-            .map(|_| timing::process(&mut home.sidx(&["search", &sample.common[100]])))
-            .collect::<Result<Times>>()
-    };
-    let transcripts = sample
-        .sessions
-        .iter()
-        .map(|(session, _)| session)
-        .filter(|session| session.agent == sidx_query::Agent::Claude);
-    let mut paths: Vec<_> = transcripts.map(|session| &session.source_path).collect();
-    paths.sort_by_key(|path| allocated(path));
-    // Linux counts the bytes that a process hands to `write`.
-    let written = || {
-        fs::read_to_string("/proc/self/io")
-            .ok()?
-            .lines()
-            .find_map(|line| line.strip_prefix("wchar: ")?.parse::<f64>().ok())
-    };
-    header(&[
-        "10 KB appended to",
-        "search before, ms",
-        "search after, ms",
-        "build, ms",
-        "its commit writes",
-    ]);
-    for path in [paths[paths.len() / 2], paths[paths.len() - 1]] {
-        let append = |seed| {
-            generate::session(
-                &mut fs::File::options().append(true).open(path)?,
-                seed,
-                10_000,
-                false,
-            )
-        };
-        timing::finish(&mut home.sidx(&["build"]))?;
-        let before = search()?;
-        append(1)?;
-        let after = search()?;
-        let build = timing::once(|| timing::finish(&mut home.sidx(&["build"])))?;
-        append(2)?;
-        let (start, _, end) = (written(), index.build(|_| {})?, written());
-        let commit = start
-            .zip(end)
-            .map(|(start, end)| format!("{:.0} KB", (end - start) / 1e3))
-            .unwrap_or_default();
-        row(
-            &format!("a file of {:.1} MB", allocated(path) as f64 / 1e6),
-            [before.to_string(), after.to_string(), rounded(build), commit],
-        );
-    }
-    Ok(())
 }

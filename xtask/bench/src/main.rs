@@ -3,6 +3,7 @@
 mod chart;
 mod commands;
 mod commits;
+mod conditions;
 mod database;
 mod generate;
 mod home;
@@ -123,10 +124,12 @@ fn main() -> Result<()> {
             let sample = Sample::draw(rng, &index)?;
             let medians = search::run(rng, &home, &index, &sample, queries)?;
             commands::queries(rng, &home, &index, &sample, queries, cold)?;
-            commands::after_append(&home, &index, &sample)?;
+            conditions::through_mcp(rng, &home, &index, &sample, queries)?;
+            conditions::after_append(&home, &index, &sample)?;
             picker::run(rng, &home, &sample)?;
             ranking::run(rng, &index, &sample)?;
             questions.map_or(Ok(()), |file| questions::run(&file, &home, &index))?;
+            conditions::with_archive(&home, &sample)?;
             chart.map_or(Ok(()), |path| Ok(std::fs::write(path, chart::svg(&medians))?))
         }
     }
