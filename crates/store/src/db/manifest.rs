@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// The application id, and the format's minor version. A file with another is rebuilt.
-const MAGIC: &[u8; 8] = b"sidx\0\0\0\x08";
+const MAGIC: &[u8; 8] = b"sidx\0\0\0\x09";
 
 /// The list of segments. It is stored after [`MAGIC`] and a checksum.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

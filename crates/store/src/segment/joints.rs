@@ -1,8 +1,9 @@
 //! Tells which blocks of text cannot have a phrase, without decompressing them.
 //!
 //! Postings know no positions, so every entry with a phrase's words is a candidate for it. Each block
-//! therefore has a Bloom filter of its joints: the places where one space parts two words. The
-//! filters are stored by bit rather than by block, so one read tests a joint against all blocks.
+//! therefore has a Bloom filter of its joints: the places where one space parts two words, and runs
+//! of punctuation, which no term has. The filters are stored by bit rather than by block, so one read
+//! tests a joint against all blocks.
 
 use rkyv::{Archive, Serialize};
 
@@ -16,26 +17,43 @@ use crate::{
 /// makes the index 1% larger, and no search measurably faster.
 const FILTER_BITS: [usize; 2] = [1 << 12, 1 << 14];
 
-/// The hash of a space between letters, with the three bytes on each side of it. Numbers would fill
-/// the filters, and their postings narrow well enough.
+/// The hash of two or three marks of punctuation, or of a space between letters with the three bytes
+/// on each side of it. Numbers would fill the filters, and their postings narrow well enough.
 #[derive(Clone, Copy, Debug)]
 pub struct Joint(u64);
 
 impl Joint {
     /// Those that any text with this folded literal has.
     pub fn all_in(folded: &str) -> Vec<Self> {
-        memchr::memchr_iter(b' ', folded.as_bytes())
-            .filter_map(|at| Self::at(folded.as_bytes(), at))
-            .collect()
+        let spaces = memchr::memchr_iter(b' ', folded.as_bytes());
+        let mut joints: Vec<_> = spaces.filter_map(|at| Self::at(folded.as_bytes(), at)).collect();
+        Self::add_marks(folded.as_bytes(), &mut joints);
+        joints
+    }
+
+    fn of(bytes: [u8; 8]) -> Self {
+        Self(u64::from_le_bytes(bytes).wrapping_mul(0x9E37_79B9_7F4A_7C15))
+    }
+
+    /// Adds the joints of the punctuation in `text`.
+    #[inline]
+    pub(super) fn add_marks(text: &[u8], joints: &mut impl Extend<Self>) {
+        // The last two bytes, each 0 unless it is a mark.
+        let [mut a, mut b] = [0; 2];
+        for &byte in text {
+            let c = if byte.is_ascii_punctuation() && byte != b'_' { byte } else { 0 };
+            if b != 0 && c != 0 {
+                joints.extend([0, a].map(|a| Self::of([a, b, c, 0, 0, 0, 0, 0])));
+            }
+            [a, b] = [b, c];
+        }
     }
 
     #[inline]
     pub(super) fn at(folded: &[u8], at: usize) -> Option<Self> {
         let &[a, b, c, space, d, e, f] = folded.get(at.checked_sub(3)?..)?.first_chunk()?;
         let is_joint = space == b' ' && c.is_ascii_alphabetic() && d.is_ascii_alphabetic();
-        is_joint.then(|| {
-            Self(u64::from_le_bytes([a, b, c, d, e, f, 0, 0]).wrapping_mul(0x9E37_79B9_7F4A_7C15))
-        })
+        is_joint.then(|| Self::of([a, b, c, d, e, f, 0, 0]))
     }
 
     /// Its bits in a filter of `n_bits`, which is a power of two.

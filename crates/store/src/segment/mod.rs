@@ -5,7 +5,7 @@
 //!       ├─ traits ───── two bytes for each entry: all that ranking needs
 //!       ├─ rows ─────── pages of entries: event, time, tool, and the place of the text
 //!       ├─ texts ────── zstd blocks of whole entries
-//!       ├─ joints ───── for each block of text, a filter of the words side by side in it
+//!       ├─ joints ───── for each block of text, a filter of its punctuation and its words side by side
 //!       ├─ terms ────── trigram → blocks of terms → (entry, frequency)
 //!       └─ paths ────── trigram → blocks of paths → (record, op, time)
 //! ```

@@ -89,6 +89,8 @@ impl TermsBuilder {
             }
             if previous.end + 1 == term.start {
                 joints.extend(Joint::at(bytes, previous.end));
+            } else {
+                Joint::add_marks(&bytes[previous.end..term.start], joints);
             }
             previous = term.clone();
             self.places.push(term);
@@ -96,6 +98,7 @@ impl TermsBuilder {
                 self.count_places(bytes);
             }
         });
+        Joint::add_marks(&bytes[previous.end..], joints);
         self.places.extend(pairs.into_iter().chain(text::question_ends(&folded)));
         self.count_places(bytes);
         self.entry_ends.push(self.postings.len() as u32);
