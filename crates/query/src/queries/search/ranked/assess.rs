@@ -6,7 +6,7 @@ use super::{
     clues::{Clue, Clues},
     grade::{Grade, Grader},
     keyword::KeywordIx,
-    leads::Leads,
+    leads::{Lead, Leads},
     nearness::Passage,
     question::Token,
 };
@@ -143,13 +143,34 @@ impl<'s> Assessor<'s> {
     ) -> Result<bool> {
         self.view.check_cancel()?;
         let witness = clues[at];
+        let is_own = |clue: &&Clue<'_>| clue.shares_entry(&witness);
+        let start = at - clues[..at].iter().rev().take_while(is_own).count();
+        let end = at + clues[at..].iter().take_while(is_own).count();
+        let clues = &mut clues[start..end];
         let found = texts.with_text(witness.live.span.segment, witness.lead.entry, |text| {
-            self.leads.spotter.occurrences(text, self.view.guard())
+            // Looking for secrets is slow, and one clear occurrence mostly settles a clue.
+            let (mut found, mut secrets) =
+                (Vec::new(), self.view.guard().map(|guard| guard.nearby(text)));
+            let mut open: Vec<_> = clues.iter().map(|clue| clue.lead).collect();
+            for occurrence in self.leads.spotter.occurrences(text, None) {
+                let is_its = |lead: &Lead| occurrence.token == Token::Keyword(lead.keyword);
+                if open.iter().any(is_its)
+                    && secrets
+                        .as_mut()
+                        .is_none_or(|secrets| secrets.overlapping(&occurrence.place).is_empty())
+                {
+                    open.retain(|lead| {
+                        !is_its(lead)
+                            || (occurrence.form < lead.form
+                                || lead.is_typed && !occurrence.is_typed)
+                    });
+                    found.push(occurrence);
+                }
+            }
+            found
         })?;
-        let start =
-            at - clues[..at].iter().rev().take_while(|clue| clue.shares_entry(&witness)).count();
         let mut has_changed = false;
-        for clue in clues[start..].iter_mut().take_while(|clue| clue.shares_entry(&witness)) {
+        for clue in clues {
             let lead = &mut clue.lead;
             let keyword = Token::Keyword(lead.keyword);
             let clear = || found.iter().filter(|occurrence| occurrence.token == keyword);
