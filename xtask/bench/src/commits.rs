@@ -166,7 +166,8 @@ impl<'a> Known<'a> {
                     && access.outcome != Outcome::Failed
                     && access.evidence == Evidence::Tool
             });
-            let time = self.git(&["show", "-s", "--format=%cI", commit])?;
+            // A rebase gives a commit a later date, at which the worktree may be on any branch.
+            let time = self.git(&["show", "-s", "--format=%aI", commit])?;
             for file in self.files_of(commit)? {
                 let is_written =
                     writes.iter().any(|access| Path::new(&access.resolved_path).ends_with(&file));

@@ -118,6 +118,11 @@ fn main() -> Result<()> {
                 home.bytes as f64 / 1e6,
                 home.n_files
             );
+            // Inside a repository, the library would answer for that one, unlike the processes.
+            let [questions, chart] =
+                [questions, chart].map(|path| path.map(std::path::absolute).transpose());
+            let (questions, chart) = (questions?, chart?);
+            std::env::set_current_dir(home.path())?;
             // A child's peak memory starts at its parent's, so builds come before this process grows.
             commands::builds(&home, cold)?;
             let index = home.index()?;
