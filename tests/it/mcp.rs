@@ -146,3 +146,21 @@ fn a_long_file_is_read_in_parts() {
     assert!(content(json!({"path": "/app/a.rs"})).ends_with("of 5007 characters]"));
     assert_eq!(content(json!({"path": "/app/a.rs", "textOffset": 5000})), "the end");
 }
+
+#[test]
+fn a_search_that_is_cut_to_fit_goes_on_where_it_stopped() {
+    let home = Home::new();
+    for n in 1..=9 {
+        let said = format!("hello there, {}", "and so on ".repeat(20 * n));
+        home.save(&Claude::new(&format!("{n}{}", "s".repeat(150))).prompt(&said).reply(&said));
+    }
+    let (mut arguments, mut pages) = (json!({"q": "hello there"}), Vec::new());
+    loop {
+        let (answer, _) = ask(&home, "search", arguments.clone());
+        pages.push(rows(&answer, "ref"));
+        let Some(next) = answer["next"].as_str() else { break };
+        arguments["cursor"] = next.into();
+    }
+    assert!(pages[0].len() < 6, "{pages:?}");
+    assert_eq!(pages.concat(), home.rows(&["search", "hello there"], "ref"));
+}

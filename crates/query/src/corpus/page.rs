@@ -17,6 +17,9 @@ pub struct Page<T> {
     pub results: Vec<T>,
     /// The cursor for the next page, or `None` if this is the last.
     pub next: Option<String>,
+    /// For each result, the cursor that goes on after it, if a search asked for those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cursors: Vec<String>,
     /// For a search that found nothing, another spelling of its query that finds something.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suggestion: Option<String>,
@@ -27,15 +30,21 @@ pub struct Page<T> {
 impl<T> Page<T> {
     /// The page with each result converted.
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
-        let Self { results, next, suggestion, coverage } = self;
-        Page { results: results.into_iter().map(convert).collect(), next, suggestion, coverage }
+        let Self { results, next, cursors, suggestion, coverage } = self;
+        Page {
+            results: results.into_iter().map(convert).collect(),
+            next,
+            cursors,
+            suggestion,
+            coverage,
+        }
     }
 }
 
 impl<T: Maskable> Maskable for Page<T> {
     fn mask(&mut self, masker: &Masker) {
         // A cursor is opaque, and must come back as it went.
-        let Self { results, next: _, suggestion, coverage } = self;
+        let Self { results, next: _, cursors: _, suggestion, coverage } = self;
         suggestion.mask(masker);
         results.mask(masker);
         coverage.mask(masker);

@@ -158,7 +158,7 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn page<T>(&self, results: Vec<T>, next: Option<String>) -> Page<T> {
-        Page { results, next, suggestion: None, coverage: self.coverage() }
+        Page { results, next, cursors: Vec::new(), suggestion: None, coverage: self.coverage() }
     }
 
     /// The masker for answers, or `None` if secrets are revealed.

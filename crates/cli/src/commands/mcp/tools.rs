@@ -6,7 +6,7 @@ use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 use sidx_query::{Method, Service};
 
-use super::answer::{N_HITS, TEXT_OFFSET};
+use super::answer::{CURSORS, N_HITS, TEXT_OFFSET};
 
 /// A description that is longer than this is given for the first tool that has the parameter.
 const MAX_REPEATED_BYTES: usize = 60;
@@ -25,7 +25,10 @@ fn tool(method: &Method, said: &mut HashSet<String>) -> Tool {
             schema["properties"][TEXT_OFFSET] =
                 json!({"type": "integer", "minimum": 0, "description": description});
         }
-        "search" => schema["properties"]["limit"]["default"] = N_HITS.into(),
+        "search" => {
+            schema["properties"]["limit"]["default"] = N_HITS.into();
+            schema["properties"].as_object_mut().map(|all| all.remove(CURSORS));
+        }
         _ => {}
     }
     let properties =

@@ -21,7 +21,13 @@ mod word;
 
 use foldhash::HashSet;
 
-use self::{hit::Hit, pager::Cursor, plan::Plan, request::Search, searched::Searched};
+use self::{
+    hit::Hit,
+    pager::{Cursor, Onward},
+    plan::Plan,
+    request::Search,
+    searched::Searched,
+};
 use super::query::Query;
 use crate::{
     corpus::{
@@ -61,8 +67,8 @@ impl Query for Search {
                 view = view.among(|session| owners.of_session(session).is_some())?;
             }
             let searched = Searched::new(&view, &owners, self);
-            let (hits, next) = plan.run(&searched, self, cursor.as_ref())?;
-            let mut page = view.page(hits, next);
+            let (hits, Onward { next, cursors }) = plan.run(&searched, self, cursor.as_ref())?;
+            let mut page = Page { cursors, ..view.page(hits, next) };
             // A ranked search has tried other spellings already.
             if page.results.is_empty() && cursor.is_none() && matches!(plan, Plan::Exact(_)) {
                 page.suggestion =

@@ -103,6 +103,13 @@ pub(super) struct Pager<'a> {
     /// How many results the page holds.
     len: usize,
     after: Option<&'a Key<'a>>,
+    gives_cursors: bool,
+}
+
+/// Where a search goes on after a page, and after each of its results if that was asked for.
+pub(super) struct Onward {
+    pub(super) next: Option<String>,
+    pub(super) cursors: Vec<String>,
 }
 
 impl<'a> Pager<'a> {
@@ -112,12 +119,19 @@ impl<'a> Pager<'a> {
         cursor: Option<&'a Cursor<'a>>,
     ) -> Self {
         let (len, after) = (search.paging.max_len(), cursor.map(|cursor| &cursor.last));
-        Self { searched, sort: search.sort, hits: search.hits, len, after }
+        Self {
+            searched,
+            sort: search.sort,
+            hits: search.hits,
+            len,
+            after,
+            gives_cursors: search.cursors,
+        }
     }
 
     /// A pager for the first `len` sessions, whatever their scores.
     pub(super) fn of_sessions(searched: &'a Searched<'a>, len: usize) -> Self {
-        Self { searched, sort: Sort::Recent, hits: false, len, after: None }
+        Self { searched, sort: Sort::Recent, hits: false, len, after: None, gives_cursors: false }
     }
 
     /// A pager that finds the best `n` results too, and enough others for the page if those move up.
@@ -194,14 +208,18 @@ impl<'a> Pager<'a> {
         &self,
         mut results: Vec<Found<'a, T>>,
         rarities: Rarities,
-    ) -> (Vec<Found<'a, T>>, Option<String>) {
+    ) -> (Vec<Found<'a, T>>, Onward) {
         results.retain(|found| !self.is_earlier(found));
         results.sort_unstable_by_key(|found| found.order);
         let is_cut = results.len() > self.len;
         results.truncate(self.len);
-        let last = results.last().filter(|_| is_cut).map(|last| self.key(last));
-        let next = last.map(|last| cursor(CURSOR_TAG, &Cursor { rarities, last }));
-        (results, next)
+        let after =
+            |last| cursor(CURSOR_TAG, &Cursor { rarities: rarities.clone(), last: self.key(last) });
+        let onward = Onward {
+            next: results.last().filter(|_| is_cut).map(after),
+            cursors: results.iter().filter(|_| self.gives_cursors).map(after).collect(),
+        };
+        (results, onward)
     }
 
     fn is_earlier<T>(&self, found: &Found<'a, T>) -> bool {

@@ -5,7 +5,7 @@ use sidx_store::text;
 use super::{
     exact::{Copies, Exact},
     hit::{self, Hit},
-    pager::{Cursor, Pager, Rarities},
+    pager::{Cursor, Onward, Pager, Rarities},
     ranked::{self, paste, question::Question},
     request::{Search, Syntax},
     searched::Searched,
@@ -50,7 +50,7 @@ impl Plan {
         searched: &'a Searched<'a>,
         search: &Search,
         cursor: Option<&'a Cursor<'a>>,
-    ) -> Result<(Vec<Hit>, Option<String>)> {
+    ) -> Result<(Vec<Hit>, Onward)> {
         let pager = Pager::new(searched, search, cursor);
         let earlier = cursor.map(|cursor| cursor.rarities.clone()).unwrap_or_default();
         let exact = |words: &Words| {
@@ -62,8 +62,8 @@ impl Plan {
             let copies = if search.hits { Copies::Nothing } else { Copies::for_words(words.len()) };
             let exact = Exact { words, copies, scoring: &scoring, rarities: &earlier.typed };
             let (results, typed) = exact.find(searched, &searched.spans(|_| true), pager)?;
-            let (results, next) = pager.cut(results, Rarities { typed, keywords: Vec::new() });
-            Ok((hit::describe(searched, &results, !search.hits)?, next))
+            let (results, onward) = pager.cut(results, Rarities { typed, keywords: Vec::new() });
+            Ok((hit::describe(searched, &results, !search.hits)?, onward))
         };
         let ranked = |question| ranked::search(searched, question, pager, &earlier);
         match self {

@@ -49,7 +49,9 @@ request! {
         pub hits: bool,
         /// Also search earlier sidx queries and their output, which only repeat other history.
         pub own_output: bool,
-        /// Which sessions to look at.
+        /// Also give a cursor for each result, so that the page can be cut short without asking again.
+pub cursors: bool,
+/// Which sessions to look at.
         #[serde(flatten)]
         pub filter: Filter,
         /// Which results to give. The first 20, by default.
@@ -77,6 +79,7 @@ impl Default for Search {
             sort: Sort::Relevance,
             hits: false,
             own_output: false,
+            cursors: false,
             filter: Filter::default(),
             paging: Paging::first(20),
         }

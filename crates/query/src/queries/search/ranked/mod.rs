@@ -32,7 +32,7 @@ use self::{
 use super::{
     exact::{self, Copies, Exact},
     hit::{self, Hit, Match},
-    pager::{Found, Pager, Rarities},
+    pager::{Found, Onward, Pager, Rarities},
     parallel::map_all,
     request::Sort,
     searched::{ByOwner, Searched},
@@ -55,7 +55,7 @@ pub(super) fn search<'a>(
     question: &Question,
     pager: Pager<'a>,
     earlier: &Rarities,
-) -> Result<(Vec<Hit>, Option<String>)> {
+) -> Result<(Vec<Hit>, Onward)> {
     let mut spans = searched.spans(|_| true);
     if !question.required.is_empty() {
         let owners = exact::owners_with(searched, &spans, &question.required)?;
@@ -92,7 +92,7 @@ pub(super) fn search<'a>(
         results.extend(bands.scattered(&words)?);
     }
 
-    let (mut results, next) = pager.cut(results, rarities);
+    let (mut results, onward) = pager.cut(results, rarities);
     let on_page = results
         .iter()
         .filter_map(|found| Some((found.live.owner, unproved.remove(&found.live.owner)?)));
@@ -101,7 +101,7 @@ pub(super) fn search<'a>(
         // A short word may be there as typed, inside a longer one that is no form of it.
         (found.detail.is_exact, found.detail.missing) = (true, Vec::new());
     }
-    Ok((hit::describe(searched, &results, !question.is_pasted)?, next))
+    Ok((hit::describe(searched, &results, !question.is_pasted)?, onward))
 }
 
 /// Gives each band's results as [`Pager::best_first`] does.
