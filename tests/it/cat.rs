@@ -354,3 +354,15 @@ fn the_empty_file_that_a_redirection_makes_is_not_the_one_asked_for() {
     home.write("elsewhere/a.rs", "");
     assert_eq!(home.json_in("elsewhere", &["cat", "a.rs"])["results"][0]["content"], "a\n");
 }
+
+#[test]
+fn a_patch_follows_a_file_whose_old_name_ends_in_its_new_one() {
+    let home = Home::new();
+    let repo = Repo::init(&home, "shop");
+    let moved = session("s", &repo.text_path(), 1)
+        .write(&home.text_path("shop/old/a.rs"), "a\n")
+        .bash("mv old/a.rs a.rs", "")
+        .edit(&home.text_path("shop/a.rs"), "a", "b");
+    home.save(&moved);
+    assert!(repo.rows("log a.rs -u --follow", "action").contains(&"create".to_owned()));
+}

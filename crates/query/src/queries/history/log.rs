@@ -171,8 +171,7 @@ impl Query for LogQuery {
                     && until.is_none_or(|until| touch.time <= Some(until.millis()))
             });
             if self.unified {
-                let Writes { list, paths, .. } = &mut writes;
-                unified::keep_one_copy(&target, list, |(_, write)| paths[write.touch.path].clone());
+                unified::keep_one_copy(&target, &locator, &mut writes)?;
             }
             let (edits, next) = if let Some(needle) = &self.pickaxe {
                 let (keys, all): (Vec<_>, Vec<_>) =

@@ -15,6 +15,7 @@ use crate::{
         touches::{Closeness, NamedFile, Touch, Touches},
     },
     error::Result,
+    queries::history::writes::{Write, Writes},
 };
 
 /// The patches for one edit.
@@ -30,20 +31,24 @@ pub(crate) struct Patches {
 
 /// Keeps the edits of one worktree or clone: the one that was named if it has any, or else that of
 /// the newest. Edits under a former name stay.
-pub(crate) fn keep_one_copy<T>(
+pub(crate) fn keep_one_copy(
     target: &NamedFile,
-    edits: &mut Vec<T>,
-    path_of: impl Fn(&T) -> String,
-) {
-    let name = paths::file_name(&target.file.absolute);
-    let mut copies = edits.iter().map(&path_of).filter(|path| paths::file_name(path) == name);
-    let named = copies.clone().find(|path| paths::is_same(path, &target.file.absolute));
-    let Some(chosen) = named.or_else(|| copies.next()) else { return };
-    let ending = target.file.relative.as_deref().unwrap_or(name);
-    edits.retain(|edit| {
-        let path = path_of(edit);
-        paths::is_same(&path, &chosen) || !path.replace('\\', "/").ends_with(ending)
-    });
+    locator: &Locator<'_>,
+    writes: &mut Writes<'_>,
+) -> Result<()> {
+    let mut copies = Vec::new();
+    for (_, Write { touch, .. }) in &writes.list {
+        let path = &*writes.paths[touch.path];
+        let relative = locator.locate(locator.view.session_of(touch.source), path)?;
+        let is_copy = touch.closeness == Closeness::SameEnding
+            || relative.is_some() && relative == target.file.relative;
+        copies.push(is_copy.then_some(path));
+    }
+    let named = copies.iter().flatten().find(|path| paths::is_same(path, &target.file.absolute));
+    let Some(chosen) = named.or(copies.iter().flatten().next()) else { return Ok(()) };
+    let mut kept = copies.iter().map(|copy| copy.is_none_or(|path| paths::is_same(path, chosen)));
+    writes.list.retain(|_| kept.next() == Some(true));
+    Ok(())
 }
 
 /// The patches for each of `edits`, which are some of `touches` and newest first.
