@@ -288,3 +288,15 @@ fn another_root_joins_only_when_it_is_archived() {
     home.json(&["build", "--root", "theirs"]);
     assert_eq!(home.ids(&["list"]), ["b", "a"]);
 }
+
+#[test]
+fn a_build_notices_a_copy_that_was_overwritten_in_place() {
+    let (home, session) = (Home::new(), Claude::new("s").prompt("first"));
+    home.save(&session);
+    home.json(&["archive"]);
+    home.build_settled();
+    let longer = session.prompt("quagga").text();
+    fs::write(&copies(&home)[0], zstd::encode_all(longer.as_bytes(), 1).unwrap()).unwrap();
+    home.json(&["build"]);
+    assert_eq!(home.ids(&["search", "quagga"]), ["s"]);
+}

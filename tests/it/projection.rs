@@ -9,7 +9,8 @@ use std::{
 
 use serde_json::json;
 use sidx_projector::{
-    Absence, Class, Op, ProjectOptions, Root, Scope, Screening, Screens, Survey, VERSION, project,
+    Absence, Class, Depth, Op, ProjectOptions, Root, Scope, Screening, Screens, Survey, VERSION,
+    project,
 };
 use sidx_store::{Catalog, CatalogReader, Segment, Span, Stamp, TextCache};
 use sidx_transcript::{Action, Agent, Evidence, KeyRef, Kind, Outcome};
@@ -69,7 +70,7 @@ fn catalog_of(path: PathBuf) -> Catalog {
     let scope = &Everything(Root { path, absence: Absence::Problem });
     let options = ProjectOptions { scope, maps: false, compresses: false, is_cancelled: &|| false };
     let (empty, mut segments) = (Catalog::default(), Vec::new());
-    let survey = Survey::new(&empty, scope, &Screening::default(), &[]);
+    let survey = Survey::new(&empty, scope, &Screening::default(), &[], Depth::Everything);
     let mut sink = |batch: Vec<Segment>| {
         segments.extend(batch);
         Ok(())

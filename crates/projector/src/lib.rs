@@ -32,5 +32,8 @@ pub use run::project;
 pub use scope::{Absence, Root, Scope, Screens, is_under, path_bytes};
 pub use screen::Screening;
 pub use stamp::{change_time, is_absence};
-pub use survey::work::{Survey, Unreachable};
+pub use survey::{
+    Depth,
+    work::{Survey, Unreachable},
+};
 pub use worker::{Halt, ProjectOptions};

@@ -48,7 +48,8 @@ pub fn project(
         headers: &headers,
 
         segment_weight: staffing.segment_weight,
-        relayed_bytes: staffing.relayed_bytes,
+        // Where no pool could be started, no other thread can be.
+        relayed_bytes: pool.as_ref().map_or(u64::MAX, |_| staffing.relayed_bytes),
         bytes_read: AtomicU64::new(0),
         jobs: &survey.jobs,
         next_job: AtomicUsize::new(0),

@@ -28,6 +28,15 @@ use crate::{
 /// A file is huge if it is more than one part in this many of all that there is to read.
 const HUGE_SHARE: u64 = 16;
 
+/// How closely a survey looks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// It takes sidx to be the only program that writes into a copy.
+    Answers,
+    /// It looks at every path.
+    Everything,
+}
+
 impl Survey {
     /// Surveys `scope`. The files in `rewritten` are read from their start, changed or not.
     pub fn new(
@@ -35,6 +44,7 @@ impl Survey {
         scope: &dyn Scope,
         screening: &Screening,
         rewritten: &[PathBuf],
+        depth: Depth,
     ) -> Self {
         let survey = Self {
             unreachable: Vec::new(),
@@ -76,7 +86,7 @@ impl Survey {
             })
             .partition(|&node| catalog.latest(node).state() == RecordState::Shadowed);
         let mut findings = check_all(&others);
-        if !copies.is_empty() && rewritten.is_empty() {
+        if depth == Depth::Answers && !copies.is_empty() && rewritten.is_empty() {
             let witnesses = Witnesses::new(catalog, &others, &findings);
             copies.retain(|&copy| !witnesses.vouch_for(catalog.latest(copy)));
         }

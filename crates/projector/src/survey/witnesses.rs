@@ -1,7 +1,7 @@
 //! Spares a `stat` of each shadowed copy, and a second one of its twin.
 //!
-//! Such a copy adds nothing to any answer. That can change only if its twin does, or if the copy is
-//! replaced or removed, which shows in its folder.
+//! Such a copy adds nothing to any answer. That can change only if its twin does, or if the copy
+//! does. sidx replaces a copy by renaming, which shows in its folder.
 
 use std::path::is_separator;
 
@@ -14,8 +14,8 @@ use crate::codes::VERSION;
 /// The records that a survey has found to hold.
 #[derive(Default)]
 pub(super) struct Witnesses<'a> {
-    /// By the version in their stamps.
-    sources: HashMap<u64, SummaryRef<'a>>,
+    /// By the version in their stamps, which members of a container can share.
+    sources: HashMap<u64, RecordRef<'a>>,
     folders: HashSet<&'a [u8]>,
 }
 
@@ -35,8 +35,8 @@ impl<'a> Witnesses<'a> {
             |node: &&NodeIx| findings.binary_search_by_key(*node, |&(node, _)| node).is_err();
         for record in checked.iter().filter(holds).map(|&node| catalog.latest(node)) {
             match record.summary() {
-                Some(summary) if record.is_source() => {
-                    _ = witnesses.sources.insert(record.stamp().version, summary)
+                Some(_) if record.is_source() => {
+                    _ = witnesses.sources.insert(record.stamp().version, record)
                 }
                 None if record.state() == RecordState::Folder => {
                     _ = witnesses.folders.insert(record.path())
@@ -52,15 +52,24 @@ impl<'a> Witnesses<'a> {
         let sides = |summary: SummaryRef<'_>| -> Vec<Stamp> {
             summary.sides().map(|side| side.stamp()).collect()
         };
+        let (folder, name) = split(copy.path());
         let has_same_twin = |summary: SummaryRef<'_>| {
             let then = summary.twin().filter(|stamp| stamp.settled);
             let twin = then.and_then(|stamp| self.sources.get(&stamp.version));
             summary.projector() == VERSION
-                && twin.is_some_and(|&twin| sides(twin) == sides(summary))
+                && twin.is_some_and(|twin| {
+                    name.starts_with(split(twin.path()).1)
+                        && twin.summary().map(sides) == Some(sides(summary))
+                })
         };
-        let folder = copy.path().iter().rposition(|&byte| is_separator(byte.into()));
+
         copy.stamp().settled
-            && folder.is_some_and(|end| self.folders.contains(&copy.path()[..end]))
+            && self.folders.contains(folder)
             && copy.summary().is_some_and(has_same_twin)
     }
+}
+
+/// A path's folder, and its name with the separator before it.
+fn split(path: &[u8]) -> (&[u8], &[u8]) {
+    path.split_at(path.iter().rposition(|&byte| is_separator(byte.into())).unwrap_or(0))
 }

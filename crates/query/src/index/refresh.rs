@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use sidx_projector::{ProjectOptions, Survey, Unreachable};
+use sidx_projector::{Depth, ProjectOptions, Survey, Unreachable};
 use sidx_secrets::{Maskable, Masker};
 use sidx_store::{
     Catalog, CatalogReader, NodeIx, Segment, Spill, Store, StoreResult, StoreSnapshot, limits,
@@ -204,7 +204,7 @@ impl Attempt<'_> {
                         known.grouping(snapshot.as_ref(), scope, &screening.barred).map(drop)
                     }
                 },
-                || Survey::new(&catalog, scope, &screening, &rewritten),
+                || Survey::new(&catalog, scope, &screening, &rewritten, Depth::Answers),
             );
             grouped?;
             let is_urgent = snapshot.is_none() || !rewritten.is_empty();

@@ -10,7 +10,7 @@ use std::{
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
 use sidx_projector::Scope;
-use sidx_projector::{Screening, Screens, Survey, is_absence, is_under};
+use sidx_projector::{Depth, Screening, Screens, Survey, is_absence, is_under};
 use sidx_secrets::maskable;
 use sidx_store::{
     Catalog, CatalogReader, Lock, RecordState, Segment, Store, StoreSnapshot, Writer,
@@ -91,7 +91,8 @@ impl Index {
             let mut writer = self.draft_of_live(lock, scope, false)?;
             let empty = Catalog::default();
             let reader = CatalogReader::new(&empty, None);
-            let survey = Survey::new(reader.catalog, scope, &Screening::default(), &[]);
+            let survey =
+                Survey::new(reader.catalog, scope, &Screening::default(), &[], Depth::Everything);
             let bytes = self.project_into(&mut writer, &survey, reader, scope, progress)?;
             writer.close()?;
             self.scrub(lock, scope, Scrub::IfTainted)?;
@@ -198,7 +199,7 @@ impl Index {
         let (snapshot, catalog) = self.stored(lock)?;
         let rewritten = sync::lock(&self.shared.rewritten).clone();
         let screening = scope.screen(&catalog);
-        let survey = Survey::new(&catalog, scope, &screening, &rewritten);
+        let survey = Survey::new(&catalog, scope, &screening, &rewritten, Depth::Everything);
         let mut updated = Updated { files: survey.n_files(), bytes: 0, is_new: snapshot.is_none() };
         if !survey.is_empty() || updated.is_new || !screening.tainted.is_empty() {
             let mut writer = lock.writer()?;

@@ -50,8 +50,8 @@ request! {
         /// Also search earlier sidx queries and their output, which only repeat other history.
         pub own_output: bool,
         /// Also give a cursor for each result, so that the page can be cut short without asking again.
-pub cursors: bool,
-/// Which sessions to look at.
+        pub cursors: bool,
+        /// Which sessions to look at.
         #[serde(flatten)]
         pub filter: Filter,
         /// Which results to give. The first 20, by default.
