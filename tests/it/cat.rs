@@ -52,6 +52,7 @@ fn patch(body: &str) -> (&'static str, Value, &'static str) {
 fn edits_are_made_again_as_their_tools_made_them() {
     let all = json!({"file_path": FILE, "old_string": "a", "new_string": "b", "replace_all": true});
     check(written("a\nb").edit(FILE, "b", "c"), "a\nc");
+    check(written("use [REDACTED]"), "use [REDACTED]|redacted");
     check(written("a a\n").tool("Edit", all.clone()), "b b\n");
     check(written("a\n").tool_with("Edit", all.clone(), "no", true), "a\n");
     check(written("a\n").call("open", "Edit", all), "b\n|unknown_outcome");

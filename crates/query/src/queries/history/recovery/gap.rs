@@ -45,6 +45,8 @@ pub enum GapKind {
     Command,
     /// The transcript has the lines, but not the exact bytes, such as how the lines end.
     Inexact,
+    /// The text has the mark that tools leave where they take a secret out of a transcript.
+    Redacted,
 }
 
 textless!(GapKind);
@@ -61,6 +63,9 @@ impl fmt::Display for Gap {
             GapKind::UnknownOutcome => "may not have taken effect",
             GapKind::Command => "may have changed the file",
             GapKind::Inexact => "records the lines, but not their exact bytes",
+            GapKind::Redacted => {
+                "leaves text with `REDACTED`, which may stand for what the file had"
+            }
         };
         write!(f, "`{}` at {} {problem}", self.by, self.r#ref)
     }

@@ -130,6 +130,9 @@ impl Wanted<'_> {
                 sweep,
             )?;
         }
+        if draft.text.as_ref().is_some_and(|text| text.contains("REDACTED")) {
+            draft.doubt(&last, GapKind::Redacted);
+        }
         let shown = draft.text.as_deref().map(|text| view.shown(text));
         Ok(Some(RecoveredFile {
             masked: shown.as_deref() != draft.text.as_deref(),
