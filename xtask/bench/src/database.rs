@@ -1,6 +1,6 @@
 //! What a large, live database of OpenCode's costs a build and a query.
 
-use std::{fs, thread, time::Duration};
+use std::{fs, io::Write, thread, time::Duration};
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
@@ -73,6 +73,13 @@ pub(crate) fn run(home: &Home, n_sessions: usize, bytes: usize) -> Result<()> {
         timing::once(|| timing::finish(&mut home.sidx(&[&["search", "quagga"], flags].concat())))
     };
     let repeated = |flags| (0..N_RUNS).map(|_| search(flags)).collect::<Result<Times>>();
+    // A word that is nowhere would time the search for another spelling instead.
+    let message = json!({"role": "user", "content": "a quagga"});
+    let record = json!({"type": "user", "sessionId": "rare", "message": message});
+    writeln!(
+        crate::home::create(&home.path().join(".claude/projects/rare/rare.jsonl"))?,
+        "{record}"
+    )?;
     timing::finish(&mut home.sidx(&["build"]))?;
     let without = repeated(&[])?;
 
