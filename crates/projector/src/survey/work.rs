@@ -61,6 +61,12 @@ impl Survey {
         self.jobs.iter().map(|job| job.bytes).sum()
     }
 
+    /// Whether a container is being written to. What is committed of it would soon be out of date.
+    pub fn is_in_flux(&self) -> bool {
+        self.jobs.iter().any(|job| job.member.is_some())
+            && self.closing.iter().any(|record| !record.stamp.settled)
+    }
+
     /// About how much work it is to catch up, in bytes parsed.
     pub fn cost(&self) -> u64 {
         self.n_bytes() + VISIT_COST * (self.n_files() + self.closing.len()) as u64

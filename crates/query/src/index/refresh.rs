@@ -23,6 +23,10 @@ use crate::{
     error::{Error, Result},
 };
 
+/// How many times the usual work builds up before a query commits, while a container is being
+/// written to. Its members are read whole, so one message is already the usual work.
+const FLUX_PATIENCE: u64 = 16;
+
 /// What a query may do to the index.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Intent {
@@ -208,8 +212,9 @@ impl Attempt<'_> {
             );
             grouped?;
             let is_urgent = snapshot.is_none() || !rewritten.is_empty();
-            let is_large =
-                |known: &Known, more| known.uncommitted + more >= limits().worth_committing;
+            let enough =
+                limits().worth_committing * if survey.is_in_flux() { FLUX_PATIENCE } else { 1 };
+            let is_large = |known: &Known, more| known.uncommitted + more >= enough;
             if !survey.is_empty() {
                 if (is_urgent || is_large(&known, survey.cost()))
                     && self.try_commit(writable.take())?
