@@ -1,17 +1,11 @@
 //! zstd compression of archived copies.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::Path,
-};
+use std::{fs::File, io, path::Path};
 
+use sidx_projector::Seal;
 use sidx_transcript::file;
 
 const ZSTD_LEVEL: i32 = 3;
-
-/// The most that the header of a zstd frame takes.
-const MAX_HEADER_BYTES: u64 = 18;
 
 pub(super) fn encoder(
     file: &mut File,
@@ -25,9 +19,7 @@ pub(super) fn encoder(
 
 /// The length that a copy's [`encoder`] was given, if it was given one.
 pub(super) fn original_len(copy: &Path) -> Option<u64> {
-    let mut header = Vec::new();
-    File::open(copy).ok()?.take(MAX_HEADER_BYTES).read_to_end(&mut header).ok()?;
-    zstd::zstd_safe::get_frame_content_size(&header).ok()?
+    Seal::of(copy).map(|seal| seal.len)
 }
 
 /// Reads a copy to its end, which checks its checksum.
