@@ -29,6 +29,13 @@ pub(crate) struct Patches {
     pub(crate) is_masked: bool,
 }
 
+/// A file's text as it was and as it is shown. Both are `None` if the file did not exist.
+#[derive(Clone, Default)]
+struct Text {
+    plain: Option<String>,
+    shown: Option<String>,
+}
+
 /// Keeps the edits of one worktree or clone: the one that was named if it has any, or else that of
 /// the newest. Edits under a former name stay.
 pub(crate) fn keep_one_copy(
@@ -69,7 +76,7 @@ pub(crate) fn patches(
         .replace('\\', "/");
     // Whole texts are masked, since a patch could show part of a secret without what gives it away.
     let shown = |text: Option<&str>| text.map(|text| view.shown(text).into_owned());
-    let (mut all, mut previous) = (Vec::new(), None::<Option<String>>);
+    let (mut all, mut previous) = (Vec::new(), None::<Text>);
     let patch =
         |old: &Option<String>, new: &Option<String>| diff(&name, old.as_deref(), new.as_deref());
     timeline.read_until(edits, |_| false)?;
@@ -88,20 +95,22 @@ pub(crate) fn patches(
             (_, old) => timeline.rebuild(old.as_ref().unwrap_or(&path), &|other| other < moment)?,
         };
         let (known, gaps) = (before.text.is_some(), after.gaps.clone());
-        let [before, after] = [before, after].map(|draft| draft.present().map(str::to_owned));
-        let before = if known { before } else { previous.clone().flatten() };
+        let [before, after] = [before, after].map(|draft| Text {
+            plain: draft.present().map(str::to_owned),
+            shown: shown(draft.present()),
+        });
+        let before = if known { before } else { previous.clone().unwrap_or_default() };
         // Undoing a patch that creates a file deletes it, and a redirection does not say what was there.
         let is_new = edit.op.action() == Action::Create && edit.op.evidence() == Evidence::Tool;
-        let masked = |old: &Option<String>, new: &Option<String>| {
-            patch(&shown(old.as_deref()), &shown(new.as_deref()))
-        };
+
         all.push(if known || previous.is_some() || is_new {
-            let edit = masked(&before, &after);
+            let edit = patch(&before.shown, &after.shown);
+            let has_masks = [&before, &after].iter().any(|text| text.shown != text.plain);
             Patches {
                 drift: previous
-                    .map(|previous| masked(&previous, &before))
+                    .map(|previous| patch(&previous.shown, &before.shown))
                     .filter(|it| !it.is_empty()),
-                is_masked: view.masker().is_some() && edit != patch(&before, &after),
+                is_masked: has_masks && edit != patch(&before.plain, &after.plain),
                 edit: Some(edit),
                 gaps,
             }
