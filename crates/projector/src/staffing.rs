@@ -9,8 +9,7 @@ use crate::survey::work::Survey;
 /// segment's weight, and besides that a few times the longest line that it meets.
 const MEMORY_BUDGET: u64 = 160 << 20;
 
-/// More workers mean smaller segments, and a query visits each. Below half, queries lose more than
-/// one build gains.
+/// More workers mean smaller segments, and a query visits each. So they shrink by half at most.
 const MAX_SHRINKAGE: u64 = 2;
 
 pub(crate) struct Staffing {
