@@ -18,6 +18,23 @@ pub(super) struct Spelling<'w> {
     word: &'w str,
     stem: String,
     n_chars: usize,
+    /// The letters of the word, and those of its stem that stemming cannot have put there.
+    letters: [Letters; 2],
+}
+
+/// Which letters a word has, some sharing a bit. A slip brings in or takes out at most one, so this
+/// rules out most terms far sooner than stemming them and counting slips would.
+#[derive(Clone, Copy)]
+struct Letters(u64);
+
+impl Letters {
+    fn of(chars: impl Iterator<Item = char>) -> Self {
+        Self(chars.fold(0, |bits, c| bits | 1 << (u32::from(c) % u64::BITS)))
+    }
+
+    fn n_missing_from(self, other: Self) -> usize {
+        (self.0 & !other.0).count_ones() as usize
+    }
 }
 
 impl<'w> Spelling<'w> {
@@ -25,18 +42,19 @@ impl<'w> Spelling<'w> {
     /// differs is another one.
     pub(super) fn of(word: &'w str) -> Option<Self> {
         let n_chars = word.chars().count();
-        ((MIN_CHARS..=MAX_CHARS).contains(&n_chars) && is_spelt(word)).then(|| Self {
-            word,
-            stem: stem(word).into_owned(),
-            n_chars,
+        ((MIN_CHARS..=MAX_CHARS).contains(&n_chars) && is_spelt(word)).then(|| {
+            let stem = stem(word).into_owned();
+            let kept = stem.chars().filter(|c| !matches!(c, 'e' | 'i'));
+            Self { word, n_chars, letters: [Letters::of(word.chars()), Letters::of(kept)], stem }
         })
     }
 
-    /// One slip leaves either the word's start or its end as it should be.
+    /// One slip leaves either the word's start or its end as it should be. The end is the longer,
+    /// since a start is found by the dictionary's order and a short end is in all of its blocks.
     pub(super) fn patterns(&self) -> [TermPattern; 2] {
         let offset = |nth| self.word.char_indices().nth(nth).map_or(0, |(at, _)| at);
-        let middle = self.n_chars / 2;
-        let (start, end) = (&self.word[..offset(middle)], &self.word[offset(middle + 1)..]);
+        let cut = (self.n_chars / 3).max(2);
+        let (start, end) = (&self.word[..offset(cut)], &self.word[offset(cut + 1)..]);
         [
             TermPattern { text: start.to_owned(), at_start: true, at_end: false },
             TermPattern { text: end.to_owned(), at_start: false, at_end: true },
@@ -46,7 +64,9 @@ impl<'w> Spelling<'w> {
     /// How many slips turn `term` into the word, if that is few enough.
     pub(super) fn slips_from(&self, term: &str) -> Option<usize> {
         let most = if self.n_chars >= LONG_CHARS { 2 } else { 1 };
-        let is_close = term.chars().count().abs_diff(self.n_chars) <= most && is_spelt(term);
+        let is_close = term.chars().count().abs_diff(self.n_chars) <= most
+            && self.letters[0].n_missing_from(Letters::of(term.chars())) <= most
+            && is_spelt(term);
         let slips = is_close.then(|| strsim::osa_distance(term, self.word))?;
         (1..=most).contains(&slips).then_some(slips)
     }
@@ -56,6 +76,7 @@ impl<'w> Spelling<'w> {
         let is_other_form = || {
             self.stem.chars().nth(MIN_CHARS).is_some()
                 && (self.stem.len() - 1..self.stem.len() + 5).contains(&term.len())
+                && self.letters[1].n_missing_from(Letters::of(term.chars())) <= 1
                 && is_spelt(term)
                 && strsim::osa_distance(&stem(term), &self.stem) == 1
         };
