@@ -25,6 +25,8 @@ fn a_word_matches_in_any_form() {
         ("snake", "the db_retry_limit is low"),
         ("apart", "set the idle pool size"),
         ("spelt", "add the marketplace trailers"),
+        ("american", "serialize the colors"),
+        ("british", "analysing its behaviour"),
         ("russian", "починили миграцию таблицы"),
     ]);
     for (query, id) in [
@@ -34,6 +36,8 @@ fn a_word_matches_in_any_form() {
         ("db limits", "snake"),
         ("idlePoolSize (idle)", "apart"),
         ("marketpalce trialers", "spelt"),
+        ("serialising coloured", "american"),
+        ("analyze behaviors", "british"),
         ("миграция таблиц", "russian"),
     ] {
         assert_eq!(home.rows(&["search", query], "session_id missing")[0], format!("{id} []"));

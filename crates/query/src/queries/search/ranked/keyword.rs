@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use sidx_store::{TermPattern, text};
 
-use crate::queries::search::stem::stem;
+use crate::queries::search::stem::{other_spelling, stem};
 
 /// A term with fewer bytes is inside too many others to mean anything there.
 const MIN_INNER_BYTES: usize = 3;
@@ -26,7 +26,7 @@ pub(super) enum Form {
     Part,
     /// `trialers` as `trailers`.
     Misspelt,
-    /// `merging` as `merged`.
+    /// `merging` as `merged`, or `colours` as `color`.
     Inflected,
     /// `pack`, when asked for as `max pack`, in `maxpackbytes`.
     Joined,
@@ -72,8 +72,9 @@ enum Reach {
     /// Those that have it between underscores.
     Short,
     Forms {
-        stem: String,
-        /// What every term with that stem starts with.
+        /// Its own stem, and that of its other spelling if it has one.
+        stems: Vec<String>,
+        /// What every term with one of those starts with.
         prefix: String,
         /// What a longer term must have to count.
         root: String,
@@ -93,14 +94,19 @@ impl Keyword {
         } else if text.len() < MIN_INNER_BYTES {
             Reach::Short
         } else {
-            let stem = stem(text).into_owned();
-            let n_same = text.bytes().zip(stem.bytes()).take_while(|(a, b)| a == b).count();
-            let shared = &text[..text.floor_char_boundary(n_same).max(text.ceil_char_boundary(2))];
+            let spellings = [text.to_owned()].into_iter().chain(other_spelling(text));
+            let stems: Vec<_> = spellings.map(|word| stem(&word).into_owned()).collect();
+            let start_shared_with = |stem: &String| {
+                let n_same = text.bytes().zip(stem.bytes()).take_while(|(a, b)| a == b).count();
+                &text[..text.floor_char_boundary(n_same).max(text.ceil_char_boundary(2))]
+            };
+            let own = start_shared_with(&stems[0]);
+            let shared = stems.iter().map(start_shared_with).min().unwrap_or(own);
             // These letters come and go with the ending: `make`, `making`; `copy`, `copies`.
             let prefix = shared.strip_suffix(['e', 'i', 'y']).filter(|rest| rest.len() > 1);
-            let root = if shared.len() < MIN_ROOT_BYTES { text } else { shared };
+            let root = if own.len() < MIN_ROOT_BYTES { text } else { own };
             Reach::Forms {
-                stem,
+                stems,
                 prefix: prefix.unwrap_or(shared).to_owned(),
                 root: root.to_owned(),
             }
@@ -177,13 +183,13 @@ impl Keyword {
             Reach::Itself => None,
             Reach::Short if is_joined() => Some(Form::Joined),
             Reach::Short => term.split('_').any(|part| part == self.text).then_some(Form::Part),
-            Reach::Forms { stem: own, prefix, root } => {
+            Reach::Forms { stems, prefix, root } => {
                 let has_root = term.contains(root);
                 if has_root && is_joined() {
                     Some(Form::Joined)
                 } else if term.starts_with(prefix)
-                    && term.len() < own.len() + 16
-                    && stem(term) == *own
+                    && term.len() < stems[0].len() + 16
+                    && stems.contains(&stem(term).into_owned())
                 {
                     Some(Form::Inflected)
                 } else {
