@@ -123,10 +123,10 @@ impl Root {
     fn reaches(&self, path: &[u8], reach: impl FnOnce() -> usize) -> bool {
         let root = self.path.as_os_str().as_encoded_bytes();
         let is_separator = |byte: &u8| is_separator((*byte).into());
-        path.strip_prefix(root).is_some_and(|rest| {
-            (rest.first().is_none_or(is_separator) || root.last().is_some_and(is_separator))
-                && root.len() >= reach()
-        })
+        // Each query asks this of every path and root, and the cheap test rules out nearly all.
+        (path.get(root.len()).is_none_or(is_separator) || root.last().is_some_and(is_separator))
+            && path.starts_with(root)
+            && root.len() >= reach()
     }
 }
 
