@@ -5,6 +5,7 @@
 mod impatient;
 mod manifest;
 mod memo;
+mod pages;
 pub(crate) mod snapshot;
 mod tables;
 pub(crate) mod writer;

@@ -1,15 +1,14 @@
 use std::{io, path::Path, sync::Arc};
 
 use rayon::prelude::*;
-use redb::{
-    ReadOnlyDatabase, ReadOnlyTable, ReadableDatabase, ReadableTable, TableError, TableHandle,
-};
+use redb::{ReadOnlyDatabase, ReadableDatabase, TableError, TableHandle};
 use rkyv::util::AlignedVec;
 
 use super::{
     impatient::ImpatientFile,
     manifest::Manifest,
-    tables::{MANIFEST, PAGE_BYTES, PAGES, page_key, redb_builder},
+    pages::PageTable,
+    tables::{MANIFEST, PAGES, redb_builder},
 };
 use crate::{
     catalog::Catalog,
@@ -18,15 +17,14 @@ use crate::{
     segment::{Backing, Segment, reader::Pages},
 };
 
-/// A query reads few pages twice. With a small cache it reuses memory, which is cheaper than
-/// touching more.
-const CACHE_BYTES: usize = 96 << 10;
+/// Enough for the top of the tree. Once it is full, redb's cache takes in hardly any other page.
+const CACHE_BYTES: usize = 32 << 10;
 
 /// The index at one moment. While it lives no process can reuse its pages, so keep it briefly.
 pub struct StoreSnapshot {
     manifest: Manifest,
     /// The open table and database. `None` only while the snapshot is being dropped.
-    handles: Option<(ReadOnlyTable<u64, &'static [u8]>, ReadOnlyDatabase)>,
+    handles: Option<(PageTable, ReadOnlyDatabase)>,
 }
 
 impl StoreSnapshot {
@@ -50,7 +48,7 @@ impl StoreSnapshot {
                 other => Manifest::read(&other.map_err(StoreError::from_redb)?)?,
             };
             let pages = transaction.open_table(PAGES).map_err(StoreError::from_redb)?;
-            Ok(Some(Self { manifest, handles: Some((pages, database)) }))
+            Ok(Some(Self { manifest, handles: Some((PageTable::new(pages), database)) }))
         })
     }
 
@@ -89,21 +87,7 @@ impl StoreSnapshot {
 impl Pages for StoreSnapshot {
     fn read(&self, segment: u32, part: Part, bytes: &mut AlignedVec) -> StoreResult<()> {
         let (pages, _) = self.handles.as_ref().ok_or(StoreError::Busy)?;
-        let (mut at, end) = (part.offset as usize, part.end() as usize);
-        catching(|| {
-            while at < end {
-                let page =
-                    pages.get(page_key(segment, at / PAGE_BYTES)).map_err(StoreError::from_redb)?;
-                let start = at % PAGE_BYTES;
-                let len = (end - at).min(PAGE_BYTES - start);
-                let piece = page.as_ref().and_then(|page| page.value().get(start..start + len));
-                bytes.extend_from_slice(
-                    piece.ok_or_else(|| StoreError::damaged("a page is missing"))?,
-                );
-                at += len;
-            }
-            Ok(())
-        })
+        catching(|| pages.read(segment, part, bytes))
     }
 }
 
