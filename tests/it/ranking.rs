@@ -188,3 +188,18 @@ fn a_service_ranks_a_right_guess_at_a_secret_as_it_does_a_wrong_one() {
         assert!(results.lines().any(lacks), "{results}");
     }
 }
+
+#[test]
+fn a_question_prefers_the_turn_that_answers_it() {
+    let home = Home::new();
+    let filler = "Here is a long account of other things that were done first. ".repeat(8);
+    let answered = Claude::new("answered").prompt("look at the cache").reply("Eviction was slow.");
+    home.save(&answered);
+    let mentioned = Claude::new("mentioned").prompt(&format!("{filler} cache, eviction: quota"));
+    home.save(&mentioned);
+    home.save(&Claude::new("other").prompt("a quota"));
+    let first = |query| home.ids(&["search", query])[0].clone();
+    assert_eq!(first("why was cache eviction slow?"), "answered");
+    let score = |query| home.json(&["search", query])["results"][0]["score"].clone();
+    assert_eq!(score("why was cache eviction slow"), score("why was cache eviction slow?"));
+}

@@ -8,73 +8,8 @@ use std::ops::Range;
 use super::{
     clues::{Clue, Clues, Role},
     keyword::Form,
+    mix::{ENTRY_ROLES, Mix},
     question::Question,
-};
-
-/// What each kind of evidence adds to a score, if it covers the whole question.
-struct Mix {
-    /// The keywords anywhere in the session.
-    session: f32,
-    /// Every keyword as it is in some prompt; in some prompt or reply.
-    all_prompted: f32,
-    all_said: f32,
-    /// For each factor of e by which the conversation is shorter than a long one. A long session
-    /// has more words by chance.
-    brevity: f32,
-    /// The keywords in a turn and its neighbours.
-    window: f32,
-    /// The keywords in a turn's prompt and last reply.
-    exchange: f32,
-    /// The keywords in a turn's best entry of each of some roles.
-    entries: &'static [(&'static [Role], f32)],
-    /// The keywords in one entry, however long. The power favours having nearly all of them.
-    together: f32,
-    together_power: i32,
-    /// What a keyword counts for in reasoning, and in tool text, where it counts 1 in conversation.
-    in_aside: f32,
-    in_tool: f32,
-    /// A turn and its neighbours must have this share of the keywords, or else this many of them.
-    min_share: f32,
-    min_keywords: f32,
-}
-
-/// Fitted to model-labelled questions and keywords about real sessions, and rounded.
-const TYPED: Mix = Mix {
-    session: 3.4,
-    all_prompted: 3.2,
-    all_said: 2.0,
-    brevity: 1.6,
-    window: 2.5,
-    exchange: 1.7,
-    entries: &[
-        (&[Role::Title, Role::Prompt], 1.2),
-        (&[Role::LastReply], 1.0),
-        (&[Role::LastReply, Role::Reply, Role::Aside], 1.9),
-        (&[Role::Tool], 1.6),
-    ],
-    together: 2.5,
-    together_power: 4,
-    in_aside: 0.6,
-    in_tool: 0.3,
-    min_share: 0.26,
-    min_keywords: 1.9,
-};
-
-/// An error is in one entry, which is usually a tool's and may be long.
-const PASTED: Mix = Mix {
-    session: 0.0,
-    all_prompted: 0.0,
-    all_said: 0.0,
-    brevity: 0.0,
-    window: 1.0,
-    exchange: 0.0,
-    entries: &[],
-    together: 10.0,
-    together_power: 2,
-    in_aside: 0.6,
-    in_tool: 1.0,
-    min_share: 0.35,
-    min_keywords: 24.0,
 };
 
 /// What a keyword in a neighbouring turn counts for.
@@ -111,7 +46,7 @@ pub(super) struct Grader<'q> {
 
 impl<'q> Grader<'q> {
     pub(super) fn new(question: &'q Question) -> Self {
-        let mix = if question.is_pasted { &PASTED } else { &TYPED };
+        let mix = Mix::for_question(question);
         let n_keywords =
             question.keywords.iter().filter(|keyword| keyword.emphasis >= 1.0).count().max(1)
                 as f32;
@@ -196,7 +131,7 @@ impl<'q> Grader<'q> {
         }
 
         let [mut shown, mut together, mut by_role @ ..] =
-            [const { (0.0, 0..0) }; 2 + TYPED.entries.len()];
+            [const { (0.0, 0..0) }; 2 + ENTRY_ROLES.len()];
         for entry in chunks(clues, turn.clone(), Clue::shares_entry)
             .filter(|entry| clues[entry.start].is_own)
         {
@@ -212,7 +147,9 @@ impl<'q> Grader<'q> {
             // A title is shown beside the snippet anyway.
             let appeal = if role == Role::Title { 0.5 } else { mix.of(role) };
             offer(&mut shown, appeal * (mix.window * strength + coverage));
-            for (best, (roles, weight)) in by_role.iter_mut().zip(mix.entries) {
+            for (best, (roles, weight)) in
+                by_role.iter_mut().zip(ENTRY_ROLES.iter().zip(mix.entries))
+            {
                 offer(best, weight * strength * f32::from(roles.contains(&role)));
             }
             offer(&mut together, coverage);
@@ -256,20 +193,6 @@ impl<'q> Grader<'q> {
                 .extend(self.best.iter().filter(|&&(value, _)| value > 0.0).map(|&(_, at)| at));
         }
         self.best.iter().map(|&(value, _)| value).sum()
-    }
-}
-
-impl Mix {
-    fn of(&self, role: Role) -> f32 {
-        match role {
-            Role::Aside => self.in_aside,
-            Role::Tool => self.in_tool,
-            _ => 1.0,
-        }
-    }
-
-    fn weigh(&self, clue: &Clue<'_>) -> f32 {
-        self.of(clue.role) * clue.strength()
     }
 }
 

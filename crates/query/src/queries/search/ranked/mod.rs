@@ -3,6 +3,7 @@
 //! 1. [`question`] reads the query as [`keyword`]s, and [`leads`] looks up their forms.
 //! 2. [`clues`] places the leads in their turns, and [`grade`] scores each session from those.
 //! 3. [`assess`] makes sure of the best, and [`nearness`] orders the very best by their text.
+//!    The [`mix`] has the weights of both scores.
 //!
 //! Results come in three bands: those that have the whole query in one place, those that were
 //! graded, and those that have too little of it together but do have every word.
@@ -12,6 +13,7 @@ mod clues;
 mod grade;
 mod keyword;
 mod leads;
+mod mix;
 mod nearness;
 mod occurrences;
 pub(super) mod paste;

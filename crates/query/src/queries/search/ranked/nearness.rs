@@ -7,23 +7,11 @@ use super::{
     clues::Clue,
     keyword::Form,
     leads::Leads,
+    mix::Mix,
     occurrences::Occurrence,
     question::{Question, Token},
 };
 use crate::{corpus::view::View, error::Result};
-
-/// What each adds to a score, if it holds of the whole question: keywords side by side; filler
-/// beside the same word; the same filler anywhere; keywords at the start of what was said.
-const KEYWORD_PAIRS: f32 = 3.2;
-const FILLER_PAIRS: f32 = 2.3;
-const FILLERS: f32 = 2.3;
-const OPENING: f32 = 3.3;
-
-/// What one entry adds by having every word as it is, in whatever order.
-const EVERY_WORD: f32 = 2.5;
-
-/// The order of its words is most of what tells one error from another.
-const PASTED_PAIRS: f32 = 10.0;
 
 /// Up to this many words are all in a long entry by chance.
 const MAX_BY_CHANCE: usize = 5;
@@ -49,6 +37,7 @@ pub(super) struct Passage<'a> {
 pub(super) struct Nearness<'n> {
     view: &'n View<'n>,
     leads: &'n Leads<'n>,
+    mix: &'static Mix,
     /// The question's neighbouring tokens, with what each pair adds.
     pairs: Vec<([Token; 2], f32)>,
 }
@@ -64,17 +53,20 @@ impl<'n> Nearness<'n> {
         };
         let keywords: Vec<_> =
             tokens.iter().copied().filter(|token| token.keyword().is_some()).collect();
-        let (weight, filler_worth) =
-            if *is_pasted { (PASTED_PAIRS, 0.0) } else { (KEYWORD_PAIRS, FILLER_WORTH) };
-        let of_keywords =
-            keywords.windows(2).map(|pair| ([pair[0], pair[1]], weight * worth(pair) / 2.0));
+        let mix = Mix::for_question(leads.spotter.question);
+        let filler_worth = if *is_pasted { 0.0 } else { FILLER_WORTH };
+        let of_keywords = keywords
+            .windows(2)
+            .map(|pair| ([pair[0], pair[1]], mix.keyword_pairs * worth(pair) / 2.0));
         let with_filler = tokens
             .windows(2)
             .filter(|pair| pair.iter().any(|token| token.keyword().is_none()))
-            .map(|pair| ([pair[0], pair[1]], FILLER_PAIRS * (worth(pair) + filler_worth) / 2.0));
+            .map(|pair| {
+                ([pair[0], pair[1]], mix.filler_pairs * (worth(pair) + filler_worth) / 2.0)
+            });
         let mut seen = HashSet::default();
         let pairs = of_keywords.chain(with_filler).filter(|&(pair, _)| seen.insert(pair)).collect();
-        Self { view, leads, pairs }
+        Self { view, leads, mix, pairs }
     }
 
     /// What these entries add to their session's score.
@@ -106,7 +98,7 @@ impl<'n> Nearness<'n> {
             }
             let n_fillers = has_filler.into_iter().filter(|&has| has).count();
             fillers = fillers.max(strength * n_fillers as f32 / question.tokens.len() as f32);
-            if clue.role.is_said() && !question.is_pasted {
+            if clue.role.is_said() {
                 opening = opening.max(opens_with.iter().sum());
             }
         }
@@ -117,9 +109,10 @@ impl<'n> Nearness<'n> {
         };
         let pairs = self.pairs.iter().filter(|(pair, _)| is_there(pair)).map(|(_, adds)| adds);
         Ok(pairs.sum::<f32>()
-            + FILLERS * fillers
-            + OPENING * opening
-            + EVERY_WORD * f32::from(has_every_word && question.tokens.len() > MAX_BY_CHANCE))
+            + self.mix.fillers * fillers
+            + self.mix.opening * opening
+            + self.mix.every_word
+                * f32::from(has_every_word && question.tokens.len() > MAX_BY_CHANCE))
     }
 }
 

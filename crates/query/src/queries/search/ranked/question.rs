@@ -18,6 +18,9 @@ const FILLERS: &str = "a about after again all also am an and any are aren as at
     them then there these they this those through to too up us ve very was wasn we were weren what \
     when where which while who whom why will with won would wouldn you your";
 
+/// People often leave the mark off a question that starts with one of these.
+const INTERROGATIVES: [&str; 8] = ["did", "how", "what", "when", "where", "which", "who", "why"];
+
 /// A word of the question, or a part of an identifier in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Token {
@@ -97,6 +100,8 @@ pub(in crate::queries::search) struct Question {
     /// The keywords that a text with the phrase has as whole terms.
     pub(super) inside_phrase: Vec<KeywordIx>,
     pub(super) is_pasted: bool,
+    /// Whether it is worded as a question.
+    pub(super) is_interrogative: bool,
     known: HashMap<String, Token>,
 }
 
@@ -107,7 +112,9 @@ impl Question {
         let literal = |text: &str| Word::literal(text, Case::Ignore, false);
         // In `what is this` the filler is all that there is to go by.
         let has_subject = terms(&query).iter().any(|term| !is_filler(term));
-        let mut question = Self::default();
+        let is_interrogative = query.trim_end().ends_with(['?', '？'])
+            || terms(&query).first().is_some_and(|first| INTERROGATIVES.contains(&&**first));
+        let mut question = Self { is_interrogative, ..Self::default() };
         let mut typed = Vec::new();
         for Typed { text, is_quoted } in split(&query) {
             question.required.0.extend(is_quoted.then(|| literal(text)));
