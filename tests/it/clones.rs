@@ -207,3 +207,19 @@ fn what_git_said_is_remembered_only_until_commits_arrive() {
     home.json(&["clear"]);
     assert!(!home.path("state/index/sidx-memos").exists());
 }
+
+#[test]
+fn a_project_with_this_one_as_a_second_remote_is_another() {
+    let home = Home::new();
+    let (clone, _) = clone_in(&home);
+    let remotes = |own| {
+        format!(
+            "origin\thttps://example.com/{own}.git (fetch)\nupstream\thttps://example.com/team/shop.git (fetch)\n"
+        )
+    };
+    for (id, own) in [("fork", "dev/shop"), ("user", "dev/blog")] {
+        let session = session(id, &format!("/srv/{id}"), 1).bash("git remote -v", &remotes(own));
+        home.save(&edits_readme(session.write("posts/first.md", "a").write("feed.py", "b")));
+    }
+    assert_eq!(clone.ids("log README.md"), "fork");
+}

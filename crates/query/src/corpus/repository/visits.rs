@@ -130,7 +130,11 @@ impl<'a> Visits<'a> {
     pub(super) fn testimony(&self, visit: &Visit<'a>) -> Testimony {
         if visit.remotes.iter().any(|&remote| self.remotes.iter().any(|ours| ours == remote)) {
             // Another host may have a repository with the same path.
-            let is_borne_out = visit.seen.is_empty()
+            // And a project may have this one as a remote beside its own, while a fork keeps its name.
+            let is_namesake = |&remote: &&str| {
+                self.remotes.iter().any(|ours| paths::file_name(ours) == paths::file_name(remote))
+            };
+            let is_borne_out = (visit.seen.is_empty() && visit.remotes.iter().all(is_namesake))
                 || visit.hashes().any(|hash| self.commits().present.contains(hash));
             return if is_borne_out {
                 Testimony::For(Proof::Remote)
