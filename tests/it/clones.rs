@@ -223,3 +223,14 @@ fn a_project_with_this_one_as_a_second_remote_is_another() {
     }
     assert_eq!(clone.ids("log README.md"), "fork");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_folder_that_was_recorded_through_a_link_counts() {
+    let home = Home::new();
+    let repo = Repo::init(&home, "shop");
+    repo.write("README.md", "# Shop\n").commit("Start", 1000);
+    std::os::unix::fs::symlink(repo.path(""), home.path("link")).unwrap();
+    home.save(&edits_readme(session("linked", &home.text_path("link"), 1)));
+    assert_eq!(repo.ids("log README.md"), "linked");
+}

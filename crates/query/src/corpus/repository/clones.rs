@@ -57,7 +57,7 @@ impl<'a> Clones<'a> {
                 self.findings(folder)?.iter().filter(|it| strip_folder(path, &it.folder).is_some()),
             );
         }
-        let claimed = || findings.iter().filter(|finding| finding.votes[0].proof.is_some());
+        let claimed = || findings.iter().filter(|finding| finding.best.is_some());
         let deepest_top = claimed().filter(|it| it.is_top).max_by_key(|it| it.folder.len());
         let claimed_root = deepest_top.or_else(|| claimed().min_by_key(|it| it.folder.len()));
         let Some(root) = presumed.or(claimed_root.map(|finding| &*finding.folder)) else {
@@ -68,13 +68,10 @@ impl<'a> Clones<'a> {
         };
 
         findings.retain(|finding| strip_folder(&finding.folder, root).is_some());
-        let votes =
-            || findings.iter().flat_map(|it| it.votes.iter().map(|vote| (vote, it.folder.len())));
-        let nearest = votes().min_by_key(|&(vote, depth)| {
-            (self.distance(session, vote), Reverse(depth), vote.proof)
-        });
-        let best = votes().filter_map(|(vote, _)| vote.proof).min();
-        let Some((nearest, _)) = nearest else { return Ok(Verdict::Unknown) };
+        let Some(nearest) = self.nearest_vote(session, &findings)? else {
+            return Ok(Verdict::Unknown);
+        };
+        let best = findings.iter().filter_map(|finding| finding.best).min();
         let relative = strip_folder(path, root).unwrap_or_default();
         let fit = || {
             self.examiner
@@ -99,11 +96,32 @@ impl<'a> Clones<'a> {
         })
     }
 
-    /// Orders votes: the session's own first, then by the time between, and the disk's last.
+    /// The session's own vote, or else the nearest in time. Between equals, the deeper folder's wins.
+    fn nearest_vote<'f>(
+        &self,
+        session: SessionIx,
+        findings: &[&'f Finding],
+    ) -> Result<Option<&'f Vote>> {
+        let mut votes = Vec::new();
+        for finding in findings {
+            votes.extend(self.examiner.own_vote(finding, session)?.zip(Some(finding)));
+        }
+        if votes.is_empty() {
+            for finding in findings {
+                let around = self.examiner.votes_around(finding, session)?;
+                votes.extend(around.into_iter().flatten().map(|vote| (vote, finding)));
+            }
+        }
+        let nearest = votes.into_iter().min_by_key(|(vote, finding)| {
+            (self.distance(session, vote), Reverse(finding.folder.len()), vote.proof)
+        });
+        Ok(nearest.map(|(vote, _)| vote))
+    }
+
+    /// The time between a session and a vote's. The disk's vote is the furthest.
     fn distance(&self, session: SessionIx, vote: &Vote) -> i64 {
         let Some(voter) = vote.session else { return i64::MAX };
         match self.view.sessions[session].period.zip(self.view.sessions[voter].period) {
-            _ if voter == session => -1,
             Some(([start, end], [other_start, other_end])) => {
                 (other_start - end).max(start - other_end).max(0)
             }
@@ -117,12 +135,11 @@ impl<'a> Clones<'a> {
         }
         self.view.check_cancel()?;
         let (path, visits) = &self.examiner.visits.folders[folder];
-        let mut found = if paths::is_absolute(path) {
+        let found = if paths::is_absolute(path) {
             self.examiner.examine(path, visits)?
         } else {
             Vec::new()
         };
-        found.retain(|finding| !finding.votes.is_empty());
         Ok(self.findings[folder].get_or_init(|| found))
     }
 }

@@ -2,7 +2,13 @@
 //!
 //! Each visit may give a vote: that some root is the repository's, or that the folder held another.
 
-use std::{cell::OnceCell, cmp::Reverse, collections::BTreeMap, path::Path, rc::Rc};
+use std::{
+    cell::{Cell, OnceCell},
+    cmp::Reverse,
+    collections::BTreeMap,
+    path::Path,
+    rc::Rc,
+};
 
 use foldhash::HashSet;
 use sidx_transcript::{
@@ -42,18 +48,38 @@ pub(super) struct Finding {
     pub(super) folder: String,
     /// Whether files show that the folder is the top of its repository, and not some way below.
     pub(super) is_top: bool,
-    pub(super) votes: Vec<Vote>,
+    /// In the order in which their sessions began. All are for the folder, or all against it.
+    votes: Vec<Vote>,
+    /// The strongest proof among them.
+    pub(super) best: Option<Proof>,
 }
 
-#[derive(Clone, Copy)]
 pub(super) struct Vote {
     /// `None` if the vote is that of the folder as it is on disk.
     pub(super) session: Option<SessionIx>,
     /// `None` for a vote against.
     pub(super) proof: Option<Proof>,
+    standing: Cell<Standing>,
+}
+
+/// Whether a vote counts. Comparing a session's files is most of the work, so it waits for a vote
+/// that would decide something.
+#[derive(Clone, Copy)]
+enum Standing {
+    Counts,
+    Refuted,
+    /// It is against a folder that Git vouches for, and counts unless the session's files refute it.
+    Unheard(Testimony),
+}
+
+impl Vote {
+    fn new(session: Option<SessionIx>, proof: Option<Proof>) -> Self {
+        Self { session, proof, standing: Cell::new(Standing::Counts) }
+    }
 }
 
 pub(super) struct Examiner<'a> {
+    view: &'a View<'a>,
     shapes: &'a Shapes,
     git: &'a GitDir,
     pub(super) visits: Visits<'a>,
@@ -71,9 +97,8 @@ impl<'a> Examiner<'a> {
         former: &'a [(String, String)],
     ) -> Self {
         let visits = Visits::new(view, git);
-
         let likeness = Likeness::new(view, &git.root, former);
-        Self { shapes, git, visits, likeness, names: OnceCell::new(), origins: origins(git) }
+        Self { view, shapes, git, visits, likeness, names: OnceCell::new(), origins: origins(git) }
     }
 
     pub(super) fn examine(&self, folder: &str, visits: &[Visit<'a>]) -> Result<Vec<Finding>> {
@@ -83,9 +108,10 @@ impl<'a> Examiner<'a> {
         let certain = || testimonies.iter().filter(|(_, it)| matches!(it, Testimony::For(_)));
         let former_remotes: HashSet<_> = certain().flat_map(|(visit, _)| &visit.remotes).collect();
         let is_vouched = certain().next().is_some();
+        let is_local = self.shapes.relative(folder).is_some();
         let (mut claims, mut denials, mut has_doubt) = (Vec::new(), Vec::new(), false);
         for &(visit, testimony) in &testimonies {
-            let vote = |proof| Vote { session: Some(visit.session), proof };
+            let vote = |proof| Vote::new(Some(visit.session), proof);
             match testimony {
                 Testimony::For(proof) => claims.push(vote(Some(proof))),
                 Testimony::Silent => {}
@@ -96,6 +122,10 @@ impl<'a> Examiner<'a> {
                         is_vouched || !self.best_fit(folder, visit.session)?.1.contradicts();
                     claims.extend(is_likely.then_some(vote(Some(proof))));
                 }
+                Testimony::OtherCommits | Testimony::OtherRemote if is_vouched && !is_local => {
+                    let standing = Cell::new(Standing::Unheard(testimony));
+                    denials.push(Vote { standing, ..vote(None) });
+                }
                 Testimony::OtherCommits | Testimony::OtherRemote => {
                     let is_refuted =
                         self.is_refuted(folder, visit.session, testimony, is_vouched)?;
@@ -104,29 +134,86 @@ impl<'a> Examiner<'a> {
                 }
             }
         }
-        let is_local = self.shapes.relative(folder).is_some();
         if is_local && denials.is_empty() {
             return Ok(Vec::new());
         }
         let mut findings = Vec::new();
         if !claims.is_empty() {
             let (root, is_top) = self.root_of(folder, &claims)?;
-            findings.push(Finding { folder: root.to_owned(), is_top, votes: claims });
+            findings.push(self.finding(root, is_top, claims));
         } else if !is_local {
             let on_disk = self.on_disk(folder);
             has_doubt |= matches!(on_disk, OnDisk::Unrelated | OnDisk::Other(_));
             findings = self.by_files(folder, visits, &denials, has_doubt)?;
             match on_disk {
                 OnDisk::Ours(folder, proof) => {
-                    let votes = vec![Vote { session: None, proof: Some(proof) }];
-                    findings.push(Finding { folder, is_top: true, votes });
+                    let votes = vec![Vote::new(None, Some(proof))];
+                    findings.push(self.finding(&folder, true, votes));
                 }
                 OnDisk::Other(root) => findings.retain(|finding| finding.folder != root),
                 OnDisk::Unrelated | OnDisk::Absent => {}
             }
         }
-        findings.push(Finding { folder: folder.to_owned(), is_top: false, votes: denials });
+        findings.extend((!denials.is_empty()).then(|| self.finding(folder, false, denials)));
         Ok(findings)
+    }
+
+    fn finding(&self, folder: &str, is_top: bool, mut votes: Vec<Vote>) -> Finding {
+        votes.sort_by_key(|vote| self.place_in_time(vote.session));
+        let best = votes.iter().filter_map(|vote| vote.proof).min();
+        Finding { folder: folder.to_owned(), is_top, votes, best }
+    }
+
+    fn place_in_time(&self, session: Option<SessionIx>) -> impl Ord + use<> {
+        session.map(|session| (self.view.sessions[session].period, session))
+    }
+
+    /// The session's own vote in a finding, if it has one that counts.
+    pub(super) fn own_vote<'f>(
+        &self,
+        finding: &'f Finding,
+        session: SessionIx,
+    ) -> Result<Option<&'f Vote>> {
+        let (_, later) = self.split_at(finding, session);
+        self.first_counting(finding, later.first().filter(|vote| vote.session == Some(session)))
+    }
+
+    /// The last vote that counts from before a session, and the first from after it.
+    pub(super) fn votes_around<'f>(
+        &self,
+        finding: &'f Finding,
+        session: SessionIx,
+    ) -> Result<[Option<&'f Vote>; 2]> {
+        let (earlier, later) = self.split_at(finding, session);
+        Ok([
+            self.first_counting(finding, earlier.iter().rev())?,
+            self.first_counting(finding, later)?,
+        ])
+    }
+
+    fn split_at<'f>(&self, finding: &'f Finding, session: SessionIx) -> (&'f [Vote], &'f [Vote]) {
+        let own = self.place_in_time(Some(session));
+        let is_earlier = |vote: &Vote| self.place_in_time(vote.session) < own;
+        finding.votes.split_at(finding.votes.partition_point(is_earlier))
+    }
+
+    fn first_counting<'f>(
+        &self,
+        finding: &Finding,
+        votes: impl IntoIterator<Item = &'f Vote>,
+    ) -> Result<Option<&'f Vote>> {
+        for vote in votes {
+            if let (Standing::Unheard(testimony), Some(session)) =
+                (vote.standing.get(), vote.session)
+            {
+                let is_refuted = self.is_refuted(&finding.folder, session, testimony, true)?;
+                vote.standing.set(if is_refuted { Standing::Refuted } else { Standing::Counts });
+            }
+            if matches!(vote.standing.get(), Standing::Counts) {
+                return Ok(Some(vote));
+            }
+        }
+        Ok(None)
     }
 
     /// The root from which a session's files in `folder` are most like the repository's, and how alike.
@@ -208,7 +295,9 @@ impl<'a> Examiner<'a> {
             self.origins.contains(folder) || self.shapes.relative(folder) == Some("")
         };
         let remotes: Vec<_> = theirs.remotes().iter().filter_map(|url| remote_name(url)).collect();
-        if theirs.common == self.git.common {
+        // The folder may have been recorded through a link.
+        let real = |git: &GitDir| git.common.canonicalize().unwrap_or_else(|_| git.common.clone());
+        if real(&theirs) == real(self.git) {
             OnDisk::Ours(root, Proof::Worktree)
         } else if remotes.iter().any(|name| self.visits.remotes.contains(name))
             || origins(&theirs).iter().any(is_ours)
@@ -277,9 +366,8 @@ impl<'a> Examiner<'a> {
             let voters = fits.iter().filter(|(session, fit)| {
                 fit.n_present > 0 && !fit.contradicts() && !is_denied(*session)
             });
-            let votes: Vec<_> = voters
-                .map(|&(session, _)| Vote { session: Some(session), proof: Some(Proof::Files) })
-                .collect();
+            let votes: Vec<_> =
+                voters.map(|&(session, _)| Vote::new(Some(session), Some(Proof::Files))).collect();
             let (n_files, n_present) =
                 fits.iter().fold((0, 0), |(a, b), (_, fit)| (a + fit.n_files, b + fit.n_present));
             if !votes.is_empty() && 2 * n_present >= n_files {
@@ -289,7 +377,7 @@ impl<'a> Examiner<'a> {
                     || (!has_doubt
                         && texts.is_likely(self.is_named_alike(root, true), n_present == n_files))
                 {
-                    findings.push(Finding { folder: root.to_owned(), is_top: true, votes });
+                    findings.push(self.finding(root, true, votes));
                 }
             }
         }
