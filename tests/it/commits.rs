@@ -472,3 +472,22 @@ fn a_repository_cannot_have_a_program_run_or_change_what_is_read() {
     }
     assert!(!home.path("ran").exists());
 }
+
+#[test]
+fn commits_of_one_moment_are_told_apart() {
+    let home = Home::new();
+    let repo = started(&home);
+    let maker = session("maker", &repo.text_path(), 1);
+    let time = maker.now() + 118_000;
+    let said = ["a", "b"].map(|name| repo.write(name, &code(name)).commit(name, time)).concat();
+    home.save(&maker.bash("git commit -m a a && git commit -m b b", &said));
+    home.json(&["build"]);
+    repo.git_with("commit --amend -m Reworded", &[], time + HOUR);
+    assert_eq!(repo.rows("commit HEAD", FOUND), ["maker made time"]);
+
+    let maker = session("second", &repo.text_path(), 2);
+    let time = maker.now() + 118_000;
+    home.save(&repo.write("c", &code("c")).commit_in(maker, "Add c"));
+    repo.write("d", &code("d")).commit("By hand", time);
+    assert_eq!([repo.ids("blame d"), repo.ids("commit HEAD")], ["null", ""]);
+}

@@ -244,10 +244,10 @@ impl<'l, 'a> Makers<'l, 'a> {
     /// Whether a deed made some commit of the repository that is neither `commit` nor an earlier form of it.
     fn is_other_commit(&self, done: Done<'_>, commit: &Commit) -> bool {
         let (Some(git), deed) = (&self.locator.repository.git, done.deed) else { return false };
-        let is_other = |own: &Commit| {
-            own.authored != commit.authored
-                || commit.parents.contains(&own.hash)
-                || own.parents.contains(&commit.hash)
+        // `blame` does not know a commit's parents, so both commits are looked up.
+        let are_two = |found: &[Commit]| {
+            let is_child = |own: &Commit| found.iter().any(|it| own.parents.contains(&it.hash));
+            found.iter().any(|own| own.authored != commit.authored || is_child(own))
         };
         let fits_better = |own: &Commit| {
             own.hash != commit.hash
@@ -259,17 +259,18 @@ impl<'l, 'a> Makers<'l, 'a> {
                     }
         };
         let look = || match (
-            deed.name().map(|hash| git.show(&[hash], false).finish()),
+            deed.name().map(|hash| git.show(&[hash, &commit.hash], false).finish()),
             deed.subject().zip(deed.period()),
         ) {
             (None | Some(Err(GitError::Unknown)), Some((subject, [start, _]))) => {
                 Ok(git.with_subject(subject, start - SKEW_MS)?.iter().any(fits_better))
             }
             (None | Some(Err(GitError::Unknown)), None) => Ok(false),
-            (Some(found), _) => found.map(|found| found.iter().any(is_other)),
+            (Some(found), _) => found.map(|found| are_two(&found)),
         };
-        git.recall(self.locator.view.memos(), ("other", deed.event()), &commit.hash, look)
-            .unwrap_or(false)
+        // One call may make several commits.
+        let topic = ("other", deed.event(), deed.name(), deed.subject());
+        git.recall(self.locator.view.memos(), topic, &commit.hash, look).unwrap_or(false)
     }
 }
 
