@@ -491,3 +491,15 @@ fn commits_of_one_moment_are_told_apart() {
     repo.write("d", &code("d")).commit("By hand", time);
     assert_eq!([repo.ids("blame d"), repo.ids("commit HEAD")], ["null", ""]);
 }
+
+#[test]
+fn a_log_that_ran_during_a_commit_is_not_remembered_after_it() {
+    let home = Home::new();
+    let repo = started(&home);
+    let editor = session("editor", &repo.text_path(), 1).bash("sed -i s/Shop/Till/ README.md", "");
+    home.save(&editor);
+    let committer = repo.write("README.md", "# Till\n").commit_in(editor, "Rename the shop");
+    assert_eq!(repo.rows("log README.md", "commit"), ["null"]);
+    home.save(&committer);
+    assert_eq!(repo.rows("log README.md", "commit"), [repo.head()]);
+}

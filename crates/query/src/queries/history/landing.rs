@@ -40,7 +40,15 @@ pub(super) fn commits_of(
             .map(|edit| commit_of(edit, &patches, &makers))
             .collect::<Result<Vec<_>>>()?)
     };
-    let question: Vec<_> = edits.iter().map(|edit| (edit.access.r#ref, edit.has_text())).collect();
+    // An edit with no text goes by its session's commits, which a transcript gets after Git does.
+    let last_deed = |edit: &Loaded| {
+        let deeds = view.deeds(edit.write.touch.source);
+        deeds.map(|done| (done.deed.ordinal(), done.deed.name(), done.deed.period())).last()
+    };
+    let question: Vec<_> = edits
+        .iter()
+        .map(|edit| (edit.access.r#ref, (!edit.has_text()).then(|| last_deed(edit))))
+        .collect();
     match git.recall(view.memos(), ("log", &paths), question, find) {
         Ok(hashes) => {
             if !shallow_ends.is_empty() && hashes.contains(&None) {
