@@ -1,5 +1,7 @@
 //! Finds the commit in which each of a file's edits landed.
 
+use foldhash::HashMap;
+
 use super::{
     contribution::Contribution,
     makers::{Makers, ROUNDING_MS, SKEW_MS},
@@ -35,9 +37,10 @@ pub(super) fn commits_of(
             commit.files.iter().map(move |file| (commit, ChangedLines::of(file)))
         });
         let (patches, makers) = (Vec::from_iter(patches), Makers::new(locator, owners));
+        let mut made = HashMap::default();
         Ok(edits
             .iter()
-            .map(|edit| commit_of(edit, &patches, &makers))
+            .map(|edit| commit_of(edit, &patches, &makers, &mut made))
             .collect::<Result<Vec<_>>>()?)
     };
     // An edit with no text goes by its session's commits, which a transcript gets after Git does.
@@ -72,11 +75,12 @@ enum Failure {
     Index(#[from] Error),
 }
 
-/// `patches` are the file's, the oldest first.
-fn commit_of(
+/// `patches` are the file's, the oldest first. `made` has the makers of the commits seen so far.
+fn commit_of<'c>(
     edit: &Loaded,
-    patches: &[(&Commit, ChangedLines)],
+    patches: &[(&'c Commit, ChangedLines)],
     makers: &Makers<'_, '_>,
+    made: &mut HashMap<&'c str, Vec<Contribution>>,
 ) -> Result<Option<String>> {
     let time = edit.write.touch.time;
     let after =
@@ -97,7 +101,10 @@ fn commit_of(
         let is_next = |maker: &Contribution| {
             maker.source == edit.write.touch.source && maker.ordinal >= edit.write.touch.ordinal
         };
-        if makers.of(commit)?.iter().any(is_next) {
+        if !made.contains_key(&*commit.hash) {
+            made.insert(&commit.hash, makers.of(commit)?);
+        }
+        if made[&*commit.hash].iter().any(is_next) {
             return Ok(Some(commit.hash.clone()));
         }
     }
