@@ -503,3 +503,20 @@ fn a_log_that_ran_during_a_commit_is_not_remembered_after_it() {
     home.save(&committer);
     assert_eq!(repo.rows("log README.md", "commit"), [repo.head()]);
 }
+
+#[test]
+fn what_was_done_in_a_repository_inside_this_one_is_not_its_own() {
+    let home = Home::new();
+    let repo = started(&home);
+    repo.write(".gitignore", "vendor\n");
+    let inner = Repo::init(&home, "shop/vendor/lib");
+    // Only a session from after a clone was made is sure to be in it.
+    let maker = session("maker", &inner.text_path(), 20_000);
+    let time = maker.now();
+    let maker = inner.write("a.rs", &code("a")).commit_in(maker, "Update the changelog");
+    home.save(&maker.bash("gh pr create --fill", "https://example.com/team/lib/pull/5"));
+    repo.commit("Update the changelog", time + 400_000);
+    for line in ["commit HEAD", "pr 5"] {
+        assert_eq!([repo.ids(line), inner.ids(line)], ["", "maker"], "{line}");
+    }
+}

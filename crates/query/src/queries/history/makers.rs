@@ -15,7 +15,7 @@ use crate::{
         view::{class_of, timestamp},
     },
     error::Result,
-    git::{commit::Commit, run::GitError},
+    git::{commit::Commit, dir::GitDir, run::GitError},
     local::slashed,
 };
 
@@ -64,7 +64,12 @@ impl<'l, 'a> Makers<'l, 'a> {
         let folder = view
             .folder_of(done)
             .or(view.cwd(session).filter(|_| done.deed.kind() != DeedKind::PullRequest));
-        folder.map_or(Ok(Place::Unknown), |folder| self.locator.place(session, folder))
+        let Some(folder) = folder else { return Ok(Place::Unknown) };
+        Ok(match (self.locator.place(session, folder)?, &self.locator.repository.git) {
+            // A submodule, or a clone inside this one, has commits and pull requests of its own.
+            (Place::Inside(relative, _), Some(git)) if is_nested(git, &relative) => Place::Other,
+            (place, _) => place,
+        })
     }
 
     /// The sessions to which Git announced a commit with this hash, in any repository.
@@ -272,6 +277,12 @@ impl<'l, 'a> Makers<'l, 'a> {
         let topic = ("other", deed.event(), deed.name(), deed.subject());
         git.recall(self.locator.view.memos(), topic, &commit.hash, look).unwrap_or(false)
     }
+}
+
+/// Whether a folder of the worktree is in another repository.
+fn is_nested(git: &GitDir, relative: &str) -> bool {
+    let own = (!relative.is_empty()).then(|| GitDir::find(&git.root.join(relative))).flatten();
+    own.is_some_and(|own| own.common != git.common)
 }
 
 /// How far a time is from the call of a deed.
