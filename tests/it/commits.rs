@@ -520,3 +520,16 @@ fn what_was_done_in_a_repository_inside_this_one_is_not_its_own() {
         assert_eq!([repo.ids(line), inner.ids(line)], ["", "maker"], "{line}");
     }
 }
+
+#[test]
+fn a_server_gives_no_line_of_which_an_edit_has_only_a_part() {
+    let home = Home::new();
+    let repo = started(&home);
+    repo.write("hosts.txt", "the wombat lives at production-cluster\n");
+    let editor = session("editor", &repo.text_path(), 1);
+    home.save(&editor.edit("hosts.txt", "staging-cluster", "production-cluster"));
+    let served = Service::new(&home.index())
+        .call("files.blame", json!({"path": repo.path("hosts.txt")}))
+        .unwrap();
+    assert_eq!(rows(&served, "session_id lines"), ["editor []"]);
+}

@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use foldhash::HashSet;
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
 use sidx_secrets::{maskable, textless};
@@ -15,6 +16,7 @@ use super::{
     contribution::{Contribution, Trace},
     makers::Makers,
     reason::Reasons,
+    rewind::key,
     writes::{Loaded, Writes},
 };
 use crate::{
@@ -66,7 +68,7 @@ pub struct BlameRun {
     pub start_line: usize,
     /// The number of the run's last line.
     pub end_line: usize,
-    /// The text of the lines. The service leaves it out where the edit is not known.
+    /// The text of the lines. The service leaves it out unless an edit has all of it.
     pub lines: Vec<String>,
     /// The hash of the commit that last changed the lines, if they are committed.
     pub commit: Option<String>,
@@ -185,12 +187,13 @@ impl Query for BlameQuery {
                 let commit = commit
                     .map(|nth| &blame.commits[nth])
                     .filter(|_| !is_guarded || session.is_some());
+                let has_text = !is_guarded || edit.is_some_and(|edit| records(view, edit, lines));
                 let run = BlameRun {
                     start_line: lines[0].number,
                     end_line: lines[lines.len() - 1].number,
                     lines: lines
                         .iter()
-                        .filter(|_| !is_guarded || edit.is_some())
+                        .filter(|_| has_text)
                         .map(|line| line.text.to_owned())
                         .collect(),
                     commit: commit.map(|commit| commit.hash.clone()),
@@ -212,6 +215,16 @@ struct LineNow<'a> {
     number: usize,
     text: &'a str,
     origin: Origin,
+}
+
+/// Whether an edit has these lines whole. It may have only a part of one, whose rest is from the disk.
+fn records(view: &View<'_>, edit: &Loaded, lines: &[LineNow<'_>]) -> bool {
+    let mut recorded = HashSet::default();
+    for hunk in edit.changes.iter().flat_map(|change| &change.hunks) {
+        recorded.extend(view.shown(&hunk.new).lines().map(key));
+    }
+    let mut worded = lines.iter().filter(|line| line.text.contains(char::is_alphanumeric));
+    worded.all(|line| recorded.contains(&key(line.text)))
 }
 
 /// The file's text, and the numbers of the lines that are wanted.
