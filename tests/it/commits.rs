@@ -533,3 +533,17 @@ fn a_server_gives_no_line_of_which_an_edit_has_only_a_part() {
         .unwrap();
     assert_eq!(rows(&served, "session_id lines"), ["editor []"]);
 }
+
+#[test]
+fn blame_has_an_edit_that_was_not_committed_with_its_files_rename() {
+    let home = Home::new();
+    let repo = started(&home);
+    repo.write("old.rs", &code("a")).commit("Add", 2000);
+    let editor = session("editor", &repo.text_path(), 1).edit("old.rs", "let a_1", "let renewed");
+    repo.git("mv old.rs new.rs");
+    repo.commit("Rename", editor.now() + HOUR);
+    let edited = code("a").replace("let a_1", "let renewed");
+    repo.write("new.rs", &edited).commit("Change", editor.now() + 99 * HOUR);
+    home.save(&editor);
+    assert_eq!(repo.rows("blame new.rs:2", "session_id evidence"), ["editor edit"]);
+}

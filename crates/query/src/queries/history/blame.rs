@@ -152,15 +152,19 @@ impl Query for BlameQuery {
             if blame.is_cut_off {
                 view.note_git_gap(SHALLOW);
             }
-            let former = target.under_names(&blame.former_names);
+            // A commit that only renames has no line, so the blame does not say when that was.
+            let mut names = blame.former_names.clone();
+            if !names.is_empty() {
+                let logged = target.former_names(view);
+                names.retain(|(name, _)| logged.iter().all(|(other, _)| other != name));
+                names.extend(logged);
+            }
+            let former = target.under_names(&names);
             let renamed =
                 (!former.is_empty()).then(|| target.repository.locator(view).knowing(&former));
             if let Some(locator) = &renamed {
-                rewound = Rewound::new(
-                    view,
-                    &text,
-                    writes(target.touches(locator, Some(&blame.former_names))?),
-                )?;
+                rewound =
+                    Rewound::new(view, &text, writes(target.touches(locator, Some(&names))?))?;
             }
             let locator = renamed.as_ref().unwrap_or(&locator);
             let Attribution { origins, sessions } =
