@@ -547,3 +547,24 @@ fn blame_has_an_edit_that_was_not_committed_with_its_files_rename() {
     home.save(&editor);
     assert_eq!(repo.rows("blame new.rs:2", "session_id evidence"), ["editor edit"]);
 }
+
+#[test]
+fn a_pull_request_has_what_its_commits_have() {
+    let home = Home::new();
+    let repo = started(&home);
+    repo.git("switch -c topic");
+    let maker =
+        repo.write("README.md", "# Till\n").commit_in(session("maker", "/srv/a", 1), "Rename");
+    let writer = session("writer", "/srv/shop", 2).write("src/pool.rs", &code("pool"));
+    repo.write("src/pool.rs", &code("pool")).commit("Add the pool", writer.now() + HOUR);
+    repo.git("switch main");
+    let (merge, time) = ("Merge pull request #7 from team/topic", writer.now() + 2 * HOUR);
+    repo.git_with("merge --no-ff topic -m", &[merge], time);
+    repo.git("mv src lib");
+    repo.write("README.md", "# Later\n").commit("Move", time + HOUR);
+    home.save(&maker);
+    home.save(&writer);
+    assert_eq!(repo.ids("pr 7"), "maker writer");
+    repo.git("config uploadpack.allowFilter true");
+    assert_eq!(repo.clone_to("partial", "--filter=blob:none").ids("pr 7"), "maker");
+}

@@ -164,10 +164,11 @@ impl GitDir {
         Ok(found.into_iter().rfind(|commit| commit.pull_request() == Some(number)))
     }
 
-    /// The newest commits that a merge brought in, with their patches.
-    pub(crate) fn merged_by(&self, merge: &str, max_commits: usize) -> Log {
+    /// The newest commits that a merge brought in.
+    pub(crate) fn merged_by(&self, merge: &str, max_commits: usize, with_patch: bool) -> Log {
         let (most, range) = (format!("--max-count={max_commits}"), format!("{merge}^..{merge}"));
-        self.log(&[&PATCH[..], &["--no-merges", &most, &range, "--"]].concat())
+        let patch: &[_] = if with_patch { &PATCH } else { &[] };
+        self.log(&[patch, &["--no-merges", &most, &range, "--"]].concat())
     }
 
     fn log(&self, arguments: &[&str]) -> Log {

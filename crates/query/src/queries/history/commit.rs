@@ -87,12 +87,7 @@ impl Query for CommitQuery {
                 (Some(Err(error)), _) => Err(error.clone()),
                 (None, _) => Ok(None),
             };
-            let files = commit
-                .iter()
-                .flatten()
-                .flat_map(|commit| commit.files.iter().take(writers::MAX_FILES));
-            let former: Vec<_> =
-                files.map(|file| (file.path.clone(), file.added.join("\n"))).collect();
+            let former = files_of(commit.iter().flatten());
             let locator = repository.locator(view).knowing(&former);
             let makers = Makers::new(&locator, owners);
             let (mut found, hash) = match (commit, &hash) {
@@ -122,6 +117,12 @@ impl Query for CommitQuery {
             Contribution::page(view, found, &self.paging)
         })
     }
+}
+
+/// The files of some commits with the lines added to them, which the worktree may have lost since.
+pub(super) fn files_of<'c>(commits: impl IntoIterator<Item = &'c Commit>) -> Vec<(String, String)> {
+    let files = commits.into_iter().flat_map(|commit| commit.files.iter().take(writers::MAX_FILES));
+    files.map(|file| (file.path.clone(), file.added.join("\n"))).collect()
 }
 
 /// The sessions that made a commit, and those that wrote it.

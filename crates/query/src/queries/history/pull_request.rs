@@ -7,7 +7,7 @@ use sidx_transcript::{
 };
 
 use super::{
-    commit::contributions,
+    commit::{contributions, files_of},
     contribution::{Contribution, Contributor, Trace},
     makers::Makers,
 };
@@ -20,7 +20,7 @@ use crate::{
         view::View,
     },
     error::{Error, Result},
-    git::{SHALLOW, dir::GitDir, run::GitError},
+    git::{SHALLOW, dir::GitDir},
     queries::query::Query,
 };
 
@@ -123,23 +123,26 @@ impl Query for PullRequestQuery {
 
 /// The sessions behind the commits that a pull request's merge brought in.
 fn of_merge(git: &GitDir, number: u64, makers: &Makers<'_, '_>) -> Result<Vec<Contribution>> {
-    let locator = makers.locator;
-    let commits = || -> Result<_, GitError> {
-        git.merge_of(number, locator.view.first_time())?.map_or(Ok(Vec::new()), |merge| match merge
-            .parents
-            .len()
-        {
-            0 | 1 => git.show(&[&merge.hash], true).finish(),
-            _ => git.merged_by(&merge.hash, MAX_COMMITS).finish(),
-        })
+    let (repository, view) = (makers.locator.repository, makers.locator.view);
+    let merge = view.unless_gap(git.merge_of(number, view.first_time())).flatten();
+    let read = |with_patch: bool| {
+        let merge = merge.as_ref()?;
+        let log = match merge.parents.len() {
+            0 | 1 => git.show(&[&merge.hash], with_patch),
+            _ => git.merged_by(&merge.hash, MAX_COMMITS, with_patch),
+        };
+        view.unless_gap(log.finish())
     };
-    let commits = locator.view.unless_gap(commits()).unwrap_or_default();
+    // Their subjects and dates may be there without their lines.
+    let commits = read(true).or_else(|| read(false)).unwrap_or_default();
     if commits.is_empty() && !git.shallow_ends().is_empty() {
-        locator.view.note_git_gap(SHALLOW);
+        view.note_git_gap(SHALLOW);
     }
-    let mut found = Vec::new();
+    let former = files_of(&commits);
+    let locator = repository.locator(view).knowing(&former);
+    let (makers, mut found) = (Makers::new(&locator, makers.owners), Vec::new());
     for commit in commits.iter().rev() {
-        found.extend(contributions(makers, commit)?);
+        found.extend(contributions(&makers, commit)?);
     }
     Ok(found)
 }
