@@ -82,6 +82,8 @@ impl GitDir {
             "core.fsmonitor=",
             "-c",
             "core.quotePath=false",
+            "-c",
+            "log.diffMerges=separate",
             "--literal-pathspecs",
         ]);
         git.args(arguments).envs([
