@@ -567,6 +567,7 @@ fn a_pull_request_has_what_its_commits_have() {
     assert_eq!(repo.ids("pr 7"), "maker writer");
     repo.git("config log.diffMerges cc");
     assert_eq!(repo.ids("commit HEAD^"), "writer");
+    assert_eq!(repo.ids("commit :/Rename"), "maker");
     repo.git("config uploadpack.allowFilter true");
     assert_eq!(repo.clone_to("partial", "--filter=blob:none").ids("pr 7"), "maker");
 }

@@ -80,8 +80,10 @@ pub(crate) struct Log(Result<Running, GitError>);
 impl GitDir {
     /// These commits alone. The patch of a merge is what it brings to its first parent.
     pub(crate) fn show(&self, revisions: &[&str], with_patch: bool) -> Log {
+        // All that follows `:/` is a pattern, which names a commit anyway.
+        let peel = |revision: &str| if revision.starts_with(":/") { "" } else { "^{commit}" };
         let commits: Vec<_> =
-            revisions.iter().map(|revision| format!("{revision}^{{commit}}")).collect();
+            revisions.iter().map(|revision| format!("{revision}{}", peel(revision))).collect();
         let commits: Vec<_> = commits.iter().map(String::as_str).collect();
         let patch: &[_] =
             if with_patch { &[&PATCH[..], &["-m", "--first-parent"]].concat() } else { &[] };
