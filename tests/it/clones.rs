@@ -234,3 +234,13 @@ fn a_folder_that_was_recorded_through_a_link_counts() {
     home.save(&edits_readme(session("linked", &home.text_path("link"), 1)));
     assert_eq!(repo.ids("log README.md"), "linked");
 }
+
+#[test]
+fn a_path_may_have_steps_that_lead_nowhere() {
+    let home = Home::new();
+    let (clone, _) = clone_in(&home);
+    home.save(&session("editor", &clone.text_path(), 1).edit("src/cart/a.rs", "a", "b"));
+    for path in ["cart//a.rs", "cart/./a.rs", "cart/x/../a.rs"] {
+        assert_eq!(Repo::at(&home, "work/fresh/src").ids(&format!("log {path}")), "editor");
+    }
+}

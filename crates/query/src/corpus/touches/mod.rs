@@ -132,7 +132,9 @@ impl NamedFile {
                 .relative
                 .as_ref()
                 .is_some_and(|own| own.len() < self.text.trim_matches('/').len());
-        let is_whole = is_whole || is_from_outside;
+        // No recorded path has such steps.
+        let is_untidy = ["//", "/./", "/../"].iter().any(|step| self.text.contains(step));
+        let is_whole = is_whole || is_from_outside || is_untidy;
         let needle = if is_whole { paths::file_name(&self.file.absolute) } else { &self.text };
         let whole = if self.is_anchored { &fold_path(&self.file.absolute) } else { &self.text };
         let ending = self.text.trim_matches('/');
