@@ -83,7 +83,7 @@ impl Query for FoldersQuery {
             }
             let mut folders: Vec<_> = folders.into_values().collect();
             folders.sort_by_key(|folder| Reverse(folder.sessions));
-            let (results, next) = self.paging.cut_list('d', folders)?;
+            let (results, next) = self.paging.cut_list('F', folders)?;
             Ok(view.page(results, next))
         })
     }
