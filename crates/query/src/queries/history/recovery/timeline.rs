@@ -51,12 +51,15 @@ pub(super) struct Timeline<'l, 'a> {
     /// Oldest first, and one for each call and path.
     touches: Touches,
     revisions: HashMap<(SourceIx, u32, String), Rc<Revision>>,
+    /// The last two chains that were replayed, with what each gave.
+    replayed: Vec<(Vec<Rc<Revision>>, Draft)>,
 }
 
 impl<'l, 'a> Timeline<'l, 'a> {
     /// `touches` are all of one file, or of files that may stand for it.
     pub(super) fn new(locator: &'l Locator<'a>, owners: &'l Owners, touches: Touches) -> Self {
-        let mut timeline = Self { locator, owners, touches, revisions: HashMap::default() };
+        let (revisions, replayed) = Default::default();
+        let mut timeline = Self { locator, owners, touches, revisions, replayed };
         timeline.tidy();
         timeline
     }
@@ -105,7 +108,7 @@ impl<'l, 'a> Timeline<'l, 'a> {
     /// The file at `path` after the calls that `admits` accepts.
     pub(super) fn rebuild(&mut self, path: &str, admits: &dyn Fn(Moment) -> bool) -> Result<Draft> {
         let chain = self.chain(path, admits)?;
-        let mut draft = Self::replay(Draft::default(), &chain);
+        let mut draft = self.resume(&chain);
         // A new worktree starts as some other copy was, but nothing records which.
         if draft.text.is_none()
             && let Some(first) = chain.iter().rfind(|revision| revision.touch.op.writes())
@@ -122,6 +125,23 @@ impl<'l, 'a> Timeline<'l, 'a> {
             }
         }
         Ok(draft)
+    }
+
+    /// Replays a chain from where an earlier one left off. A log asks before and after each edit.
+    fn resume(&mut self, chain: &[Rc<Revision>]) -> Draft {
+        let begins_with = |done: &[Rc<Revision>]| {
+            done.len() <= chain.len()
+                && done.iter().rev().zip(chain.iter().rev()).all(|(a, b)| Rc::ptr_eq(a, b))
+        };
+        let known = self.replayed.iter().filter(|(done, _)| begins_with(done));
+        let (n_done, start) = known
+            .max_by_key(|(done, _)| done.len())
+            .map(|(done, draft)| (done.len(), draft.clone()))
+            .unwrap_or_default();
+        let draft = Self::replay(start, &chain[..chain.len() - n_done]);
+        self.replayed.truncate(1);
+        self.replayed.insert(0, (chain.to_vec(), draft.clone()));
+        draft
     }
 
     fn replay(mut draft: Draft, chain: &[Rc<Revision>]) -> Draft {
