@@ -12,6 +12,7 @@ use super::{
     ix::{Owner, SessionIx, SourceIx},
     name,
     repository::{Locator, Repository},
+    touches::standing_in,
     view::View,
 };
 use crate::{error::Result, local::slashed};
@@ -37,7 +38,8 @@ pub(crate) struct OwnerKey<'a> {
 impl Owners {
     pub(crate) fn new(view: &View<'_>, filter: &Filter) -> Result<Self> {
         let table = view.sessions;
-        let repository = filter.here.as_deref().map(Repository::at);
+        let repository =
+            filter.here.as_deref().map(|here| Repository::at(&standing_in(Some(here))));
         let test = Test::new(view, filter, repository.as_ref());
         let mut owners =
             Self { of_session: vec![None; table.len()], last_active: vec![i64::MIN; table.len()] };
