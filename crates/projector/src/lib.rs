@@ -30,7 +30,7 @@ pub use codes::{Class, Op, TITLE_EVENT, VERSION, agent_of, form_of};
 pub use content::{Seal, begins_with};
 pub use run::project;
 pub use scope::{Absence, Root, Scope, Screens, is_under, path_bytes};
-pub use screen::Screening;
+pub use screen::{Screening, key_of};
 pub use stamp::{change_time, is_absence};
 pub use survey::{
     Depth,

@@ -43,11 +43,10 @@ impl<'a> Naming<'a> {
 
     pub(crate) fn of_record(record: RecordRef<'a>, scope: &dyn Scope) -> Option<Self> {
         let (summary, path) = (record.summary()?, record.file());
-        let agent = agent_of(summary).map(|format| scope.agent_of(format, &path));
         let others = summary.other_folders();
         Some(Self {
             path,
-            key: agent.map(|agent| KeyRef { id: summary.id(), agent, parent: summary.parent() }),
+            key: key_of(record, scope),
             form: form_of(summary),
             spawner: summary.spawner(),
             folders: summary.cwd().into_iter().chain(others).collect(),
@@ -250,4 +249,11 @@ fn naming_only(summary: Summary) -> Summary {
         other_folders,
         ..Summary::default()
     }
+}
+
+/// The key of the session that a record's file is of, if that is a transcript.
+pub fn key_of<'a>(record: RecordRef<'a>, scope: &dyn Scope) -> Option<KeyRef<'a>> {
+    let summary = record.summary()?;
+    let agent = scope.agent_of(agent_of(summary)?, &record.file());
+    Some(KeyRef { id: summary.id(), agent, parent: summary.parent() })
 }

@@ -2,10 +2,10 @@
 
 use foldhash::HashSet;
 use serde::Serialize;
-use sidx_projector::{Class, Scope, agent_of};
+use sidx_projector::{Class, Scope, key_of};
 use sidx_secrets::{Maskable, Masker};
 use sidx_store::{RecordRef, SegmentReader, TextCache, Traits, codec};
-use sidx_transcript::{KeyRef, Kind, SessionKey};
+use sidx_transcript::{Kind, SessionKey};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::track::Listing;
@@ -88,10 +88,9 @@ impl<'a> Rows<'a> {
     pub(super) fn out_of_reach(self) -> HashSet<String> {
         let View { reader, scope, .. } = self.view;
         let key = |record: RecordRef<'_>| {
-            let (summary, path) = (record.summary().filter(|_| record.is_source())?, record.file());
+            let path = record.is_source().then(|| record.file())?;
             self.view.unreachable().iter().find(|place| path.starts_with(&place.path))?;
-            let agent = scope.agent_of(agent_of(summary)?, &path);
-            let key = KeyRef { id: summary.id(), agent, parent: summary.parent() };
+            let key = key_of(record, *scope)?;
             (!scope.is_forgotten(key, &path)).then(|| SessionKey::from(key).to_string())
         };
         reader.catalog.latest_records().filter_map(key).collect()

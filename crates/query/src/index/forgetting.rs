@@ -9,7 +9,7 @@ use std::{
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
 use sidx_projector::Scope;
-use sidx_projector::agent_of;
+use sidx_projector::key_of;
 use sidx_secrets::maskable;
 use sidx_store::RecordRef;
 use sidx_transcript::{Agent, Body, KeyRef, SessionKey, container::Member, file, for_each_event};
@@ -179,14 +179,10 @@ fn traces(view: &View<'_>, copies: &[ArchivedCopy], name: &str) -> BTreeMap<Sess
     let mut known: BTreeMap<SessionKey, Traces> = BTreeMap::new();
     let mut by_path = BTreeMap::new();
     for (span, record) in catalog.records() {
-        let Some((summary, format)) =
-            record.summary().and_then(|summary| Some((summary, agent_of(summary)?)))
-        else {
+        let Some((summary, key)) = record.summary().zip(key_of(record, view.scope)) else {
             continue;
         };
-        let path = record.file().into_owned();
-        let key =
-            SessionKey::new(view.scope.agent_of(format, &path), summary.parent(), summary.id());
+        let (path, key) = (record.file().into_owned(), SessionKey::from(key));
         let traces = known.entry(key.clone()).or_default();
         traces.spawner = summary.spawner().map(str::to_owned).or(traces.spawner.take());
         traces.title = summary.title().map(str::to_owned).or(traces.title.take());
