@@ -6,6 +6,7 @@
 
 use super::{
     call::Tool,
+    shell::listed,
     targets::{self, COPIERS},
 };
 use crate::paths;
@@ -91,13 +92,13 @@ impl Exposed<'_> {
                 return Some(words[0].to_owned());
             }
             match *words {
-                [first, ..] if has(QUOTING, first) => {}
+                [first, ..] if listed(QUOTING, first) => {}
                 ["cd" | "pushd", to, ..] if !to.contains(['$', '~']) && to != "-" => {
                     folder = paths::resolve(to, Some(&folder));
                 }
                 ["cd" | "popd", ..] => cwd.clone_into(&mut folder),
                 [first, ..]
-                    if has(INTERPRETERS, first)
+                    if listed(INTERPRETERS, first)
                         && script.contains("write")
                         && (script.contains(paths::file_name(self.path))
                             || self.is_near(&folder)
@@ -128,7 +129,7 @@ impl Exposed<'_> {
 
     /// `None` if the program is not known. Otherwise, the command's name if it sweeps the file.
     fn judge(self, name: &str, words: &[&str], folder: &str) -> Option<Option<String>> {
-        let given = |options: &str| words.iter().copied().find(|word| has(options, word));
+        let given = |options: &str| words.iter().copied().find(|word| listed(options, word));
         let extension = paths::file_name(self.path).rsplit_once('.').unwrap_or_default().1;
         let rewrites = given("--check --diff --dry-run --help --version").is_none();
         let named = |word: &str| format!("{name} {word}").trim_end().to_owned();
@@ -179,21 +180,21 @@ impl Exposed<'_> {
                 let is_own = |word: &str| paths::file_name(word) == paths::file_name(self.path);
                 operands.any(|it| !is_own(it) && self.is_in(it, folder)).then(|| name.to_owned())
             }
-            _ if has(RUNNERS, name) => {
+            _ if listed(RUNNERS, name) => {
                 let rewrites_by = |task: &&&str| {
                     let mut parts = task.split([':', '-', '_']);
-                    parts.clone().any(|part| has(REWRITING_TASKS, part))
+                    parts.clone().any(|part| listed(REWRITING_TASKS, part))
                         && !parts.any(|part| part == "check")
                 };
                 // A runner may also just start a formatter.
                 let task = words.iter().find(rewrites_by)?;
-                (rewrites && self.is_near(folder) && !has(UNFORMATTED, extension))
+                (rewrites && self.is_near(folder) && !listed(UNFORMATTED, extension))
                     .then(|| named(task))
             }
             _ => {
-                let (_, types, needs) = REWRITERS.iter().find(|(names, ..)| has(names, name))?;
+                let (_, types, needs) = REWRITERS.iter().find(|(names, ..)| listed(names, name))?;
                 let word = given(needs).or(needs.is_empty().then_some(""));
-                let is_typed = types.is_empty() || has(types, extension);
+                let is_typed = types.is_empty() || listed(types, extension);
                 word.filter(|_| rewrites && is_typed && self.is_among(words, folder)).map(named)
             }
         })
@@ -235,7 +236,7 @@ impl Exposed<'_> {
 
     /// Whether a subcommand of Git may put other content in the file.
     fn is_checked_out(self, verb: &str, words: &[&str], folder: &str) -> bool {
-        let given = |options: &str| words.iter().any(|word| has(options, word));
+        let given = |options: &str| words.iter().any(|word| listed(options, word));
         let is_listed = || match words.iter().position(|&word| word == "--") {
             Some(dashes) => self.is_among(&words[dashes..], folder),
             None => verb != "restore" || self.is_among(words, folder),
@@ -250,7 +251,7 @@ impl Exposed<'_> {
             "reset" => given("--hard --merge --keep"),
             "apply" => !given("--cached --stat --numstat"),
             "clean" => !given("-n"),
-            _ => has("switch pull merge rebase cherry-pick revert am bisect", verb),
+            _ => listed("switch pull merge rebase cherry-pick revert am bisect", verb),
         }
     }
 
@@ -283,8 +284,4 @@ impl Exposed<'_> {
         let ending = operand.rsplit_once('*').map_or("", |(_, ending)| ending);
         is_under(fixed) && (ending.contains(['{', '$']) || self.path.ends_with(ending))
     }
-}
-
-fn has(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
 }

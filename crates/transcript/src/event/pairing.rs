@@ -39,6 +39,14 @@ pub struct Pairing<T> {
     answered: VecDeque<(String, T)>,
 }
 
+impl ToolResult<'_> {
+    /// Whether its call awaits no further result. Codex reports how a call ended, with details,
+    /// before it gives the output.
+    pub(crate) fn is_last(&self) -> bool {
+        self.status != CallStatus::Running && !(self.text.is_empty() && self.details.is_object())
+    }
+}
+
 impl<T> Default for Pairing<T> {
     fn default() -> Self {
         Self { waiting: VecDeque::new(), early: VecDeque::new(), answered: VecDeque::new() }
@@ -79,10 +87,7 @@ impl<T> Pairing<T> {
             }
             return None;
         };
-        // Codex reports how a call ended, with details, before it gives the output.
-        if result.status == CallStatus::Running
-            || (result.text.is_empty() && result.details.is_object())
-        {
+        if !result.is_last() {
             return Some(&mut self.waiting[at].1);
         }
         push_bounded(&mut self.answered, self.waiting.remove(at)?);

@@ -13,7 +13,7 @@ use crate::{
     agent::Agent,
     agents::FormatState,
     effect::content::{self, listing, step::Step},
-    event::{Body, CallStatus, Event, ToolCall, ToolResult, id::Position},
+    event::{Body, Event, ToolCall, ToolResult, id::Position},
     file::{self, MAX_LINE_BYTES},
     json::Json,
 };
@@ -75,13 +75,8 @@ impl Exchange {
 
     /// The id of the call, while its last result may be still to come.
     fn awaited(&self) -> Option<&str> {
-        // Codex reports how a call ended, with details, before it gives the output.
-        let is_last = |result: &ToolResult<'_>| {
-            result.status != CallStatus::Running
-                && !(result.text.is_empty() && result.details.is_object())
-        };
         let id = &*self.call.as_ref()?.id;
-        (!id.is_empty() && !self.result.as_ref().is_some_and(is_last)).then_some(id)
+        (!id.is_empty() && !self.result.as_ref().is_some_and(ToolResult::is_last)).then_some(id)
     }
 
     fn offer(&mut self, event: &Event<'_>, is_wanted: bool) {

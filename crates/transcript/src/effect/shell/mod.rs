@@ -16,6 +16,7 @@ mod variables;
 use self::state::{Language, Shell, Word};
 pub(crate) use self::{
     posix::heredoc::delimiter as heredoc_delimiter,
+    programs::row::listed,
     script::javascript::{applies_patches, runs_commands},
 };
 use super::Examined;
