@@ -132,3 +132,16 @@ fn a_changed_secret_is_a_change_and_is_masked_even_without_its_name() {
         assert_eq!(guessed["results"], json!([]));
     }
 }
+
+#[test]
+fn a_title_does_not_cut_a_secret_from_what_marks_it() {
+    let (home, secret) = (Home::new(), "Zq8xT3vLm9Kp2w");
+    home.save(&Claude::new("tagged").prompt(&format!("<password>\n{secret}\n</password>\nlog in")));
+    for n_words in 16..24 {
+        let prompt = format!("{}password = \"{secret} more\"", "word ".repeat(n_words));
+        home.save(&Claude::new(&format!("cut{n_words}")).prompt(&prompt));
+    }
+    let listed = home.json(&["list"]);
+    assert_eq!(listed["results"].as_array().unwrap().len(), 9);
+    assert!(!listed.to_string().contains(&secret[..6]), "{listed}");
+}

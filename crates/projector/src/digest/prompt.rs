@@ -61,6 +61,13 @@ impl Substance {
 
 /// The title that a prompt gives: its first line, or the heading of the plan that it holds.
 pub(crate) fn title(prompt: &str) -> String {
+    // What tells a secret may lie outside the title: a tag above it, or a quote past its cut.
+    let (plain, masked) = (opening(prompt), opening(&sidx_secrets::mask(prompt)));
+    let is_safe = masked.starts_with(sidx_secrets::mask(&plain).trim_end_matches('…'));
+    if is_safe { plain } else { masked }
+}
+
+fn opening(prompt: &str) -> String {
     let is_tag = |line: &str| line.starts_with('<') && line.ends_with('>') && !line.contains(' ');
     let line = prompt.lines().map(str::trim).find(|line| !line.is_empty() && !is_tag(line));
     let line = line.unwrap_or(prompt);
