@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::fixture::{Claude, Home};
+use crate::fixture::{Claude, Home, codex, lines};
 
 fn ref_of(home: &Home, word: &str) -> String {
     home.rows(&["search", word], "ref").concat()
@@ -105,4 +105,29 @@ fn a_reply_renders_but_nothing_in_it_is_live() {
         "{shown}"
     );
     assert!(home.run(&["show", "s"]).stdout.contains("**Fixed**"));
+}
+
+#[test]
+fn every_page_of_a_compressed_session_is_shown_after_its_title_changed() {
+    let home = Home::new();
+    let said = |n| {
+        let content =
+            json!([{"type": "output_text", "text": format!("step {n} {}", "on ".repeat(300))}]);
+        ("response_item", json!({"type": "message", "role": "assistant", "content": content}))
+    };
+    let text = codex(json!({"id": "s", "cwd": "/app"}), &Vec::from_iter((0..30).map(said)));
+    home.write(
+        ".codex/sessions/rollout-s.jsonl.zst",
+        zstd::encode_all(text.as_bytes(), 1).unwrap(),
+    );
+    home.build_settled();
+    home.write(".codex/session_index.jsonl", lines(&[json!({"id": "s", "thread_name": "Steps"})]));
+    home.build_settled();
+    let mut page = home.json(&["show", "s", "-n", "10"]);
+    let mut lengths = vec![page["results"].as_array().unwrap().len()];
+    while let Some(next) = page["next"].as_str() {
+        page = home.json(&["show", "s", "-n", "10", "--cursor", next]);
+        lengths.push(page["results"].as_array().unwrap().len());
+    }
+    assert_eq!(lengths, [10; 3]);
 }

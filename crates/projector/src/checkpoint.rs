@@ -61,7 +61,10 @@ impl Bookmark {
             .transpose()?;
         let checkpoint = saved.and_then(|saved| codec::decode::<Checkpoint>(&saved));
         let holds = |checkpoint: &Checkpoint| {
-            checkpoint.parser.can_resume()
+            // A stamp's size is less than what was read if the file is compressed, or grew meanwhile.
+            let is_beyond = matches!(limit, Before::Offset(at) if checkpoint.parser.offset() > at);
+            !is_beyond
+                && checkpoint.parser.can_resume()
                 && (stamp::is_unchanged(record.stamp(), Clock::now().stamp_path(&path))
                     || checkpoint.prefix.is_in(&path).unwrap_or(false))
         };
