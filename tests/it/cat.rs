@@ -367,3 +367,17 @@ fn a_patch_follows_a_file_whose_old_name_ends_in_its_new_one() {
     home.save(&moved);
     assert!(repo.rows("log a.rs -u --follow", "action").contains(&"create".to_owned()));
 }
+
+#[test]
+fn a_command_leaves_a_file_as_its_last_step_does() {
+    let state = |session: Claude, path: &str| {
+        let home = Home::new();
+        home.save(&session);
+        home.rows(&["cat", path], "deleted complete").concat()
+    };
+    let scratch = Claude::new("s").bash("rm -f t.py; echo hi > t.py; python t.py; rm t.py", "");
+    assert!(state(scratch, "t.py").starts_with("true"));
+    // Two moves of one file in a command are not replayed, and must not pass for one.
+    let aside = written("x\n").bash(&format!("mv {FILE} b.bak; make; mv b.bak {FILE}"), "");
+    assert_eq!(state(aside, "b.bak"), "false false");
+}

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::{
     dialect::Dialect,
-    effect::{Action, Change, Effect, Evidence, Examined, hunk::Hunk, patch},
+    effect::{Action, Change, Effect, Evidence, Examined, Operation, hunk::Hunk, patch},
     git::GitUse,
     paths,
 };
@@ -105,13 +105,23 @@ impl<'w> Shell<'w> {
 
     pub(super) fn finish(self) -> Examined {
         // `cat f; cat f` is one access, but each piece of known text is worth keeping.
-        let (mut effects, mut first) = (Vec::<Effect>::new(), HashMap::default());
+        // A write can repeat only the path's latest, since their order decides what is left.
+        let (mut effects, mut latest) = (Vec::<Effect>::new(), HashMap::<_, usize>::default());
         for effect in self.effects {
-            let key = (paths::identity(&effect.resolved).into_owned(), effect.action as u8);
-            let at = *first.entry(key).or_insert(effects.len());
-            match effects.get_mut(at).filter(|_| effect.change.hunks.is_empty()) {
+            let is_read = effect.action.operation() == Operation::Read;
+            let path = paths::identity(&effect.resolved).into_owned();
+            let key = (path, is_read.then_some(effect.action as u8));
+            let at = latest.get(&key).copied().unwrap_or(effects.len());
+            match effects.get_mut(at).filter(|earlier| {
+                effect.change.hunks.is_empty()
+                    && earlier.action == effect.action
+                    && earlier.renamed_from == effect.renamed_from
+            }) {
                 Some(earlier) => earlier.is_uncertain &= effect.is_uncertain,
-                None => effects.push(effect),
+                None => {
+                    latest.insert(key, effects.len());
+                    effects.push(effect);
+                }
             }
         }
         Examined {
