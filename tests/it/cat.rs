@@ -381,3 +381,17 @@ fn a_command_leaves_a_file_as_its_last_step_does() {
     let aside = written("x\n").bash(&format!("mv {FILE} b.bak; make; mv b.bak {FILE}"), "");
     assert_eq!(state(aside, "b.bak"), "false false");
 }
+
+#[test]
+fn a_printed_file_keeps_its_first_line_and_is_no_copy_if_it_was_cut() {
+    let printed = |text: &str| Claude::new("s").bash(&format!("cat {FILE}"), text);
+    for text in ["#![warn(missing_docs)]\nx", "import warnings\nx", "push: true\nx"] {
+        let home = Home::new();
+        home.save(&printed(text));
+        assert!(told(&home, &[FILE]).starts_with(text), "{text}");
+    }
+    let home = Home::new();
+    let details = json!({"stdout": "the start", "persistedOutputPath": "/gone/tool-results/1.txt"});
+    home.save(&printed("<persisted-output>\nOutput too large").marked("toolUseResult", details));
+    assert!(!home.run(&["cat", FILE]).stdout.contains("the start"));
+}

@@ -44,11 +44,13 @@ const INTERRUPTIONS: &[&str] = &[
 
 /// What marks a line that a shell's start-up printed before the command's own output.
 const NOISE: &[&str] = &[
-    "warn",
+    "warn ",
+    "warn:",
+    "warning:",
     "error:",
     "bash:",
     "zsh:",
-    "sh: ",
+    "/sh: ",
     "/.zsh",
     "/.bash",
     "profile:",
@@ -85,7 +87,10 @@ pub(crate) fn read(
                     _ => words.join(" "),
                 },
             };
-            let output = result.details["stdout"].as_str().unwrap_or(&result.text);
+            // Beside a side file, `stdout` is cut without a mark.
+            let is_whole = result.details["persistedOutputPath"].is_null();
+            let stdout = result.details["stdout"].as_str().filter(|_| is_whole);
+            let output = stdout.unwrap_or(&result.text);
             printed(agent, &script, output, path)
         }
         _ => None,
