@@ -130,6 +130,10 @@ fn patches_keep_their_places_and_their_inexact() {
     };
     assert_eq!(cat(&[added(), diff("@@ -4 +4 @@\n-x\n+y\n")]), "fn a\nx\nfn b\ny\n");
     assert_eq!(cat(&[added(), diff("@@ -9 +9 @@\n-fn a\n+y\n")]), "y\nx\nfn b\nx\n|differs");
+    let crlf = json!({"changes": {FILE: {"type": "add", "content": "a\r\nb"}}});
+    let open =
+        diff("@@ -2 +2 @@\n-b\n\\ No newline at end of file\n+c\n\\ No newline at end of file\n");
+    assert!(cat(&[("apply_patch", crlf, "Done"), open]).starts_with("a\r\nc|"));
 
     let sed = |last: usize| {
         ("exec_command", json!({"cmd": format!("sed -n '1,{last}p' a.rs")}), "a\nb\n")

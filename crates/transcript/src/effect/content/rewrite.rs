@@ -115,6 +115,9 @@ fn patch(text: &str, chunks: &[Chunk]) -> Option<Rewritten> {
     let keeps_open_end = is_numbered && n_copied < lines.len() && !text.ends_with('\n');
     if keeps_open_end || chunks.last().is_some_and(|chunk| chunk.is_unterminated) {
         done.text.pop();
+        if is_crlf && !keeps_open_end && done.text.ends_with('\r') {
+            done.text.pop();
+        }
     }
     Some(done)
 }
