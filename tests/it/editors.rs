@@ -404,3 +404,11 @@ fn clines_summary_is_read_from_beside_its_messages() {
     cline_session(&home, json!([summary, second]));
     assert_eq!(home.rows(&["search", "--hits", "okapi"], "kind"), ["summary"]);
 }
+
+#[test]
+fn clines_task_may_begin_as_its_boilerplate_does() {
+    let home = Home::new();
+    let texts = ["<task>\nDetected a zebra leak\n</task>", "Detected a wombat"];
+    cline_session(&home, json!([message("user", &texts)]));
+    assert_eq!(["zebra", "wombat"].map(|word| home.run(&["search", word]).status), [0, 1]);
+}

@@ -178,7 +178,10 @@ impl Conversation {
     fn read_text<'a>(&mut self, text: Cow<'a, str>, is_mid_turn: bool, cx: &mut Context<'_, 'a>) {
         let said = quoted(&text, true).map(str::to_owned);
         let typed = HARNESS.split(said.as_deref().unwrap_or(&text)).typed;
-        if typed.is_empty() || BOILERPLATE.iter().any(|opening| typed.starts_with(opening)) {
+        // What is quoted as a task or as feedback is the user's, however it begins.
+        let is_quoted = said.as_deref().is_some_and(|it| !it.starts_with("<user_input"));
+        let is_boilerplate = !is_quoted && BOILERPLATE.iter().any(|it| typed.starts_with(it));
+        if typed.is_empty() || is_boilerplate {
             cx.injected(text);
         } else {
             self.prompt(said.map_or(text.clone(), Cow::Owned), is_mid_turn, cx);
