@@ -109,3 +109,20 @@ fn a_cost_is_the_agents_or_comes_from_the_configured_prices() {
     home.write("state/config.toml", "[prices]\nopus = { input = -1, output = 2 }");
     assert!(home.run(&["stats"]).stderr.contains("not negative"));
 }
+
+#[test]
+fn droids_total_moves_to_a_later_turn() {
+    let home = Home::new();
+    let said = |day: u8| {
+        let (message, time) =
+            (json!({"role": "user", "content": "go"}), format!("2026-03-0{day}T00:00:00Z"));
+        json!({"type": "message", "id": day.to_string(), "timestamp": time, "message": message})
+    };
+    let settings = json!({"model": "m", "tokenUsage": {"inputTokens": 1000}});
+    home.write(".factory/sessions/p/s.settings.json", settings.to_string());
+    let start = json!({"type": "session_start", "id": "s"});
+    let file = home.write(".factory/sessions/p/s.jsonl", lines(&[start, said(1)]));
+    home.build_settled();
+    append(&file, lines(&[said(5)]));
+    assert_eq!(home.json(&["stats", "--since", "2026-03-04"])["usage"][0]["input_tokens"], 1000);
+}

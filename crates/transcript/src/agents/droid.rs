@@ -67,6 +67,11 @@ impl Format for Droid {
         }
     }
 
+    /// A later turn takes the session's total over.
+    fn can_resume(&self) -> bool {
+        false
+    }
+
     /// Only the session's total is recorded, so all of it counts for the last turn.
     fn finish(&mut self, cx: &mut Context<'_, '_>, _: &mut SideCache) {
         let text = cx
