@@ -19,6 +19,7 @@ use crate::{
     screen::{Naming, Screen},
     source,
     staffing::Staffing,
+    stamp::Clock,
     survey::work::{Job, Survey},
     worker::{Crew, Halt, ProjectOptions, Worker},
 };
@@ -50,6 +51,7 @@ pub fn project(
         segment_weight: staffing.segment_weight,
         // Where no pool could be started, no other thread can be.
         relayed_bytes: pool.as_ref().map_or(u64::MAX, |_| staffing.relayed_bytes),
+        began: Clock::now(),
         bytes_read: AtomicU64::new(0),
         jobs: &survey.jobs,
         next_job: AtomicUsize::new(0),

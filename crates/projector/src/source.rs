@@ -39,7 +39,7 @@ fn project_file(
     twin: Option<&Record>,
     worker: &mut Worker<'_, '_>,
 ) -> Result<Record, Halt> {
-    let mut source = Reading::new(job);
+    let mut source = Reading { clock: worker.crew.began, ..Reading::new(job) };
     let record = match source.stamp_now(job) {
         Ok(Some(stamp)) => {
             source.stamp = stamp;

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use sidx_store::{Builder, CatalogReader, Segment, StoreError};
 use sidx_transcript::{Header, SideCache};
 
-use crate::{scope::Scope, screen::Screen, survey::work::Job};
+use crate::{scope::Scope, screen::Screen, stamp::Clock, survey::work::Job};
 
 /// How a projection runs.
 #[derive(Clone, Copy)]
@@ -52,6 +52,8 @@ pub(crate) struct Crew<'a> {
     pub(crate) segment_weight: u64,
     /// A file with this many bytes to read is parsed on a thread of its own.
     pub(crate) relayed_bytes: u64,
+    /// From before any side file was cached. What has changed since then is not trusted.
+    pub(crate) began: Clock,
     pub(crate) bytes_read: AtomicU64,
     pub(crate) jobs: &'a [Job],
     pub(crate) next_job: AtomicUsize,
