@@ -150,4 +150,7 @@ fn of_claude_desktops_folder_only_the_transcripts_are_read() {
     assert!(home.run(&["resume", "s", "--print"]).stderr.contains("Claude Desktop"));
     home.json(&["archive"]);
     assert_eq!(["zebra", "wombat"].map(|word| home.stores(word)), [true, false]);
+    home.build_settled();
+    home.write(&format!("{session}.json"), "{}");
+    assert_eq!(home.rows(&["list"], "cwd"), ["/app"]);
 }

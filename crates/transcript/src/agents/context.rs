@@ -35,6 +35,8 @@ pub(crate) struct Carried {
     #[serde(skip)]
     pub(crate) unread_sides: Vec<UnreadSide>,
     cwd: Option<String>,
+    /// The header's `cwd` and `folders` before a side file, which may change, added to them.
+    own_folders: Option<(Option<String>, BTreeSet<String>)>,
     /// Whether any event so far had something to show.
     has_begun: bool,
     /// Mixed into the ids of events that have no native one.
@@ -71,6 +73,9 @@ pub(crate) struct Context<'s, 'a> {
 
 impl<'s, 'a> Context<'s, 'a> {
     pub(crate) fn new(path: &'s Path, carried: &'s mut Carried) -> Self {
+        if let Some(own) = carried.own_folders.take() {
+            (carried.header.cwd, carried.header.folders) = own;
+        }
         let events = Vec::new();
         let (native, timestamp) = (None, None);
         Self {
@@ -200,7 +205,8 @@ impl<'s, 'a> Context<'s, 'a> {
 
     /// Notes the folder that a side file gives as the session's.
     pub(super) fn settle_in(&mut self, folder: Option<String>) {
-        let header = self.header();
+        let Carried { header, own_folders, .. } = &mut *self.carried;
+        own_folders.get_or_insert_with(|| (header.cwd.clone(), header.folders.clone()));
         header.folders.extend(folder.clone());
         header.cwd = folder.or(header.cwd.take());
     }
