@@ -149,6 +149,9 @@ impl Gemini {
 
     /// Takes the ids of messages that the model no longer sees.
     fn remove(&mut self, ids: &[Json<'_>]) {
+        if ids.is_empty() {
+            return;
+        }
         let ids: HashSet<_> = ids.iter().map(Json::str).collect();
         // The repeats are the last lines before the patch, and name no model.
         let is_older = |it: &Message| ids.contains(it.id()) || !it.record["model"].is_null();

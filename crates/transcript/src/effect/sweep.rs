@@ -4,6 +4,8 @@
 //! The [shell's inference](super::shell) records only what is sure. This asks the opposite, so it
 //! goes by the words alone: it counts every branch, and needs no script to be well formed.
 
+use std::borrow::Cow;
+
 use super::{
     call::Tool,
     shell::listed,
@@ -108,14 +110,15 @@ impl Exposed<'_> {
                 }
                 // Any word may be the program, after such as `xargs`, `npx` or `find -exec`.
                 _ => {
+                    let xargs = words.iter().position(|&word| word == "xargs");
                     let verdict = |at: usize| {
                         let name = words[at].rsplit(['/', '"', '\'']).next()?;
-                        let mut rest = words[at + 1..].to_vec();
+                        let mut rest = Cow::Borrowed(&words[at + 1..]);
                         // Its paths come from a pipe, so what looks like one is part of a script.
-                        rest.retain(|word| {
-                            !(words[..at].contains(&"xargs") && word.contains(['.', '/']))
-                                || word.starts_with('-')
-                        });
+                        if xargs.is_some_and(|first| first < at) {
+                            rest.to_mut()
+                                .retain(|word| !word.contains(['.', '/']) || word.starts_with('-'));
+                        }
                         self.judge(name, &rest, &folder)
                     };
                     if let Some(Some(name)) = (0..words.len()).find_map(verdict) {
@@ -131,7 +134,7 @@ impl Exposed<'_> {
     fn judge(self, name: &str, words: &[&str], folder: &str) -> Option<Option<String>> {
         let given = |options: &str| words.iter().copied().find(|word| listed(options, word));
         let extension = paths::file_name(self.path).rsplit_once('.').unwrap_or_default().1;
-        let rewrites = given("--check --diff --dry-run --help --version").is_none();
+        let rewrites = || given("--check --diff --dry-run --help --version").is_none();
         let named = |word: &str| format!("{name} {word}").trim_end().to_owned();
         Some(match (name, words) {
             ("git", ["-C", to, rest @ ..]) => {
@@ -143,7 +146,7 @@ impl Exposed<'_> {
                 self.judge(name, rest, folder)?
             }
             ("git", [verb, rest @ ..]) => {
-                (rewrites && self.is_near(folder) && self.is_checked_out(verb, rest, folder))
+                (rewrites() && self.is_near(folder) && self.is_checked_out(verb, rest, folder))
                     .then(|| named(verb))
             }
             ("gh", ["pr", "checkout", ..]) => self.is_near(folder).then(|| named("pr checkout")),
@@ -188,14 +191,14 @@ impl Exposed<'_> {
                 };
                 // A runner may also just start a formatter.
                 let task = words.iter().find(rewrites_by)?;
-                (rewrites && self.is_near(folder) && !listed(UNFORMATTED, extension))
+                (rewrites() && self.is_near(folder) && !listed(UNFORMATTED, extension))
                     .then(|| named(task))
             }
             _ => {
                 let (_, types, needs) = REWRITERS.iter().find(|(names, ..)| listed(names, name))?;
                 let word = given(needs).or(needs.is_empty().then_some(""));
                 let is_typed = types.is_empty() || listed(types, extension);
-                word.filter(|_| rewrites && is_typed && self.is_among(words, folder)).map(named)
+                word.filter(|_| rewrites() && is_typed && self.is_among(words, folder)).map(named)
             }
         })
     }
