@@ -154,3 +154,46 @@ fn of_claude_desktops_folder_only_the_transcripts_are_read() {
     home.write(&format!("{session}.json"), "{}");
     assert_eq!(home.rows(&["list"], "cwd"), ["/app"]);
 }
+
+fn kimi_input(kind: &str, text: &str) -> Value {
+    json!({"type": kind, "input": [{"type": "text", "text": text}], "time": MARCH})
+}
+
+fn kimi_message(role: &str, text: &str, mut message: Value) -> Value {
+    (message["role"], message["content"]) = (role.into(), json!([{"type": "text", "text": text}]));
+    json!({"type": "context.append_message", "message": message, "time": MARCH})
+}
+
+fn kimi_turn(prompt: &str) -> Vec<Value> {
+    vec![kimi_input("turn.prompt", prompt), kimi_message("user", prompt, json!({}))]
+}
+
+fn kimi_imported_call(name: &str, arguments: &Value, output: &str) -> Vec<Value> {
+    let call = json!({"id": name, "function": {"name": name, "arguments": arguments.to_string()}});
+    vec![
+        kimi_message("assistant", "", json!({"toolCalls": [call]})),
+        kimi_message("tool", output, json!({"toolCallId": name})),
+    ]
+}
+
+#[test]
+fn a_session_that_kimi_imported_has_its_calls_and_their_outcomes() {
+    let home = Home::new();
+    let edit = json!({"path": "/b.rs", "edit": {"old": "x", "new": "y"}});
+    let refusal = "<system>ERROR: The tool call is rejected by the user.</system>";
+    let records = [
+        kimi_turn("continue"),
+        kimi_imported_call("WriteFile", &json!({"path": "/a.rs", "content": "x"}), "ok"),
+        kimi_turn("continue"),
+        kimi_imported_call("StrReplaceFile", &edit, "ok"),
+        kimi_imported_call("Shell", &json!({"command": "rm /c.rs"}), refusal),
+    ];
+    home.write(".kimi-code/sessions/wd/s1/agents/main/wire.jsonl", lines(&records.concat()));
+    assert_eq!(
+        home.rows(&["files", "s1", "--failed"], "resolved_path outcome"),
+        ["/a.rs ok", "/b.rs ok", "/c.rs failed"]
+    );
+    assert!(home.run(&["log", "/b.rs", "-p"]).stdout.contains("+y"));
+    let refs = home.rows(&["turns", "s1"], "ref");
+    assert_ne!(refs[0], refs[1]);
+}

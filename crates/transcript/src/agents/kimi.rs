@@ -46,6 +46,8 @@ pub(super) const PROFILE: Profile = Profile {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Kimi {
     has_header: bool,
+    /// When the turn began. All the turns of an imported session have one time.
+    turn: Option<String>,
     /// The origin of the input that was last recorded. The message that repeats it comes next.
     echoed: Option<String>,
 }
@@ -72,7 +74,10 @@ impl Format for Kimi {
                 cx.set_cwd(record["environmentDisclosure"]["cwd"].filled())
             }
             kind @ ("turn.prompt" | "turn.steer") => {
-                cx.enter_turn(&record["time"].flattened());
+                let time = record["time"].flattened().to_string();
+                if self.turn.as_ref() != Some(&time) {
+                    cx.enter_turn(self.turn.insert(time));
+                }
                 self.echoed = Some(origin_of(&record).to_owned());
                 read_input(record.take("input"), &record, kind == "turn.steer", cx);
             }
@@ -102,7 +107,11 @@ impl Kimi {
             "assistant" => {
                 content.into_items().into_iter().for_each(|part| read_part(part, cx));
                 for mut call in message.take("toolCalls").into_items() {
-                    cx.call(call.take_text("id"), call.take_text("name"), call.take("arguments"));
+                    let id = call.take_text("id");
+                    // Protocol 1.0, in which sessions are imported, nests the rest.
+                    let mut call =
+                        if call["function"].is_object() { call.take("function") } else { call };
+                    cx.call(id, call.take_text("name"), call.take("arguments"));
                 }
             }
             "tool" => read_result(message.take_text("toolCallId"), content, &message, cx),
@@ -187,7 +196,12 @@ fn read_result<'a>(
 ) {
     let text = text_of(output, "\n");
     let about_tool = text.strip_prefix("Tool \"").and_then(|rest| rest.split_once("\" "));
-    let status = if !result["isError"].is_true() {
+    // Only its text tells how an imported call ended.
+    let status = if text.starts_with("<system>ERROR: The tool call is rejected") {
+        CallStatus::Refused
+    } else if text.starts_with("[tool result unavailable") {
+        CallStatus::Running
+    } else if !result["isError"].is_true() && !text.starts_with("<system>ERROR") {
         // A command goes on in the background if it is asked to, or takes too long.
         let is_running = text.starts_with("task_id: ") && text.contains("\nstatus: running\n");
         if is_running { CallStatus::Running } else { CallStatus::Ok }

@@ -96,12 +96,13 @@ impl Tool {
             | "ripgrep_raw_search"
             | "search_file_content" => Self::Search,
             "Write" | "Create" | "write" | "write_file" | "create" | "create_file"
-            | "write_to_file" => Self::Write,
+            | "write_to_file" | "WriteFile" => Self::Write,
             "Edit"
             | "MultiEdit"
             | "NotebookEdit"
             | "MultiStrReplace"
             | "StrReplace"
+            | "StrReplaceFile"
             | "edit"
             | "edit_file"
             | "notebook_edit"
@@ -173,7 +174,7 @@ impl Tool {
             }
             "editor" if lacks("old_text") && lacks("insert_line") => Self::Write,
             "edit_file_v2" if !lacks("contents") => Self::Write,
-            "Write" if call.input["mode"].str() == "append" => Self::Edit,
+            "Write" | "WriteFile" if call.input["mode"].str() == "append" => Self::Edit,
             name => Self::named(name),
         }
     }
@@ -238,8 +239,9 @@ impl ToolCall<'_> {
             Tool::Search => Call::Search { path },
             Tool::Write => Call::Write { path: path?, content: self.content().unwrap_or_default() },
             Tool::Edit => {
-                let mut lists =
-                    ["edits", "operations", "ReplacementChunks"].iter().map(|&key| &input[key]);
+                let mut lists = ["edits", "edit", "operations", "ReplacementChunks"]
+                    .iter()
+                    .map(|&key| &input[key]);
                 let edits = match lists.find(|list| !list.is_null()) {
                     None => Cow::Borrowed(input),
                     Some(text @ Json::Text(_)) => Cow::Owned(text.clone().unwrapped()),
@@ -303,6 +305,7 @@ fn hunk(edit: &Json<'_>) -> Option<Hunk> {
         "search",
         "Target",
         "TargetContent",
+        "old",
     ]);
     let new = text(&[
         "new_string",
@@ -316,6 +319,7 @@ fn hunk(edit: &Json<'_>) -> Option<Hunk> {
         "content",
         "Replacement",
         "ReplacementContent",
+        "new",
     ]);
     old.or(new).map(|_| Hunk::new(old.unwrap_or_default(), new.unwrap_or_default()))
 }
