@@ -197,3 +197,24 @@ fn a_session_that_kimi_imported_has_its_calls_and_their_outcomes() {
     let refs = home.rows(&["turns", "s1"], "ref");
     assert_ne!(refs[0], refs[1]);
 }
+
+#[test]
+fn kimis_steers_and_side_questions_repeat_nothing() {
+    let home = Home::new();
+    let write = kimi_imported_call("Write", &json!({"path": "/a.rs", "content": "x"}), "ok");
+    let steers = ["a lemur", "a quagga"];
+    let main = [
+        kimi_turn("a zebra"),
+        steers.map(|text| kimi_input("turn.steer", text)).into(),
+        steers.map(|text| kimi_message("user", text, json!({}))).into(),
+        write.clone(),
+    ];
+    let aside = [vec![kimi_message("user", "a zebra", json!({}))], write, kimi_turn("why?")];
+    let state = json!({"agents": {"agent-0": {"forkedFrom": "main"}}});
+    home.write(".kimi-code/sessions/wd/s1/state.json", state.to_string());
+    home.write(".kimi-code/sessions/wd/s1/agents/main/wire.jsonl", lines(&main.concat()));
+    home.write(".kimi-code/sessions/wd/s1/agents/agent-0/wire.jsonl", lines(&aside.concat()));
+    assert_eq!(home.rows(&["search", "quagga", "--hits"], "turn"), ["0"]);
+    assert_eq!(home.rows(&["by-file", "/a.rs"], "writes via"), ["1 null"]);
+    assert_eq!(home.rows(&["search", "why"], "via"), ["agent-0"]);
+}

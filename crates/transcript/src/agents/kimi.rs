@@ -46,10 +46,12 @@ pub(super) const PROFILE: Profile = Profile {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Kimi {
     has_header: bool,
+    /// Whether this sub-agent is a fork, and still repeats its origin's messages.
+    is_copying: bool,
     /// When the turn began. All the turns of an imported session have one time.
     turn: Option<String>,
-    /// The origin of the input that was last recorded. The message that repeats it comes next.
-    echoed: Option<String>,
+    /// The origins of the turn's inputs that a message has yet to repeat.
+    echoed: Vec<String>,
 }
 
 impl Format for Kimi {
@@ -64,7 +66,7 @@ impl Format for Kimi {
 
     fn read<'a>(&mut self, mut record: Json<'a>, cx: &mut Context<'_, 'a>) {
         if !mem::replace(&mut self.has_header, true) {
-            read_state(cx);
+            self.is_copying = read_state(cx);
         }
         // Its tool runs Git Bash there.
         cx.windows_shell = Some(Dialect::Posix);
@@ -74,13 +76,16 @@ impl Format for Kimi {
                 cx.set_cwd(record["environmentDisclosure"]["cwd"].filled())
             }
             kind @ ("turn.prompt" | "turn.steer") => {
+                self.is_copying = false;
                 let time = record["time"].flattened().to_string();
                 if self.turn.as_ref() != Some(&time) {
                     cx.enter_turn(self.turn.insert(time));
                 }
-                self.echoed = Some(origin_of(&record).to_owned());
+                self.echoed.retain(|_| kind == "turn.steer");
+                self.echoed.push(origin_of(&record).to_owned());
                 read_input(record.take("input"), &record, kind == "turn.steer", cx);
             }
+            "context.append_message" if self.is_copying => {}
             "context.append_message" => self.read_message(record.take("message"), cx),
             "context.append_loop_event" => read_event(record.take("event"), cx),
             "usage.record" => {
@@ -102,8 +107,10 @@ impl Kimi {
     fn read_message<'a>(&mut self, mut message: Json<'a>, cx: &mut Context<'_, 'a>) {
         let content = message.take("content");
         match message["role"].str() {
-            "user" if self.echoed.take_if(|origin| origin == origin_of(&message)).is_some() => {}
-            "user" => read_input(content, &message, false, cx),
+            "user" => match self.echoed.iter().position(|origin| origin == origin_of(&message)) {
+                Some(at) => drop(self.echoed.remove(at)),
+                None => read_input(content, &message, false, cx),
+            },
             "assistant" => {
                 content.into_items().into_iter().for_each(|part| read_part(part, cx));
                 for mut call in message.take("toolCalls").into_items() {
@@ -120,11 +127,12 @@ impl Kimi {
     }
 }
 
-fn read_state(cx: &mut Context<'_, '_>) {
+/// Returns whether the agent is a fork of another in its session.
+fn read_state(cx: &mut Context<'_, '_>) -> bool {
     let (Some(agent), Some("agents"), Some(session)) =
         (folder_name(cx.path, 1), folder_name(cx.path, 2), folder_name(cx.path, 3))
     else {
-        return;
+        return false;
     };
     let text = cx.read_side("../../state.json", true).unwrap_or_default();
     let state = Json::parse(&text).unwrap_or_default();
@@ -140,6 +148,7 @@ fn read_state(cx: &mut Context<'_, '_>) {
         let spawner = state["agents"][agent]["labels"]["parentAgentId"].filled();
         header.spawner = spawner.filter(|&id| id != "main").map(str::to_owned);
     }
+    state["agents"][agent]["forkedFrom"].filled().is_some()
 }
 
 fn origin_of<'j>(record: &'j Json<'_>) -> &'j str {
