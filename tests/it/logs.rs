@@ -45,9 +45,11 @@ fn antigravitys_results_answer_calls_by_their_numbers() {
     home.write(&format!("{top}/annotations/c1.pbtxt"), r#"title:"The lemur\'s name" pinned:true"#);
     home.write(&format!("{top}/brain/c1/scratch/x.jsonl"), Claude::new("junk").prompt("no").text());
     let abridged = steps(|text| json!(text).to_string().into());
-    for (name, text) in
-        [("transcript.jsonl", abridged), ("transcript_full.jsonl", steps(|text| text.into()))]
-    {
+    for (name, text) in [
+        ("overview.txt", abridged.clone()),
+        ("transcript.jsonl", abridged),
+        ("transcript_full.jsonl", steps(|text| text.into())),
+    ] {
         home.write(&format!("{logs}/{name}"), text);
         assert_eq!(
             home.rows(&["list"], "session_id agent cwd title turns"),

@@ -37,8 +37,13 @@ pub(super) const PROFILE: Profile = Profile {
     // The rest is the model's own files, and the log again in pieces.
     fence: Some(Fence {
         gate: &["antigravity*", "brain"],
-        routes: &[&["*", ".system_generated", "logs", "transcript*"]],
+        routes: &[
+            &["*", ".system_generated", "logs", "transcript*"],
+            &["*", ".system_generated", "logs", "overview.txt*"],
+        ],
     }),
+    // Older releases of the editor give the abridged file this name.
+    is_transcript: |folder, name| folder == b"logs" && name == b"overview.txt",
     ledgers: &["history.jsonl", "conversation_summaries.db*"],
     harness: Harness {
         elements: &[
