@@ -6,7 +6,10 @@ use fastrand::Rng;
 use rusqlite::{Connection, params};
 use serde_json::{Value, json};
 
-use crate::fixture::{Claude, Home, MARCH, Ran, files_in, rows, seeds};
+use crate::{
+    editors::USER,
+    fixture::{Claude, Home, MARCH, Ran, files_in, rows, seeds},
+};
 
 const FOLDER: &str = ".local/share/opencode";
 
@@ -167,6 +170,31 @@ fn kilo_has_the_same_tables() {
     home.write(".local/share/kilo/kilo.db", fs::read(database_in(&home)).unwrap());
     assert_eq!(home.rows(&["search", "zebra", "--agent", "kilo"], "session_key"), ["kilo/one"]);
     assert_eq!(home.json(&["resume", "kilo/one"])["argv"], json!(["kilo", "--session", "one"]));
+}
+
+#[test]
+fn a_task_that_kilo_imported_counts_once() {
+    let home = Home::new();
+    let mut agent = OpenCode::start(&home);
+    agent.session("ses_migrated_1", None, "a zebra");
+    agent.run(
+        "ALTER TABLE session ADD slug DEFAULT 'task';
+        UPDATE message SET id = 'msg_migrated_1'; UPDATE part SET message_id = 'msg_migrated_1'",
+    );
+    agent.say("ses_migrated_1", "user", text("a quagga"));
+    drop(agent);
+    home.write(".local/share/kilo/kilo.db", fs::read(database_in(&home)).unwrap());
+    let task = home.write(
+        &format!(
+            "{USER}/globalStorage/kilocode.kilo-code/tasks/task/api_conversation_history.json"
+        ),
+        json!([{"role": "user", "ts": MARCH, "content": [text("<task>a zebra</task>")]}])
+            .to_string(),
+    );
+    let found = |word| home.ids(&["search", word, "--agent", "kilo", "--in", "prompt"]);
+    assert_eq!([found("zebra"), found("quagga")], [["task"], ["ses_migrated_1"]]);
+    fs::remove_file(task).unwrap();
+    assert_eq!(found("zebra"), ["ses_migrated_1"]);
 }
 
 #[test]

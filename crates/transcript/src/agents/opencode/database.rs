@@ -86,6 +86,16 @@ impl Database {
         // An absolute name replaces the folder.
         home_folder("XDG_DATA_HOME", ".local/share", Path::new(agent).join(name))
     }
+
+    /// An expression for the session that one was copied from.
+    fn origin(&self, schema: &Schema, database: &dyn ReadTransaction) -> io::Result<&'static str> {
+        let has_slug = "SELECT 1 FROM pragma_table_info(?1) WHERE name = 'slug'";
+        // Kilo Code imports its extension's tasks, each with the task's id as its slug.
+        let imports = self.agent == Agent::Kilo
+            && schema.origin == "NULL"
+            && database.finds(has_slug, &[schema.sessions])?;
+        Ok(if imports { "CASE WHEN id GLOB 'ses_migrated_*' THEN slug END" } else { schema.origin })
+    }
 }
 
 impl Layout for Database {
@@ -111,7 +121,8 @@ impl Layout for Database {
             let mut sessions = BTreeMap::new();
             for schema in schemas(database)? {
                 let Schema { sessions: table, .. } = schema;
-                let (origin, progress) = (schema.origin, schema.progress(has_counter));
+                let (origin, progress) =
+                    (self.origin(schema, database)?, schema.progress(has_counter));
                 let sql = format!(
                     "SELECT id, time_updated / 1000, concat_ws(char(0), '{table}', parent_id, {origin},
                         directory, title, time_created, time_updated, {progress})
@@ -132,7 +143,7 @@ impl Layout for Database {
         sqlite::read(path, |database| {
             for schema in schemas(database)? {
                 let mut lines = String::new();
-                let header = schema.header(self.agent);
+                let header = header(self.agent, self.origin(schema, database)?);
                 let sql = format!("SELECT {header} FROM {} WHERE id = ?1", schema.sessions);
                 database.query(&sql, &[id], &mut |row| lines.extend([&row[0], "\n"]))?;
                 if lines.is_empty() {
@@ -165,18 +176,16 @@ fn schemas(database: &dyn ReadTransaction) -> io::Result<Vec<&'static Schema>> {
     Ok(present)
 }
 
-impl Schema {
-    /// An expression for a session's first line.
-    fn header(&self, agent: Agent) -> String {
-        let by =
-            if agent == Agent::OpenCode { String::new() } else { format!(", 'by', '{agent}'") };
-        format!(
-            "json_object('opencode', 'session', 'id', id, 'parent', parent_id, 'origin', {},
-                'directory', directory, 'title', title, 'created', time_created{by})",
-            self.origin
-        )
-    }
+/// An expression for a session's first line.
+fn header(agent: Agent, origin: &str) -> String {
+    let by = if agent == Agent::OpenCode { String::new() } else { format!(", 'by', '{agent}'") };
+    format!(
+        "json_object('opencode', 'session', 'id', id, 'parent', parent_id, 'origin', {origin},
+            'directory', directory, 'title', title, 'created', time_created{by})"
+    )
+}
 
+impl Schema {
     /// An expression that changes whenever a record of the session `s` does.
     ///
     /// OpenCode counts each session's changes. For a session from before it did, the rows are

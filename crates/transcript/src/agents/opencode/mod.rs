@@ -42,6 +42,8 @@ pub(super) const PROFILE: Profile = Profile {
 pub(crate) struct OpenCode {
     author: Author,
     created: Option<i64>,
+    /// Whether Kilo Code copied it from a task of its extension.
+    is_imported: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -64,7 +66,10 @@ impl Format for OpenCode {
         let data = record.take("data").unwrapped();
         match record["opencode"].str() {
             "session" => read_session(&record, cx),
-            "message" => self.read_message(record["type"].str(), data, cx),
+            "message" => {
+                self.is_imported = record["id"].str().starts_with("msg_migrated_");
+                self.read_message(record["type"].str(), data, cx);
+            }
             "part" => self.read_part(data, cx),
             _ => {}
         }
@@ -195,6 +200,7 @@ impl OpenCode {
     /// Starts a record at `time`, or else at its message's.
     fn begin(&self, time: &Json<'_>, cx: &mut Context<'_, '_>) {
         cx.begin(None, time.as_i64().or(self.created).and_then(Timestamp::from_millis));
+        cx.inherited = self.is_imported;
     }
 }
 
