@@ -280,7 +280,9 @@ fn only_the_session_that_changed_is_read_again() {
     agent.say("one", "assistant", text("a quagga"));
     agent.run("UPDATE event_sequence SET seq = 2; COMMIT; BEGIN IMMEDIATE");
     agent.say("two", "assistant", text("a quagga that is not committed"));
-    assert_eq!(home.json(&["build"])["files_read"], 1);
+    let built = home.json(&["build"]);
+    assert_eq!(built["files_read"], 1);
+    assert!(built["bytes_read"].as_u64() < Some(300), "only the new message is parsed: {built}");
     assert_eq!(home.ids(&["search", "quagga"]), ["one"]);
 }
 

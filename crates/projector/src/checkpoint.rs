@@ -92,6 +92,11 @@ impl Prefix {
         (self.len, self.crc) = (self.len + bytes.len() as u64, hasher.finalize());
     }
 
+    /// Whether `bytes` begin with these.
+    pub(crate) fn begins(self, bytes: &[u8]) -> bool {
+        bytes.get(..self.len as usize).is_some_and(|start| crc32fast::hash(start) == self.crc)
+    }
+
     /// Whether the file at `path` still begins with these bytes.
     pub(crate) fn is_in(self, path: &Path) -> io::Result<bool> {
         let capacity = self.len.min(64 << 10) as usize;

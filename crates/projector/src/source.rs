@@ -11,7 +11,9 @@ use sidx_store::{
     CatalogReader, Record, RecordState, Side, Skipped, SpanEnd, Spend, Stamp, StoredAccess,
     StoredEntry, Summary, codec, limits,
 };
-use sidx_transcript::{Header, Input, SideCache, Timestamp, UnreadSide, discover, file};
+use sidx_transcript::{
+    Header, Input, SideCache, Timestamp, UnreadSide, container::Member, discover, file,
+};
 
 use crate::{
     checkpoint::Checkpoint,
@@ -142,6 +144,9 @@ enum SpanEnds {
 struct Reading<'a> {
     path: &'a Path,
     is_member: bool,
+    /// A member's lines, if they were fetched to check its checkpoint. Its records change in place,
+    /// so reading must go on in these very lines.
+    fetched: Option<Vec<u8>>,
     clock: Clock,
     stamp: Stamp,
     /// The stamp of the live file that this is a copy of.
@@ -160,6 +165,7 @@ impl<'a> Reading<'a> {
         Self {
             path: &job.path,
             is_member: job.member.is_some(),
+            fetched: None,
             clock: Clock::now(),
             twin: None,
             stamp: Stamp::default(),
@@ -209,7 +215,11 @@ impl<'a> Reading<'a> {
             return Ok(false);
         };
         let is_unchanged = stamp::is_unchanged(record.stamp(), self.stamp);
-        let has_only_grown = || {
+        let mut has_only_grown = || {
+            if self.is_member {
+                self.fetched = Member::at(self.path).and_then(|member| member.read().ok());
+                return self.fetched.as_ref().is_some_and(|lines| checkpoint.prefix.begins(lines));
+            }
             !file::is_compressed(self.path)
                 && !discover::is_document(self.path)
                 && checkpoint.prefix.is_in(self.path).unwrap_or(false)
@@ -225,9 +235,12 @@ impl<'a> Reading<'a> {
 
     /// The rest of the file, from where the checkpoint stopped.
     fn open(
-        &self,
+        &mut self,
         #[cfg_attr(not(unix), expect(unused))] maps: bool,
     ) -> io::Result<Input<Box<dyn Read>>> {
+        if let Some(lines) = self.fetched.take() {
+            return Ok(Input::new(Box::new(io::Cursor::new(lines)), 0));
+        }
         let offset = self.checkpoint.parser.offset();
         // Windows would refuse the agent its own file while it is mapped.
         #[cfg(unix)]

@@ -96,7 +96,8 @@ impl<'a> Member<'a> {
         Ok(revision)
     }
 
-    pub(crate) fn read(&self) -> io::Result<Vec<u8>> {
+    /// Its records, one a line.
+    pub fn read(&self) -> io::Result<Vec<u8>> {
         let Container { path, layout } = self.container;
         layout.render(path, &self.id)?.ok_or_else(missing)
     }

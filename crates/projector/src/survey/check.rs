@@ -50,8 +50,8 @@ impl Checker<'_> {
             _ => return Some(Finding::Gone),
         };
         let mut holds = stamp::is_unchanged(record.stamp(), stat.stamp);
-        // A member's records change in place.
-        let mut can_resume = record.is_source() && stat.kind == FileKind::File;
+        let mut can_resume =
+            record.is_source() && matches!(stat.kind, FileKind::File | FileKind::Member);
         if let Some(summary) = record.summary() {
             let twin = self
                 .disk

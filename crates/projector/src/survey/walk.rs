@@ -190,7 +190,10 @@ impl Walk<'_> {
 
     fn add_job(&mut self, path: PathBuf, stat: Stat, resumes: Option<NodeIx>) {
         let Stat { kind, stamp: now, modified } = stat;
-        let then = resumes.map(|node| self.catalog.latest(node).stamp());
+        // A member is fetched whole, even if only its end is parsed.
+        let then = resumes
+            .filter(|_| kind != FileKind::Member)
+            .map(|node| self.catalog.latest(node).stamp());
         let read = then.filter(|&then| now.size > then.size || stamp::looks_same(then, now));
         self.survey.jobs.push(Job {
             twin: self.disk.twin_of(&path, self.scope),

@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// How many times the usual work builds up before a query commits, while a container is being
-/// written to. Its members are read whole, so one message is already the usual work.
+/// written to. Its members are fetched whole, so one message is already the usual work.
 const FLUX_PATIENCE: u64 = 16;
 
 /// What a query may do to the index.
