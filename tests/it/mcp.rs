@@ -164,3 +164,11 @@ fn a_search_that_is_cut_to_fit_goes_on_where_it_stopped() {
     assert!(pages[0].len() < 6, "{pages:?}");
     assert_eq!(pages.concat(), home.rows(&["search", "hello there"], "ref"));
 }
+
+#[test]
+fn a_request_with_the_id_of_a_running_one_is_refused() {
+    let status = || call(1, "status", json!({}));
+    let answers = converse(&Home::new(), &[json!([status(), status()])]);
+    let failed = answers[0].as_array().unwrap().iter().map(|answer| answer["error"].is_object());
+    assert_eq!(Vec::from_iter(failed), [true, false]);
+}

@@ -51,6 +51,15 @@ impl Lines {
                 cancelled.push(message["params"]["requestId"].clone());
             }
             match serde_json::from_value(message) {
+                // Of two requests with one id only one is answered, and the other would be awaited for ever.
+                Ok(_)
+                    if id
+                        .as_ref()
+                        .is_some_and(|id| self.awaits(id) || exchange.awaited.contains(id)) =>
+                {
+                    let reason = "a request with this id is still running";
+                    exchange.responses.push(rpc::invalid_request(&id.unwrap_or_default(), reason));
+                }
                 Ok(message) => {
                     exchange
                         .awaited
@@ -69,6 +78,10 @@ impl Lines {
             .iter_mut()
             .for_each(|exchange| exchange.awaited.retain(|id| !cancelled.contains(id)));
         self.flush()
+    }
+
+    fn awaits(&self, id: &Value) -> bool {
+        self.open.iter().any(|exchange| exchange.awaited.contains(id))
     }
 
     fn write(&mut self, message: Value) -> io::Result<()> {
