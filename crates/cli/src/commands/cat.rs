@@ -41,7 +41,13 @@ impl Run for Args {
         let is_narrowed = query.at.is_some() || query.session.is_some();
         let elsewhere = (file.is_none() && !is_narrowed).then(|| app.known_elsewhere(&self.file));
         let advice = elsewhere.flatten().unwrap_or("`sidx by-file` tries similar paths".to_owned());
-        let when = if is_narrowed { " by then" } else { "" };
+        let when = if query.session.is_some() {
+            " there"
+        } else if is_narrowed {
+            " by then"
+        } else {
+            ""
+        };
         app.conclude(&page, &format!("no session touched that file{when}; {advice}"));
         Ok(Found::when(content.is_some()))
     }

@@ -126,7 +126,8 @@ impl Fitting {
             "file_content" | "list_plans" => "The content is clipped: read on with textOffset.",
             _ => "Some is clipped: show a ref with context 0, and read on with textOffset.",
         }));
-        let is_cut = !more.is_empty() && self.budget < MOST_BYTES;
+        let takes_limit = !matches!(self.tool, "file_content" | "status");
+        let is_cut = !more.is_empty() && self.budget < MOST_BYTES && takes_limit;
         more.extend(is_cut.then_some("With a limit, an answer may have 20 KB."));
         if answer["results"] == json!([]) {
             more.push(what_to_try(self.tool, answer["suggestion"].is_string()));
@@ -151,6 +152,7 @@ fn what_to_try(tool: &str, has_suggestion: bool) -> &'static str {
         "commit_sessions" | "pr_sessions" => {
             "No session is known to have made it. Try mentions, or a folder in its clone."
         }
+        "digest" => "Nothing was done in those days. Try an earlier since.",
         "repository_folders" => "No session is known to have worked on that repository.",
         "list_plans" | "list_sessions" | "related_sessions" => {
             "Nothing was found. Try fewer filters; status says what is indexed."
