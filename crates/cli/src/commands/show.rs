@@ -61,7 +61,7 @@ pub(crate) fn page(app: &App, index: &sidx_query::Index, target: &str) -> Result
     print_all(&mut out, &events, false);
     // less finds the mark, and leaves some lines above it.
     let jump = if events.iter().any(|event| event.is_target) { " -j8 +/▶" } else { "" };
-    Ok(out.page(&format!("-R{jump}"))?)
+    Ok(out.page("", &format!(" -R -+F{jump}"))?)
 }
 
 fn print_all(out: &mut Out, events: &[ShownEvent], full: bool) {

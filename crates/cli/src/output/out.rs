@@ -128,7 +128,7 @@ impl Out {
             .page_height
             .is_some_and(|height| self.buffer.lines().nth(height.saturating_sub(1)).is_some());
         // With no pager to be had, the text is printed all the same.
-        if is_long && self.page("FRX").is_ok() {
+        if is_long && self.page("FRX", "").is_ok() {
             return Ok(());
         }
         // This passes the bytes on as they are, but for a Windows console that lacks escapes.
@@ -136,14 +136,17 @@ impl Out {
         stdout.write_all(self.buffer.as_bytes()).and_then(|()| stdout.flush())
     }
 
-    /// Runs the user's pager on the output. `less_options` apply unless the user has their own.
-    pub(crate) fn page(&self, less_options: &str) -> io::Result<()> {
+    /// Runs the user's pager on the output. Of the options for `less`, the `usual` apply unless the
+    /// user has their own, and the `needed` in any case.
+    pub(crate) fn page(&self, usual: &str, needed: &str) -> io::Result<()> {
         let line =
             env::var("SIDX_PAGER").or_else(|_| env::var("PAGER")).unwrap_or_else(|_| "less".into());
         let missing = || io::Error::other(format!("cannot start the pager {line:?}; set PAGER"));
         let words = shlex::split(&line).unwrap_or_default();
         let mut command = Command::new(words.first().ok_or_else(missing)?);
-        command.env("LESS", env::var_os("LESS").unwrap_or_else(|| less_options.into()));
+        let mut less = env::var_os("LESS").unwrap_or_else(|| usual.into());
+        less.push(needed);
+        command.env("LESS", less);
         let mut pager =
             command.args(&words[1..]).stdin(Stdio::piped()).spawn().map_err(|_| missing())?;
         // The pager may quit before it has read everything.
