@@ -4,13 +4,12 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind};
-use clap_mangen::Man;
 
 use crate::{
     app::{App, Found},
     args::Globals,
     commands::{self, Run},
-    completion,
+    completion, man,
     options::{self, Groups},
     progress,
 };
@@ -251,47 +250,8 @@ fn without_command(globals: Globals, words: &[String]) -> Result<Found> {
     Ok(Found::Something)
 }
 
-/// One page, with a section for each command.
 fn man_page() -> Result<Found> {
-    let (root, mut page) = (Cli::command(), Vec::new());
-    let top = Man::new(root.clone());
-    for render in [
-        Man::render_title,
-        Man::render_name_section,
-        Man::render_synopsis_section,
-        Man::render_description_section,
-        Man::render_options_section,
-    ] {
-        render(&top, &mut page)?;
-    }
-    let mut bare = Command::augment_subcommands(
-        clap::Command::new("sidx").disable_help_subcommand(true).disable_help_flag(true),
-    );
-    bare.build();
-    let commands = bare.get_subcommands().flat_map(|outer| {
-        let name = format!("sidx {}", outer.get_name());
-        let inner: Vec<_> = outer
-            .get_subcommands()
-            .map(|inner| (format!("{name} {}", inner.get_name()), inner))
-            .collect();
-        [(name, outer)].into_iter().chain(inner)
-    });
-    for (name, command) in commands {
-        let man = Man::new(command.clone().bin_name(&name).disable_help_flag(true));
-        let mut section = Vec::new();
-        for render in [
-            Man::render_synopsis_section,
-            Man::render_description_section,
-            Man::render_options_section,
-        ] {
-            render(&man, &mut section)?;
-        }
-        let section = String::from_utf8_lossy(&section)
-            .replace(".SH SYNOPSIS", &format!(".SH \"{}\"", name.to_uppercase()));
-        page.extend(
-            section.replace(".SH DESCRIPTION", ".PP").replace(".SH OPTIONS\n", "").into_bytes(),
-        );
-    }
-    io::stdout().write_all(&page)?;
+    let bare = clap::Command::new("sidx").disable_help_subcommand(true).disable_help_flag(true);
+    io::stdout().write_all(&man::page(Cli::command(), Command::augment_subcommands(bare))?)?;
     Ok(Found::Something)
 }

@@ -7,6 +7,7 @@ mod commands;
 mod completion;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod heap;
+mod man;
 mod options;
 mod output;
 #[cfg(feature = "picker")]

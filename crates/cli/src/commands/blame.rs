@@ -7,7 +7,7 @@ use super::Run;
 use crate::{
     app::{App, Found},
     options::{self, Groups},
-    output::{self, BOLD, DIM, ID, Out, PLAIN, ago, short_hash, text},
+    output::{self, BOLD, DIM, ID, Out, PLAIN, ago, rfc3339, short_hash, text},
 };
 
 #[derive(clap::Args)]
@@ -86,7 +86,7 @@ fn blame_fields(out: &mut Out, run: &BlameRun, session: &str) {
         (Some(LineEvidence::Commit), Some(hash)) => format!("commit:{hash}"),
         _ => run.r#ref.map(|event| event.to_string()).unwrap_or_default(),
     };
-    let time = run.timestamp.map(|time| time.to_string()).unwrap_or_default();
+    let time = rfc3339(run.timestamp);
     for (number, line) in (run.start_line..).zip(&run.lines) {
         out.fields([&number.to_string(), session, &time, &event, line]);
     }

@@ -8,7 +8,7 @@ use crate::{
     app::{App, Found},
     args::OperationArgs,
     options::{CHILDREN, Groups, PAGING, REVEAL, SCAN, STALE},
-    output::{BOLD, Cell, Column, DIM, Out, PLAIN, Table, plural},
+    output::{BOLD, Cell, Column, DIM, Out, PLAIN, Table, plural, rfc3339},
 };
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ impl Run for Args {
                     return Ok(());
                 }
                 for access in &page.results {
-                    let time = access.timestamp.map(|time| time.to_string()).unwrap_or_default();
+                    let time = rfc3339(access.timestamp);
                     let words = [
                         access.operation.to_string(),
                         access.action.to_string(),

@@ -5,7 +5,7 @@ use super::Run;
 use crate::{
     app::{App, Found},
     options::{self, Groups},
-    output::{self, ACCENT, ADDED, BOLD, DIM, ID, Out, PLAIN, REMOVED, ago, short_hash},
+    output::{self, ACCENT, ADDED, BOLD, DIM, ID, Out, PLAIN, REMOVED, ago, rfc3339, short_hash},
 };
 
 #[derive(clap::Args)]
@@ -115,7 +115,7 @@ fn print_patch(edits: &[LogEntry]) -> Result<Found> {
 }
 
 fn log_fields(out: &mut Out, edit: &LogEntry, session: &str) {
-    let time = edit.timestamp.map(|time| time.to_string()).unwrap_or_default();
+    let time = rfc3339(edit.timestamp);
     let (added, removed, event) =
         (edit.lines_added.to_string(), edit.lines_removed.to_string(), edit.r#ref.to_string());
     let [prompt, note] = [&edit.prompt, &edit.note].map(|text| text.as_deref().unwrap_or_default());

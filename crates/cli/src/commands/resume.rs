@@ -12,7 +12,7 @@ use super::Run;
 use crate::{
     app::{App, Found},
     options::{Groups, REVEAL, SCAN, STALE},
-    output::{self, PLAIN},
+    output::{self},
 };
 
 #[derive(clap::Args)]
@@ -34,10 +34,8 @@ impl Run for Args {
             return resume.start();
         }
         let line = resume.command_line()?;
-        app.print(&json!({"cwd": resume.folder.as_ref().map(|f| f.display().to_string()), "argv": resume.words, "command": line}), |out| {
-        out.line(PLAIN, &line);
-        Ok(())
-    })?;
+        let folder = resume.folder.as_ref().map(|folder| folder.display().to_string());
+        app.report(&json!({"cwd": folder, "argv": resume.words, "command": line}), [line])?;
         resume.check_folder().unwrap_or_else(|error| output::note(&error.to_string()));
         Ok(Found::Something)
     }

@@ -10,7 +10,7 @@ use crate::{
     app::{App, Found},
     args::named,
     options::{self, Groups},
-    output::{ACCENT, BOLD, Cell, Column, DIM, ID, MATCH, Out, PLAIN, Table, text},
+    output::{ACCENT, BOLD, Cell, Column, DIM, ID, MATCH, Out, PLAIN, Table, rfc3339, text},
 };
 
 /// A little more than the longest query, so that a longer one is refused for its length.
@@ -130,10 +130,7 @@ fn print(app: &App, out: &mut Out, hits: &[Hit]) -> Result<()> {
     let name = app.names(out, hits.iter().map(|hit| &hit.session_key))?;
     let Some(width) = out.width else {
         for hit in hits {
-            let (time, event) = (
-                hit.timestamp.map(|time| time.to_string()).unwrap_or_default(),
-                hit.r#ref.to_string(),
-            );
+            let (time, event) = (rfc3339(hit.timestamp), hit.r#ref.to_string());
             let title = hit.title.as_deref().unwrap_or_default();
             out.fields([
                 name(&hit.session_key).as_str(),

@@ -7,6 +7,7 @@ use super::{
     style::{ACCENT, BOLD, DIM, ID, PLAIN},
     text,
     units::ago,
+    units::rfc3339,
 };
 
 /// The start of a hash, as Git shows it.
@@ -27,7 +28,7 @@ pub(crate) fn print_contributors(
         if !out.is_table() {
             let what =
                 found.pull_request.as_deref().or(found.commit.as_deref()).unwrap_or_default();
-            let time = found.timestamp.map(|time| time.to_string()).unwrap_or_default();
+            let time = rfc3339(found.timestamp);
             out.fields([
                 &session,
                 found.agent.name(),

@@ -21,7 +21,7 @@ pub(crate) use self::{
     out::Out,
     style::*,
     table::{Cell, Column, Table},
-    units::{ago, bytes, cost, local_time, plural, tokens},
+    units::{ago, bytes, cost, local_time, plural, rfc3339, tokens},
 };
 
 /// Says something to the user on standard error.

@@ -7,7 +7,7 @@ use super::{
     out::Out,
     style::{DIM, PLAIN},
     text,
-    units::ago,
+    units::{ago, rfc3339},
 };
 
 const GAP: usize = 2;
@@ -102,7 +102,7 @@ impl Cell {
     fn into_fields(self) -> Vec<String> {
         match self {
             Self::Text(text) | Self::Path(text) => vec![text],
-            Self::Time(time) => vec![time.map(|time| time.to_string()).unwrap_or_default()],
+            Self::Time(time) => vec![rfc3339(time)],
             Self::Paths(paths) => paths,
         }
     }

@@ -61,3 +61,8 @@ pub(crate) fn cost(tokens: &Tokens) -> String {
     let more = if tokens.unpriced_tokens > 0 { "+" } else { "" };
     tokens.cost.map(|cost| format!("{cost}{more}")).unwrap_or_default()
 }
+
+/// A time as a pipe gets it. One that is not known is empty.
+pub(crate) fn rfc3339(time: Option<Timestamp>) -> String {
+    time.map(|time| time.to_string()).unwrap_or_default()
+}
