@@ -18,7 +18,7 @@ pub(crate) struct Globals {
     /// Only sessions that worked in this folder, or inside it
     #[arg(long, global = true, help_heading = "Filters", value_name = "DIR")]
     pub(crate) cwd: Option<String>,
-    /// Only sessions in this repository, or any of its worktrees
+    /// Only sessions in this repository, or any worktree or clone of it
     #[arg(long, global = true, help_heading = "Filters")]
     pub(crate) here: bool,
     /// Only sessions that were on this branch
@@ -47,7 +47,7 @@ pub(crate) struct Globals {
     /// Print one JSON document
     #[arg(long, global = true, help_heading = "Output")]
     pub(crate) json: bool,
-    /// At most this many results; 0 is all [default: 20 for search, 50 for list, else 0]
+    /// At most this many results; 0 is all [default: 20 for search, 50 for list, 10 for stats, else 0]
     #[arg(long, short = 'n', global = true, help_heading = "Output", value_name = "N")]
     pub(crate) limit: Option<usize>,
     /// Go on from where a cut list ended
@@ -84,7 +84,7 @@ pub(crate) struct Globals {
     /// Scan the transcripts; the results are the same
     #[arg(long, global = true, help_heading = "Sources", conflicts_with = "no_refresh")]
     pub(crate) no_index: bool,
-    /// Read transcripts rather than map them into memory
+    /// In `build`, read transcripts rather than map them into memory
     #[arg(long, global = true, help_heading = "Sources")]
     pub(crate) no_mmap: bool,
 }

@@ -1,5 +1,5 @@
 //! Which of the shared options each command takes. Any other is hidden from its help and refused,
-//! so that none is ever accepted and ignored.
+//! so that no filter is ever accepted and ignored.
 
 use clap::{Arg, ArgMatches, Command, Id, builder::Resettable, parser::ValueSource};
 

@@ -13,7 +13,7 @@ use crate::{
     output::{ACCENT, BOLD, Cell, Column, DIM, ID, MATCH, Out, PLAIN, Table, rfc3339, text},
 };
 
-/// A little more than the longest query, so that a longer one is refused for its length.
+/// Twice the longest paste, so that a longer one is refused for its length.
 const MAX_STDIN_BYTES: u64 = 2 << 20;
 
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@
 //! <data>/forgotten                                                a session's key or id a line
 //! <data>/excluded                                                 sessions seen in excluded folders
 //! <data>/roots                                                    other roots that were archived
-//! <data>/lock                                                     held while any of it is written
+//! <data>/lock                                                     held while any of it but `excluded` is written
 //! ```
 //!
 //! Side files lie beside their transcript as they do in the agent's folder, in a version too.

@@ -1,6 +1,7 @@
 //! What a query sees: the sessions in a catalog, and who has the credit for each event.
 //!
-//! Nothing here reads the state of an [`Index`](crate::Index) or changes anything. A query is a
+//! Nothing here reads the state of an [`Index`](crate::Index) or changes the index.
+//! Only memos of Git's answers and visits to excluded folders are written. A query is a
 //! function of a [`View`](view::View).
 
 pub(crate) mod automated;

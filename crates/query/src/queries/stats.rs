@@ -51,7 +51,7 @@ pub struct Stats {
     /// The number of prompts and tool calls on each local day that has any, by dates such as
     /// `2026-03-11`.
     pub activity: BTreeMap<String, usize>,
-    /// The number of writes to each file. Copies in a repository's own worktrees count as one file.
+    /// The number of writes to each file. Copies in a repository's worktrees and clones count as one file.
     pub files: Vec<Count>,
     /// The number of sessions of each agent.
     pub agents: Vec<Count>,

@@ -20,7 +20,7 @@ impl<'t> CommandLine<'t> {
         let before = &lead[margin::content(lead, 0..lead.len()).range];
         let opened_line = before.iter().all(|&byte| is_quote(byte) || b"-[ ".contains(&byte))
             || (before.starts_with(b"/") && !before.contains(&b' '));
-        // The margin keeps the last word's line within reach of every cue inside this word.
+        // Counting from the word's start keeps the last argument within reach of every cue inside it.
         let text = clip(text, word.start, REACH.max(word.len()));
         let at = word.end + usize::from(text.get(word.end).is_some_and(|&byte| is_quote(byte)));
         Self { text, at, opened_line }

@@ -165,7 +165,6 @@ impl Qwen {
     }
 }
 
-/// `outcome` is what the record says of the call that it answers.
 fn usage_of(record: &Json<'_>) -> Usage {
     let counts = &record["usageMetadata"];
     let keys = ["promptTokenCount", "candidatesTokenCount", "cachedContentTokenCount", ""];
@@ -175,6 +174,7 @@ fn usage_of(record: &Json<'_>) -> Usage {
     Usage { output, ..usage }.less_cached()
 }
 
+/// `outcome` is what the record says of the call that it answers.
 fn read_part<'a>(mut part: Json<'a>, outcome: &Json<'a>, cx: &mut Context<'_, 'a>) {
     let (mut call, mut response) = (part.take("functionCall"), part.take("functionResponse"));
     if call.is_object() {

@@ -11,7 +11,7 @@ use crate::json::Json;
 #[macro_rules_derive(maskable!)]
 #[non_exhaustive]
 pub struct Usage {
-    /// A hash of the request's id. Of several records with the same, the latest replaces the others.
+    /// A hash of the request's id. Of several records with the same, the highest of each count holds.
     pub request: Option<u64>,
     /// The model's name, as recorded. It is empty if the agent did not record one.
     pub model: String,

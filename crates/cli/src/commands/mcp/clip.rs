@@ -1,4 +1,4 @@
-//! Makes an answer shorter without changing what it says.
+//! Makes an answer shorter: drops what is empty or repeated, and clips what is long.
 
 use serde_json::{Map, Value};
 

@@ -29,7 +29,7 @@ const MAX_PATH_BYTES: usize = 4096;
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
 )]
 pub(crate) enum Closeness {
-    /// The same file, in any worktree.
+    /// The same file, in any worktree or clone.
     Same,
     /// A path that ends in the same whole components.
     SameEnding,

@@ -35,14 +35,14 @@ request! {
         #[setters(into)]
         pub target: Target,
         /// For a ref, how many events to give on each side of it. By default there are 3, and after
-/// an error also the later edits of its turn and the last reply.
-pub context: Option<usize>,
-/// Only these turns of the session. With this, a ref names only its session.
-pub turns: Option<RangeInclusive<usize>>,
-/// Only these kinds of event, such as prompts and replies for the conversation alone.
-#[serde(rename = "entryTypes")]
-#[setters(into)]
-pub kinds: Vec<Kind>,
+        /// an error also the later edits of its turn and the last reply.
+        pub context: Option<usize>,
+        /// Only these turns of the session. With this, a ref names only its session.
+        pub turns: Option<RangeInclusive<usize>>,
+        /// Only these kinds of event, such as prompts and replies for the conversation alone.
+        #[serde(rename = "entryTypes")]
+        #[setters(into)]
+        pub kinds: Vec<Kind>,
         /// Which page of results to give. All results, by default.
         #[serde(flatten)]
         pub paging: Paging,
