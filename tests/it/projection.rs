@@ -19,7 +19,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::fixture::{Claude, Home, SAMPLES, files_in, lines};
 
 /// A version of the projector, and the hash of what it makes of the samples.
-const RECORDED: (u16, &str) = (10, "a57bcebe3ece1d30");
+const RECORDED: (u16, &str) = (11, "d4b950bcd33dc935");
 
 /// All that is under one root.
 struct Everything(Root);

@@ -7,7 +7,7 @@ use crate::digest::{Access, Entry};
 
 /// The projector's version. Raise it whenever the same bytes would project differently. Sources
 /// that an earlier version projected are then projected again.
-pub const VERSION: u16 = 10;
+pub const VERSION: u16 = 11;
 
 /// The event id of a title's entry, which belongs to no event.
 pub const TITLE_EVENT: u64 = 0;
