@@ -73,7 +73,7 @@ fn explain(error: &anyhow::Error) -> String {
         }
     }
     if let Some(sidx_query::Error::UnknownSession(_)) = error.downcast_ref() {
-        text.push_str("; `sidx list` shows the ids");
+        text.push_str("; `sidx list` shows the ids, and `sidx status` what cannot be read");
     }
     text
 }
