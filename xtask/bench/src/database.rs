@@ -103,12 +103,16 @@ pub(crate) fn run(home: &Home, n_sessions: usize, bytes: usize) -> Result<()> {
         Ok(())
     })?;
     let (unchanged, unchecked) = (repeated(&[])?, repeated(&["--no-refresh"])?);
-    let after_message = (0..N_RUNS).map(|nth| {
-        let session = format!("ses_{:08}", nth * n_sessions / N_RUNS);
-        agent.say(&session, "user", &json!({"type": "text", "text": "a quagga"}))?;
-        search(&[])
-    });
-    let after_message = after_message.collect::<Result<Times>>()?;
+    // What a query reads of a busy database is not stored at once, so the next reads it again.
+    let mut after_messages = |stride: usize| {
+        let after_message = |nth| {
+            let session = format!("ses_{:08}", nth * stride);
+            agent.say(&session, "user", &json!({"type": "text", "text": "a quagga"}))?;
+            search(&[])
+        };
+        (0..N_RUNS).map(after_message).collect::<Result<Times>>()
+    };
+    let (in_one, in_many) = (after_messages(0)?, after_messages(n_sessions / N_RUNS)?);
 
     let gigabytes = fs::metadata(&path)?.len() as f64 / 1e9;
     println!(
@@ -121,7 +125,8 @@ pub(crate) fn run(home: &Home, n_sessions: usize, bytes: usize) -> Result<()> {
         ("without the database", &without),
         ("with it, and no check for changes", &unchecked),
         ("with nothing new", &unchanged),
-        ("after one new message", &after_message),
+        ("after each new message of one session", &in_one),
+        ("after each new message, every time in another session", &in_many),
     ];
     for (name, times) in rows {
         row(name, [times.to_string(), format!("{:.2}", times.median() / without.median())]);
