@@ -1,6 +1,11 @@
 //! Sessions that share one database, as OpenCode's do.
 
-use std::{fs, path::PathBuf, thread, time::Duration};
+use std::{
+    fs,
+    path::PathBuf,
+    thread,
+    time::{Duration, SystemTime},
+};
 
 use fastrand::Rng;
 use rusqlite::{Connection, params};
@@ -284,6 +289,24 @@ fn only_the_session_that_changed_is_read_again() {
     assert_eq!(built["files_read"], 1);
     assert!(built["bytes_read"].as_u64() < Some(300), "only the new message is parsed: {built}");
     assert_eq!(home.ids(&["search", "quagga"]), ["one"]);
+}
+
+#[test]
+fn a_query_stores_the_stamp_of_a_large_database_that_has_come_to_rest() {
+    let home = Home::new();
+    let mut agent = OpenCode::start(&home);
+    (0..600).for_each(|nth| agent.session(&nth.to_string(), None, "a zebra"));
+    drop(agent);
+    home.json(&["build"]);
+    let is_stored_after = |seconds| {
+        let database = fs::File::options().write(true).open(database_in(&home)).unwrap();
+        database.set_modified(SystemTime::now() - Duration::from_secs(seconds)).unwrap();
+        thread::sleep(Duration::from_millis(50));
+        let before = fs::read(home.index_file()).unwrap();
+        home.json(&["list"]);
+        fs::read(home.index_file()).unwrap() != before
+    };
+    assert_eq!([10, 600].map(is_stored_after), [false, true]);
 }
 
 #[test]

@@ -17,6 +17,9 @@ pub(crate) const SECOND: i128 = 1000 * MILLISECOND;
 /// further change to its files' times. This is how long that is allowed to take.
 const COMMIT_DELAY: i128 = 2 * SECOND;
 
+/// A container that has not changed for this long is unlikely to before the next query.
+const IDLE_TIME: i128 = 60 * SECOND;
+
 /// The moment before some files were looked at.
 #[derive(Clone, Copy)]
 pub(crate) struct Clock(i128);
@@ -67,23 +70,24 @@ impl Clock {
         Stamp { size: meta.len(), version: xxh3_64(words.as_flattened()) | 1, settled }
     }
 
-    /// One stamp for a container and its companions.
+    /// One stamp for a container and its companions, and whether they have long been left alone.
     pub(crate) fn stamp_container(
         self,
         meta: &Metadata,
         companions: impl Iterator<Item = PathBuf>,
-    ) -> Stamp {
-        let mut stamp = self.stamp(meta);
-        stamp.settled &= !self.is_within(COMMIT_DELAY, Marks::of(meta).modified);
+    ) -> (Stamp, bool) {
+        let (mut stamp, mut times) = (self.stamp(meta), vec![Marks::of(meta).modified]);
         for meta in companions.flat_map(fs::metadata) {
             // Merely opening a database can move the change time of its companions.
             let Marks { inode, modified, .. } = Marks::of(&meta);
             let words = [stamp.version, meta.len(), inode, modified as u64].map(u64::to_le_bytes);
             stamp.size += meta.len();
             stamp.version = xxh3_64(words.as_flattened()) | 1;
-            stamp.settled &= !self.is_within(COMMIT_DELAY, modified);
+            times.push(modified);
         }
-        stamp
+        let is_still_for = |span| times.iter().all(|&time| !self.is_within(span, time));
+        stamp.settled &= is_still_for(COMMIT_DELAY);
+        (stamp, is_still_for(IDLE_TIME))
     }
 
     /// Whether `time` is at most `span` ago. A time far ahead is another machine's clock.

@@ -44,6 +44,7 @@ pub(super) struct Disk<'a> {
 
 struct Listing {
     stamp: Stamp,
+    is_idle: bool,
     /// `None` if the container is unchanged, so that the catalog has them all.
     members: Option<io::Result<HashMap<OsString, Stat>>>,
 }
@@ -86,6 +87,11 @@ impl<'a> Disk<'a> {
         Ok(contents.members()?.into_iter().flat_map(HashMap::keys).map(PathBuf::from).collect())
     }
 
+    /// Whether the container at `path` has long been left alone.
+    pub(super) fn is_idle(&self, path: &Path) -> bool {
+        Container::named(path).and_then(|named| self.listing(named)).is_some_and(|it| it.is_idle)
+    }
+
     /// The live transcript that the one at `path` is a compressed copy of, with its stamp.
     pub(super) fn twin_of(&self, path: &Path, scope: &dyn Scope) -> Option<(PathBuf, Stamp)> {
         scope.twins_of(path).into_iter().find_map(|twin| {
@@ -112,7 +118,7 @@ impl<'a> Disk<'a> {
     fn inspect(&self, container: Container<'_>) -> Option<Listing> {
         let meta = fs::metadata(container.path()).ok().filter(fs::Metadata::is_file)?;
         // The stamp is taken first, so that a change during the listing shows in the next survey.
-        let stamp = self.clock.stamp_container(&meta, container.companions());
+        let (stamp, is_idle) = self.clock.stamp_container(&meta, container.companions());
         let is_unchanged =
             self.recorded(container.path()).is_some_and(|then| stamp::is_unchanged(then, stamp));
         let list = || {
@@ -126,7 +132,7 @@ impl<'a> Disk<'a> {
             };
             Ok(members.into_iter().map(|(path, revision)| (path.into(), stat(revision))).collect())
         };
-        Some(Listing { stamp, members: (!is_unchanged).then(list) })
+        Some(Listing { stamp, is_idle, members: (!is_unchanged).then(list) })
     }
 
     fn recorded(&self, path: &Path) -> Option<Stamp> {

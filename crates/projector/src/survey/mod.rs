@@ -51,6 +51,7 @@ impl Survey {
             hidden: Vec::new(),
             jobs: Vec::new(),
             closing: Vec::new(),
+            n_idle_members: 0,
         };
         let disk = &Disk::new(catalog);
         let mut walk = Walk {

@@ -208,7 +208,12 @@ impl Walk<'_> {
 
     fn list_members(&mut self, container: &Path, mut stamp: Stamp) {
         match self.disk.members(container) {
-            Ok(members) => members.into_iter().for_each(|member| self.visit_if_new(member)),
+            Ok(members) => {
+                if stamp.settled && self.disk.is_idle(container) {
+                    self.survey.n_idle_members += members.len();
+                }
+                members.into_iter().for_each(|member| self.visit_if_new(member));
+            }
             Err(error) => {
                 stamp.settled = false;
                 self.report(container, &error);

@@ -7,6 +7,9 @@ use sidx_store::{NodeIx, Record, Stamp};
 /// Looking at a changed file or folder costs about as much as parsing this many bytes.
 const VISIT_COST: u64 = 8 << 10;
 
+/// So does listing one member of a container.
+const MEMBER_COST: u64 = 512;
+
 /// A root, folder or file that is missing or unreadable. Its records are kept, but do not count.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unreachable {
@@ -28,6 +31,9 @@ pub struct Survey {
     /// Records of folders and of what is gone. A folder's record vouches for its children, so
     /// these must be committed last.
     pub(crate) closing: Vec<Record>,
+    /// How many members were listed in containers that changed and have come to rest. Until their
+    /// stamps are committed, every query lists them again.
+    pub(super) n_idle_members: usize,
 }
 
 pub(crate) struct Job {
@@ -69,6 +75,8 @@ impl Survey {
 
     /// About how much work it is to catch up, in bytes parsed.
     pub fn cost(&self) -> u64 {
-        self.n_bytes() + VISIT_COST * (self.n_files() + self.closing.len()) as u64
+        self.n_bytes()
+            + MEMBER_COST * self.n_idle_members as u64
+            + VISIT_COST * (self.n_files() + self.closing.len()) as u64
     }
 }
