@@ -152,7 +152,8 @@ impl<'s> Assessor<'s> {
             let (mut found, mut secrets) =
                 (Vec::new(), self.view.guard().map(|guard| guard.nearby(text)));
             let mut open: Vec<_> = clues.iter().map(|clue| clue.lead).collect();
-            for occurrence in self.leads.spotter.occurrences(text, None) {
+            let keywords: Vec<_> = open.iter().map(|lead| lead.keyword).collect();
+            for occurrence in self.leads.spotter.occurrences_of(text, &keywords) {
                 let is_its = |lead: &Lead| occurrence.token == Token::Keyword(lead.keyword);
                 if open.iter().any(is_its)
                     && secrets

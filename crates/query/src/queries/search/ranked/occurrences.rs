@@ -54,13 +54,40 @@ impl<'q> Spotter<'q> {
 
     /// The occurrences in order. With a `guard`, those in secrets are left out.
     pub(super) fn occurrences(&self, text: &str, guard: Option<&Masker>) -> Vec<Occurrence> {
-        let mut folded = String::new();
+        Self::spot(text, guard, |folded, found| {
+            self.find_whole(folded, found);
+            for (keyword, trace) in &self.traces {
+                self.find_traced(folded, *keyword, trace, found);
+            }
+        })
+    }
+
+    /// The occurrences of these keywords in order, secret or not, and perhaps some others.
+    pub(super) fn occurrences_of(&self, text: &str, keywords: &[KeywordIx]) -> Vec<Occurrence> {
+        let is_only_traced = |nth: &KeywordIx| {
+            self.question.keywords[*nth].trace().is_some()
+                && self.respellings.values().all(|meant| !meant.contains(nth))
+        };
+        Self::spot(text, None, |folded, found| {
+            // Going through every term takes longer than all the traces do.
+            if !keywords.iter().all(is_only_traced) {
+                self.find_whole(folded, found);
+            }
+            for (keyword, trace) in self.traces.iter().filter(|(nth, _)| keywords.contains(nth)) {
+                self.find_traced(folded, *keyword, trace, found);
+            }
+        })
+    }
+
+    /// What `find` finds in the folded text, with its places in the text as it is.
+    fn spot(
+        text: &str,
+        guard: Option<&Masker>,
+        find: impl FnOnce(&str, &mut Vec<Occurrence>),
+    ) -> Vec<Occurrence> {
+        let (mut folded, mut found) = (String::new(), Vec::new());
         text::fold_into(text, Case::Ignore, &mut folded);
-        let mut found = Vec::new();
-        self.find_whole(&folded, &mut found);
-        self.traces
-            .iter()
-            .for_each(|(keyword, trace)| self.find_traced(&folded, *keyword, trace, &mut found));
+        find(&folded, &mut found);
         found.sort_by_key(|occurrence| occurrence.place.start);
 
         let mut unfolder = Unfolder::new(text, Case::Ignore);
