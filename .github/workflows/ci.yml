@@ -19,5 +19,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
         shell: bash
+      - run: sudo apt-get update && sudo apt-get install -y shellcheck zsh fish
+        if: runner.os == 'Linux'
       - run: .ci/run
         shell: bash
