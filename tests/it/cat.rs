@@ -170,6 +170,7 @@ fn a_command_that_may_have_changed_the_file_is_a_gap() {
         "ls | xargs sed -Ei 's/a/b.c d/'",
         "cp -r /backup/. .",
         "tar xf /backup.tar",
+        "awk '/x/ {print > \"a.rs\"}' b.rs",
         "python3 -c \"for p in glob('*.rs'): open(p, 'w').write('')\"",
     ] {
         check(after(command), "a\n|command");

@@ -108,6 +108,9 @@ impl Exposed<'_> {
                 {
                     return Some(first.to_owned());
                 }
+                ["awk" | "gawk" | "mawk", ..] if quoted_targets(script).any(|it| may_be_file(&it)) => {
+                    return Some(words[0].to_owned());
+                }
                 // Any word may be the program, after such as `xargs`, `npx` or `find -exec`.
                 _ => {
                     let xargs = words.iter().position(|&word| word == "xargs");
@@ -287,4 +290,10 @@ impl Exposed<'_> {
         let ending = operand.rsplit_once('*').map_or("", |(_, ending)| ending);
         is_under(fixed) && (ending.contains(['{', '$']) || self.path.ends_with(ending))
     }
+}
+
+/// The strings that follow a `>`, which is how a program in awk names a file to print to.
+fn quoted_targets(script: &str) -> impl Iterator<Item = &str> {
+    let strings = script.split('>').skip(1).filter_map(|rest| rest.trim_start().strip_prefix('"'));
+    strings.filter_map(|rest| Some(rest.split_once('"')?.0))
 }
