@@ -108,7 +108,9 @@ impl Exposed<'_> {
                 {
                     return Some(first.to_owned());
                 }
-                ["awk" | "gawk" | "mawk", ..] if quoted_targets(script).any(|it| may_be_file(&it)) => {
+                ["awk" | "gawk" | "mawk", ..]
+                    if quoted_targets(script).any(|it| may_be_file(&it)) =>
+                {
                     return Some(words[0].to_owned());
                 }
                 // Any word may be the program, after such as `xargs`, `npx` or `find -exec`.
