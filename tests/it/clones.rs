@@ -244,3 +244,16 @@ fn a_path_may_have_steps_that_lead_nowhere() {
         assert_eq!(Repo::at(&home, "work/fresh/src").ids(&format!("log {path}")), "editor");
     }
 }
+
+#[test]
+fn a_session_goes_by_a_long_one_that_ran_beside_it() {
+    let home = Home::new();
+    let (clone, log) = clone_in(&home);
+    let sees = |id, day| session(id, "/workspace", day).bash("git log --oneline", &log);
+    home.save(&sees("long", 1).on_day(10).prompt("go on"));
+    home.save(&sees("short", 2));
+    home.save(&session("quiet", "/workspace", 9).prompt("look"));
+    let remote = "origin\thttps://example.com/team/blog.git (fetch)\n";
+    home.save(&session("other", "/workspace", 12).bash("git remote -v", remote));
+    assert_eq!(clone.ids("list --here"), "long quiet short");
+}

@@ -50,6 +50,8 @@ pub(super) struct Finding {
     pub(super) is_top: bool,
     /// In the order in which their sessions began. All are for the folder, or all against it.
     votes: Vec<Vote>,
+    /// For each vote, which of those up to it has the session that ended last.
+    last_ended: Vec<usize>,
     /// The strongest proof among them.
     pub(super) best: Option<Proof>,
 }
@@ -161,7 +163,12 @@ impl<'a> Examiner<'a> {
     fn finding(&self, folder: &str, is_top: bool, mut votes: Vec<Vote>) -> Finding {
         votes.sort_by_key(|vote| self.place_in_time(vote.session));
         let best = votes.iter().filter_map(|vote| vote.proof).min();
-        Finding { folder: folder.to_owned(), is_top, votes, best }
+        let end = |at: usize| Some(self.view.sessions[votes[at].session?].period?[1]);
+        let last_ended = (0..votes.len()).scan(0, |last, at| {
+            *last = if end(at) >= end(*last) { at } else { *last };
+            Some(*last)
+        });
+        Finding { folder: folder.to_owned(), is_top, last_ended: last_ended.collect(), votes, best }
     }
 
     fn place_in_time(&self, session: Option<SessionIx>) -> impl Ord + use<> {
@@ -178,14 +185,17 @@ impl<'a> Examiner<'a> {
         self.first_counting(finding, later.first().filter(|vote| vote.session == Some(session)))
     }
 
-    /// The last vote that counts from before a session, and the first from after it.
+    /// The votes that count and may be nearest to a session: of those begun before it, the last to
+    /// end and the last to begin; and the first from after it.
     pub(super) fn votes_around<'f>(
         &self,
         finding: &'f Finding,
         session: SessionIx,
-    ) -> Result<[Option<&'f Vote>; 2]> {
+    ) -> Result<[Option<&'f Vote>; 3]> {
         let (earlier, later) = self.split_at(finding, session);
+        let last_ended = finding.last_ended[..earlier.len()].last().map(|&at| &earlier[at]);
         Ok([
+            self.first_counting(finding, last_ended)?,
             self.first_counting(finding, earlier.iter().rev())?,
             self.first_counting(finding, later)?,
         ])
