@@ -519,6 +519,11 @@ fn what_was_done_in_a_repository_inside_this_one_is_not_its_own() {
     for line in ["commit HEAD", "pr 5"] {
         assert_eq!([repo.ids(line), inner.ids(line)], ["", "maker"], "{line}");
     }
+    let (leaver, subject) =
+        (session("leaver", &inner.text_path(), 20_001), "Bump the library to its new release");
+    repo.write("VERSION", "2").commit(subject, leaver.now() + 118_000);
+    home.save(&leaver.bash(&format!("cd \"$ROOT\" && git commit -qam '{subject}'"), ""));
+    assert_eq!(repo.ids("commit HEAD"), "leaver");
 }
 
 #[test]

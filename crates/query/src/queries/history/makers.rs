@@ -66,8 +66,9 @@ impl<'l, 'a> Makers<'l, 'a> {
             .or(view.cwd(session).filter(|_| done.deed.kind() != DeedKind::PullRequest));
         let Some(folder) = folder else { return Ok(Place::Unknown) };
         Ok(match (self.locator.place(session, folder)?, &self.locator.repository.git) {
-            // A submodule, or a clone inside this one, has commits and pull requests of its own.
-            (Place::Inside(relative, _), Some(git)) if is_nested(git, &relative) => Place::Other,
+            // A submodule, or a clone inside this one, has commits and pull requests of its own. But
+            // it may be younger than the deed, or the command may have left it.
+            (Place::Inside(relative, _), Some(git)) if is_nested(git, &relative) => Place::Unknown,
             (place, _) => place,
         })
     }
