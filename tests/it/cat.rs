@@ -395,6 +395,7 @@ fn a_printed_file_keeps_its_first_line_and_is_no_copy_if_it_was_cut() {
         home.save(&printed(text));
         assert!(told(&home, &[FILE]).starts_with(text), "{text}");
     }
+    check(printed("[WARN] - (prompt): timed out\nsh: 0: getcwd() failed\nx"), "x\n|inexact");
     let home = Home::new();
     let details = json!({"stdout": "the start", "persistedOutputPath": "/gone/tool-results/1.txt"});
     home.save(&printed("<persisted-output>\nOutput too large").marked("toolUseResult", details));

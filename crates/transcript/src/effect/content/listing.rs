@@ -44,6 +44,7 @@ const INTERRUPTIONS: &[&str] = &[
 
 /// What marks a line that a shell's start-up printed before the command's own output.
 const NOISE: &[&str] = &[
+    "[warn]",
     "warn ",
     "warn:",
     "warning:",
@@ -188,7 +189,9 @@ fn printed(agent: Agent, script: &str, output: &str, path: &str) -> Option<Step>
     if !operand.trim_matches(['\'', '"']).is_empty() || is_doubtful(output) {
         return None;
     }
-    let noise = output.split_inclusive('\n').take_while(|line| says(line, NOISE));
+    let noise = output
+        .split_inclusive('\n')
+        .take_while(|line| line.starts_with("sh: ") || says(line, NOISE));
     let (noise, output) = output.split_at(noise.map(str::len).sum());
     let words: Vec<_> = program.split([' ', '\'', '"']).filter(|word| !word.is_empty()).collect();
     match *words {
