@@ -24,7 +24,7 @@ const VERB_ENDINGS: &[&str] = &["e", "es", "ed", "er", "ers", "ing", "able", "at
 const MIN_SHARED_BYTES: usize = 3;
 
 /// A folded word as the other side of the Atlantic would spell it. Many of these are no word at
-/// all, and are simply never found.
+/// all, and find only what has their stem.
 pub(super) fn other_spelling(word: &str) -> Option<String> {
     let swaps = SPELLINGS.iter().flat_map(|&([a, b], ends)| [(a, b, ends), (b, a, ends)]);
     swaps.flat_map(|(from, to, ends)| ends.iter().map(move |end| (from, to, end))).find_map(
