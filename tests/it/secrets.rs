@@ -144,4 +144,7 @@ fn a_title_does_not_cut_a_secret_from_what_marks_it() {
     let listed = home.json(&["list"]);
     assert_eq!(listed["results"].as_array().unwrap().len(), 9);
     assert!(!listed.to_string().contains(&secret[..6]), "{listed}");
+    // One that masking finds in the title alone can still be revealed.
+    home.save(&Claude::new("long").prompt(&format!("use password=a1B2c3 {}", "w ".repeat(80))));
+    assert!(home.run(&["list", "--reveal"]).stdout.contains("password=a1B2c3"));
 }

@@ -62,16 +62,20 @@ impl Substance {
 /// The title that a prompt gives: its first line, or the heading of the plan that it holds.
 pub(crate) fn title(prompt: &str) -> String {
     // What tells a secret may lie outside the title: a tag above it, or a quote past its cut.
-    let (plain, masked) = (opening(prompt), opening(&sidx_secrets::mask(prompt)));
+    let (plain, masked) = (cut(first_line(prompt)), sidx_secrets::mask(prompt));
+    let masked = first_line(&masked);
     let is_safe = masked.starts_with(sidx_secrets::mask(&plain).trim_end_matches('…'));
-    if is_safe { plain } else { masked }
+    if is_safe { plain } else { cut(masked) }
 }
 
-fn opening(prompt: &str) -> String {
+fn first_line(prompt: &str) -> &str {
     let is_tag = |line: &str| line.starts_with('<') && line.ends_with('>') && !line.contains(' ');
     let line = prompt.lines().map(str::trim).find(|line| !line.is_empty() && !is_tag(line));
     let line = line.unwrap_or(prompt);
-    let line = line.trim_start_matches('#').strip_prefix(' ').unwrap_or(line);
+    line.trim_start_matches('#').strip_prefix(' ').unwrap_or(line)
+}
+
+fn cut(line: &str) -> String {
     // A cut inside a word could leave half a secret, which masking would no longer recognise.
     let gap = line.char_indices().find(|&(at, c)| at >= TITLE_BYTES && !c.is_ascii_graphic());
     let kept = &line[..gap.map_or(line.len(), |(at, _)| at)];
