@@ -65,14 +65,19 @@ impl Driver for Qwen {
                 json!({"description": "Errand", "prompt": task, "run_in_background": false}),
             ),
             Act::AskSidx { query, .. } => {
-                ("tool_call", json!({"name": "mcp__sidx__search", "arguments": {"q": query}}))
+                // The model must have been shown a deferred tool's schema before it may call it.
+                let tool = "mcp__sidx__search";
+                return vec![
+                    Call::new("tool_search", json!({"query": format!("select:{tool}")})),
+                    Call::new("tool_call", json!({"name": tool, "arguments": {"q": query}})),
+                ];
             }
         };
         vec![Call::new(name, input)]
     }
 
     fn denial(&self) -> &'static str {
-        "permission was declined"
+        "it needs the user's confirmation"
     }
 
     fn full_context(&self) -> u32 {
