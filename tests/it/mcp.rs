@@ -172,3 +172,13 @@ fn a_request_with_the_id_of_a_running_one_is_refused() {
     let failed = answers[0].as_array().unwrap().iter().map(|answer| answer["error"].is_object());
     assert_eq!(Vec::from_iter(failed), [true, false]);
 }
+
+#[test]
+fn advice_fits_its_tool() {
+    let home = Home::new();
+    home.save(&Claude::new("s").write("a.rs", &"a line\n".repeat(2000)));
+    let clipped = ask(&home, "file_content", json!({"path": "/app/a.rs"})).0.to_string();
+    assert!(clipped.contains("textOffset") && !clipped.contains("limit"), "{clipped}");
+    let empty = ask(&home, "digest", json!({"since": "2031-01-01"})).0.to_string();
+    assert!(empty.contains("an earlier since"), "{empty}");
+}
