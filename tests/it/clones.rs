@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::json;
+use sidx_query::Service;
 
 use crate::{
     fixture::{Claude, Home, codex, files_in},
@@ -256,4 +257,18 @@ fn a_session_goes_by_a_long_one_that_ran_beside_it() {
     let remote = "origin\thttps://example.com/team/blog.git (fetch)\n";
     home.save(&session("other", "/workspace", 12).bash("git remote -v", remote));
     assert_eq!(clone.ids("list --here"), "long quiet short");
+}
+
+#[test]
+fn a_digests_cursor_is_none_for_folders() {
+    let home = Home::new();
+    let (clone, _) = clone_in(&home);
+    for (id, day) in [("first", 1), ("second", 5)] {
+        home.save(&edits_readme(session(id, &clone.text_path(), day).prompt("mend the readme")));
+    }
+    let cursor = clone.json("digest --since 2026-01 -n 1")["next"].clone();
+    let ask = |params| Service::new(&home.index()).call("git.folders", params).is_ok();
+    let asked =
+        [json!(null), cursor].map(|it| ask(json!({"folder": clone.path(""), "cursor": it})));
+    assert_eq!(asked, [true, false]);
 }
