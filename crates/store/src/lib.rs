@@ -39,7 +39,7 @@ pub use segment::{
     Row, Segment, TextSlot, Traits,
     builder::{Builder, SpanEnd, StoredEntry},
     joints::Joint,
-    paths::{PathPosting, fold_path},
+    paths::{PathPattern, PathPosting, fold_path},
     reader::SegmentReader,
     spill::Spill,
     terms::{Posting, Term, TermPattern},

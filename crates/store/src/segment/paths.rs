@@ -83,15 +83,26 @@ impl PathsBuilder {
     }
 }
 
+/// Some paths. Case and the kind of separator do not matter.
+#[derive(Clone, Copy)]
+pub enum PathPattern<'a> {
+    /// Those whose resolved or recorded form contains this text.
+    Containing(&'a str),
+    /// Those whose resolved form ends in it.
+    Ending(&'a str),
+}
+
 impl SegmentReader<'_> {
-    /// Calls `each` with the resolved path and the postings of each path whose resolved or recorded
-    /// form contains `text`, ignoring case and the kind of separator.
+    /// Calls `each` with the resolved form and the postings of each path that matches.
     pub fn paths(
         self,
-        text: &str,
+        pattern: PathPattern<'_>,
         mut each: impl FnMut(&str, &mut dyn Iterator<Item = PathPosting>),
     ) -> StoreResult<()> {
-        let needle = fold_path(text);
+        let needle = match pattern {
+            PathPattern::Containing(text) => fold_path(text),
+            PathPattern::Ending(text) => fold_path(text) + "\n",
+        };
         let finder = Finder::new(&needle);
         for part in self.head().paths.candidates(self, needle.as_bytes())? {
             let block = self.read::<Block<Vec<PathList>>>(part)?;

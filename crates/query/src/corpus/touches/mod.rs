@@ -8,7 +8,7 @@ use std::{
 };
 
 use sidx_projector::Op;
-use sidx_store::{SpanId, fold_path};
+use sidx_store::{PathPattern, PathPosting, SpanId, fold_path};
 use sidx_transcript::{Outcome, paths};
 
 use super::{
@@ -139,26 +139,32 @@ impl NamedFile {
         let whole = if self.is_anchored { &fold_path(&self.file.absolute) } else { &self.text };
         let ending = self.text.trim_matches('/');
         let mut touches = Touches::default();
-        touches.gather(locator.view, needle, i64::MAX, |recorded| {
-            let folded = fold_path(recorded);
-            let lead = folded.strip_suffix(ending).filter(|_| !ending.is_empty());
-            let has_same_ending = lead.is_some_and(|lead| lead.is_empty() || lead.ends_with('/'));
-            let is_partial = !is_whole
-                || folded.contains(whole)
-                || paths::strip_folder(recorded, &self.file.absolute).is_some();
-            let fallback = if has_same_ending {
-                Some(Closeness::SameEnding)
-            } else {
-                is_partial.then_some(Closeness::Partial)
-            };
-            move |session, recorded: &str| {
-                Ok(self
-                    .file
-                    .is_at(locator, session, recorded)?
-                    .then_some(Closeness::Same)
-                    .or(fallback))
-            }
-        })?;
+        touches.gather(
+            locator.view,
+            PathPattern::Containing(needle),
+            |_| true,
+            |recorded| {
+                let folded = fold_path(recorded);
+                let lead = folded.strip_suffix(ending).filter(|_| !ending.is_empty());
+                let has_same_ending =
+                    lead.is_some_and(|lead| lead.is_empty() || lead.ends_with('/'));
+                let is_partial = !is_whole
+                    || folded.contains(whole)
+                    || paths::strip_folder(recorded, &self.file.absolute).is_some();
+                let fallback = if has_same_ending {
+                    Some(Closeness::SameEnding)
+                } else {
+                    is_partial.then_some(Closeness::Partial)
+                };
+                move |session, recorded: &str| {
+                    Ok(self
+                        .file
+                        .is_at(locator, session, recorded)?
+                        .then_some(Closeness::Same)
+                        .or(fallback))
+                }
+            },
+        )?;
         if let Some(former_names) = former_names {
             self.follow(locator, former_names, &mut touches)?;
         }
@@ -230,7 +236,20 @@ impl Touches {
         until: i64,
         closeness: Closeness,
     ) -> Result<()> {
-        self.gather(locator.view, paths::file_name(&file.absolute), until, |_| {
+        self.gather_same_if(locator, file, closeness, |posting| posting.time <= Some(until))
+    }
+
+    /// Adds the accesses to one file that `is_wanted` accepts. It is asked first, since telling
+    /// whether a path is that file may take comparing its session's files.
+    fn gather_same_if(
+        &mut self,
+        locator: &Locator<'_>,
+        file: &Identity,
+        closeness: Closeness,
+        is_wanted: impl Fn(&PathPosting) -> bool,
+    ) -> Result<()> {
+        let pattern = PathPattern::Ending(paths::file_name(&file.absolute));
+        self.gather(locator.view, pattern, is_wanted, |_| {
             move |session, recorded: &str| {
                 Ok(file.is_at(locator, session, recorded)?.then_some(closeness))
             }
@@ -240,24 +259,29 @@ impl Touches {
     /// Every access to any path.
     pub(crate) fn all(view: &View<'_>) -> Result<Self> {
         let mut touches = Self::default();
-        touches.gather(view, "", i64::MAX, |_| |_, _: &str| Ok(Some(Closeness::Partial)))?;
+        touches.gather(
+            view,
+            PathPattern::Containing(""),
+            |_| true,
+            |_| |_, _: &str| Ok(Some(Closeness::Partial)),
+        )?;
         unify_spellings(&mut touches.paths);
         Ok(touches)
     }
 
-    /// Adds the accesses up to `until` to paths that contain `needle`. Given a path, `judge` says
-    /// how close it is in each session.
+    /// Adds the accesses to matching paths that `is_wanted` accepts. Given a path, `judge` says how
+    /// close it is in each session.
     fn gather<J: Fn(SessionIx, &str) -> Result<Option<Closeness>>>(
         &mut self,
         view: &View<'_>,
-        needle: &str,
-        until: i64,
+        pattern: PathPattern<'_>,
+        is_wanted: impl Fn(&PathPosting) -> bool,
         judge: impl Fn(&str) -> J,
     ) -> Result<()> {
         let (catalog, mut failure) = (view.reader.catalog, None);
         for (segment, reader) in (0..).zip(view.reader.segments()) {
             view.check_cancel()?;
-            reader.paths(needle, |resolved, postings| {
+            reader.paths(pattern, |resolved, postings| {
                 // Hits on a path would spell out a secret in it.
                 if view.guard().is_some_and(|guard| guard.mask(resolved) != resolved) {
                     return;
@@ -265,7 +289,7 @@ impl Touches {
                 let (closeness_in, path, len) =
                     (judge(resolved), PathIx::new(self.paths.len()), self.list.len());
                 let mut last = (None, None);
-                for posting in postings {
+                for posting in postings.filter(&is_wanted) {
                     let (span, op) = (SpanId { segment, record: posting.record }, Op(posting.op));
                     let Some(number) = view.sessions.source_of(span) else { continue };
                     let (source, ordinal, time) =
@@ -274,7 +298,6 @@ impl Touches {
                     if is_stale
                         || op.outcome() == Outcome::Failed
                         || view.credit.is_copy(number, ordinal)
-                        || time > Some(until)
                     {
                         continue;
                     }

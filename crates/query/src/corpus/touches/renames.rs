@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use foldhash::HashSet;
+use sidx_projector::Op;
 use sidx_transcript::{Action, file};
 
 use super::{Closeness, Identity, NamedFile, Touch, Touches};
@@ -66,7 +67,9 @@ impl NamedFile {
                     relative: self.repository.relative(folder).map(str::to_owned),
                 };
                 let mut of_folder = Touches::default();
-                of_folder.gather_same(locator, &folder, until, Closeness::Same)?;
+                of_folder.gather_same_if(locator, &folder, Closeness::Same, |posting| {
+                    Op(posting.op).action() == Action::Rename && posting.time <= Some(until)
+                })?;
                 moves.extend(
                     of_folder
                         .list
