@@ -20,6 +20,7 @@ mod merge;
 mod part;
 pub mod private;
 mod reader;
+mod recent;
 mod record;
 mod segment;
 pub mod text;

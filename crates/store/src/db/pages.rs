@@ -1,9 +1,6 @@
 //! Reads the parts of stored segments out of their pages.
 
-use std::{
-    collections::VecDeque,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use redb::{OwnedAccessGuard, ReadOnlyTable};
 use rkyv::util::AlignedVec;
@@ -12,6 +9,7 @@ use super::tables::{PAGE_BYTES, page_key};
 use crate::{
     error::{StoreError, StoreResult},
     part::Part,
+    recent::Recent,
 };
 
 /// Parts that are read one after another often share a page, and keeping the last few halves a
@@ -21,8 +19,7 @@ const N_KEPT: usize = 12;
 type Page = Arc<OwnedAccessGuard<&'static [u8]>>;
 
 pub(super) struct PageTable {
-    /// Each page with its key, the most recently used last.
-    kept: Mutex<VecDeque<(u64, Page)>>,
+    kept: Mutex<Recent<u64, Page, N_KEPT>>,
     table: ReadOnlyTable<u64, &'static [u8]>,
 }
 
@@ -46,22 +43,14 @@ impl PageTable {
 
     /// Only a page that `is_shared` with other parts is worth keeping.
     fn page(&self, key: u64, is_shared: bool) -> StoreResult<Page> {
-        let lock = || self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut kept = lock();
-        if let Some(at) = kept.iter().rposition(|&(known, _)| known == key)
-            && let Some((_, page)) = kept.remove(at)
-        {
-            kept.push_back((key, page.clone()));
+        let kept = || self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(page) = kept().get(&key) {
             return Ok(page);
         }
-        drop(kept);
         let page = self.table.get_owned(key).map_err(StoreError::from_redb)?;
         let page = Arc::new(page.ok_or_else(missing)?);
         if is_shared {
-            let mut kept = lock();
-            kept.push_back((key, page.clone()));
-            let _oldest = (kept.len() > N_KEPT).then(|| kept.pop_front());
-            drop(kept);
+            kept().insert(key, page.clone());
         }
         Ok(page)
     }

@@ -2,13 +2,14 @@
 //!
 //! A block is its texts end to end, then where each ends and their number, as little-endian `u32`s.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::sync::Arc;
 
 use super::{SLOT_BITS, TextSlot, reader::SegmentReader};
 use crate::{
     error::{StoreError, StoreResult},
     limits::limits,
     part::{Part, PartWriter},
+    recent::Recent,
 };
 
 #[derive(Default)]
@@ -89,8 +90,8 @@ impl TextBlock {
 /// Keeps the last few blocks, for reading entries that lie near one another.
 #[derive(Default)]
 pub struct TextCache {
-    /// Each block under its segment's address and its number, the most recently used last.
-    blocks: VecDeque<((usize, usize), Arc<TextBlock>)>,
+    /// Each block under its segment's address and its number.
+    blocks: Recent<(usize, usize), Arc<TextBlock>, 4>,
 }
 
 impl TextCache {
@@ -101,17 +102,11 @@ impl TextCache {
         place: TextSlot,
     ) -> StoreResult<Arc<TextBlock>> {
         let key = (std::ptr::from_ref(segment.head()).addr(), place.block());
-        let known = self.blocks.iter().rposition(|(known, _)| *known == key);
-        let block = match known.and_then(|at| self.blocks.remove(at)) {
-            Some((_, block)) => block,
-            None => {
-                if self.blocks.len() == 4 {
-                    self.blocks.pop_front();
-                }
-                Arc::new(segment.text_block(place.block())?)
-            }
-        };
-        self.blocks.push_back((key, block.clone()));
+        if let Some(block) = self.blocks.get(&key) {
+            return Ok(block);
+        }
+        let block = Arc::new(segment.text_block(place.block())?);
+        self.blocks.insert(key, block.clone());
         Ok(block)
     }
 
