@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufRead, BufReader},
     path::Path,
 };
 
@@ -92,16 +92,15 @@ impl Prefix {
         (self.len, self.crc) = (self.len + bytes.len() as u64, hasher.finalize());
     }
 
-    /// Whether `bytes` begin with these.
-    pub(crate) fn begins(self, bytes: &[u8]) -> bool {
-        bytes.get(..self.len as usize).is_some_and(|start| crc32fast::hash(start) == self.crc)
-    }
-
     /// Whether the file at `path` still begins with these bytes.
     pub(crate) fn is_in(self, path: &Path) -> io::Result<bool> {
         let capacity = self.len.min(64 << 10) as usize;
-        let mut reader = BufReader::with_capacity(capacity, File::open(path)?.take(self.len));
-        let mut found = Self::default();
+        self.begins(BufReader::with_capacity(capacity, File::open(path)?))
+    }
+
+    /// Whether what `reader` gives begins with these bytes.
+    pub(crate) fn begins(self, reader: impl BufRead) -> io::Result<bool> {
+        let (mut reader, mut found) = (reader.take(self.len), Self::default());
         while let bytes @ [_, ..] = reader.fill_buf()? {
             found.extend(bytes);
             let len = bytes.len();

@@ -218,7 +218,8 @@ impl<'a> Reading<'a> {
         let mut has_only_grown = || {
             if self.is_member {
                 self.fetched = Member::at(self.path).and_then(|member| member.read().ok());
-                return self.fetched.as_ref().is_some_and(|lines| checkpoint.prefix.begins(lines));
+                let lines = self.fetched.as_deref();
+                return lines.is_some_and(|lines| checkpoint.prefix.begins(lines).unwrap_or(false));
             }
             !file::is_compressed(self.path)
                 && !discover::is_document(self.path)
