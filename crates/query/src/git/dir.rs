@@ -16,7 +16,7 @@ pub(crate) struct GitDir {
     pub(crate) root: PathBuf,
     /// The worktree's own Git folder, and the one that all the worktrees share.
     own: PathBuf,
-    pub(crate) common: PathBuf,
+    common: PathBuf,
 }
 
 impl GitDir {
@@ -42,6 +42,12 @@ impl GitDir {
     /// Whether Git has anything here. A sandbox may leave an empty `.git` in any folder that it guards.
     pub(crate) fn is_real(&self) -> bool {
         !is_empty(&self.own)
+    }
+
+    /// Whether both are worktrees of one repository. Either may have been reached through a link.
+    pub(crate) fn shares_repository(&self, other: &Self) -> bool {
+        let real = |git: &Self| git.common.canonicalize().unwrap_or_else(|_| git.common.clone());
+        self.common == other.common || real(self) == real(other)
     }
 
     /// Whether `HEAD` is a branch that has no commit yet.

@@ -305,9 +305,7 @@ impl<'a> Examiner<'a> {
             self.origins.contains(folder) || self.shapes.relative(folder) == Some("")
         };
         let remotes: Vec<_> = theirs.remotes().iter().filter_map(|url| remote_name(url)).collect();
-        // The folder may have been recorded through a link.
-        let real = |git: &GitDir| git.common.canonicalize().unwrap_or_else(|_| git.common.clone());
-        if real(&theirs) == real(self.git) {
+        if theirs.shares_repository(self.git) {
             OnDisk::Ours(root, Proof::Worktree)
         } else if remotes.iter().any(|name| self.visits.remotes.contains(name))
             || origins(&theirs).iter().any(is_ours)

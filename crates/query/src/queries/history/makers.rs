@@ -283,7 +283,7 @@ impl<'l, 'a> Makers<'l, 'a> {
 /// Whether a folder of the worktree is in another repository.
 fn is_nested(git: &GitDir, relative: &str) -> bool {
     let own = (!relative.is_empty()).then(|| GitDir::find(&git.root.join(relative))).flatten();
-    own.is_some_and(|own| own.common != git.common)
+    own.is_some_and(|own| !own.shares_repository(git))
 }
 
 /// How far a time is from the call of a deed.
