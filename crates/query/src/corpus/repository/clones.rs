@@ -8,10 +8,11 @@ use std::{cell::OnceCell, cmp::Reverse};
 use sidx_transcript::paths::{self, strip_folder};
 
 use super::{
-    examiner::{Examiner, Finding, Vote},
+    examiner::Examiner,
     likeness::is_telling,
     shapes::without_worktree,
     visits::Proof,
+    votes::{Finding, Vote},
 };
 use crate::{
     corpus::{ix::SessionIx, view::View},
@@ -102,13 +103,14 @@ impl<'a> Clones<'a> {
         session: SessionIx,
         findings: &[&'f Finding],
     ) -> Result<Option<&'f Vote>> {
+        let hear = &|folder: &str, voter, testimony| self.examiner.hear(folder, voter, testimony);
         let mut votes = Vec::new();
         for finding in findings {
-            votes.extend(self.examiner.own_vote(finding, session)?.zip(Some(finding)));
+            votes.extend(finding.own_vote(self.view, session, hear)?.zip(Some(finding)));
         }
         if votes.is_empty() {
             for finding in findings {
-                let around = self.examiner.votes_around(finding, session)?;
+                let around = finding.votes_around(self.view, session, hear)?;
                 votes.extend(around.into_iter().flatten().map(|vote| (vote, finding)));
             }
         }

@@ -2,13 +2,7 @@
 //!
 //! Each visit may give a vote: that some root is the repository's, or that the folder held another.
 
-use std::{
-    cell::{Cell, OnceCell},
-    cmp::Reverse,
-    collections::BTreeMap,
-    path::Path,
-    rc::Rc,
-};
+use std::{cell::OnceCell, cmp::Reverse, collections::BTreeMap, path::Path, rc::Rc};
 
 use foldhash::HashSet;
 use sidx_transcript::{
@@ -20,6 +14,7 @@ use super::{
     likeness::{Fit, Likeness, Touched},
     shapes::Shapes,
     visits::{Proof, Testimony, Visit, Visits},
+    votes::{Finding, Vote},
 };
 use crate::{
     corpus::{ix::SessionIx, view::View},
@@ -41,43 +36,6 @@ enum OnDisk {
     /// It is in a repository that nothing ties to this one.
     Unrelated,
     Absent,
-}
-
-/// What some visits say of one folder.
-pub(super) struct Finding {
-    pub(super) folder: String,
-    /// Whether files show that the folder is the top of its repository, and not some way below.
-    pub(super) is_top: bool,
-    /// In the order in which their sessions began. All are for the folder, or all against it.
-    votes: Vec<Vote>,
-    /// For each vote, which of those up to it has the session that ended last.
-    last_ended: Vec<usize>,
-    /// The strongest proof among them.
-    pub(super) best: Option<Proof>,
-}
-
-pub(super) struct Vote {
-    /// `None` if the vote is that of the folder as it is on disk.
-    pub(super) session: Option<SessionIx>,
-    /// `None` for a vote against.
-    pub(super) proof: Option<Proof>,
-    standing: Cell<Standing>,
-}
-
-/// Whether a vote counts. Comparing a session's files is most of the work, so it waits for a vote
-/// that would decide something.
-#[derive(Clone, Copy)]
-enum Standing {
-    Counts,
-    Refuted,
-    /// It is against a folder that Git vouches for, and counts unless the session's files refute it.
-    Unheard(Testimony),
-}
-
-impl Vote {
-    fn new(session: Option<SessionIx>, proof: Option<Proof>) -> Self {
-        Self { session, proof, standing: Cell::new(Standing::Counts) }
-    }
 }
 
 pub(super) struct Examiner<'a> {
@@ -125,8 +83,7 @@ impl<'a> Examiner<'a> {
                     claims.extend(is_likely.then_some(vote(Some(proof))));
                 }
                 Testimony::OtherCommits | Testimony::OtherRemote if is_vouched && !is_local => {
-                    let standing = Cell::new(Standing::Unheard(testimony));
-                    denials.push(Vote { standing, ..vote(None) });
+                    denials.push(Vote::unheard(visit.session, testimony));
                 }
                 Testimony::OtherCommits | Testimony::OtherRemote => {
                     let is_refuted =
@@ -142,7 +99,7 @@ impl<'a> Examiner<'a> {
         let mut findings = Vec::new();
         if !claims.is_empty() {
             let (root, is_top) = self.root_of(folder, &claims)?;
-            findings.push(self.finding(root, is_top, claims));
+            findings.push(Finding::new(self.view, root, is_top, claims));
         } else if !is_local {
             let on_disk = self.on_disk(folder);
             has_doubt |= matches!(on_disk, OnDisk::Unrelated | OnDisk::Other(_));
@@ -150,80 +107,25 @@ impl<'a> Examiner<'a> {
             match on_disk {
                 OnDisk::Ours(folder, proof) => {
                     let votes = vec![Vote::new(None, Some(proof))];
-                    findings.push(self.finding(&folder, true, votes));
+                    findings.push(Finding::new(self.view, &folder, true, votes));
                 }
                 OnDisk::Other(root) => findings.retain(|finding| finding.folder != root),
                 OnDisk::Unrelated | OnDisk::Absent => {}
             }
         }
-        findings.extend((!denials.is_empty()).then(|| self.finding(folder, false, denials)));
+        findings
+            .extend((!denials.is_empty()).then(|| Finding::new(self.view, folder, false, denials)));
         Ok(findings)
     }
 
-    fn finding(&self, folder: &str, is_top: bool, mut votes: Vec<Vote>) -> Finding {
-        votes.sort_by_key(|vote| self.place_in_time(vote.session));
-        let best = votes.iter().filter_map(|vote| vote.proof).min();
-        let end = |at: usize| Some(self.view.sessions[votes[at].session?].period?[1]);
-        let last_ended = (0..votes.len()).scan(0, |last, at| {
-            *last = if end(at) >= end(*last) { at } else { *last };
-            Some(*last)
-        });
-        Finding { folder: folder.to_owned(), is_top, last_ended: last_ended.collect(), votes, best }
-    }
-
-    fn place_in_time(&self, session: Option<SessionIx>) -> impl Ord + use<> {
-        session.map(|session| (self.view.sessions[session].period, session))
-    }
-
-    /// The session's own vote in a finding, if it has one that counts.
-    pub(super) fn own_vote<'f>(
+    /// Whether a session's files refute what Git showed it against a folder that Git vouches for.
+    pub(super) fn hear(
         &self,
-        finding: &'f Finding,
+        folder: &str,
         session: SessionIx,
-    ) -> Result<Option<&'f Vote>> {
-        let (_, later) = self.split_at(finding, session);
-        self.first_counting(finding, later.first().filter(|vote| vote.session == Some(session)))
-    }
-
-    /// The votes that count and may be nearest to a session: of those begun before it, the last to
-    /// end and the last to begin; and the first from after it.
-    pub(super) fn votes_around<'f>(
-        &self,
-        finding: &'f Finding,
-        session: SessionIx,
-    ) -> Result<[Option<&'f Vote>; 3]> {
-        let (earlier, later) = self.split_at(finding, session);
-        let last_ended = finding.last_ended[..earlier.len()].last().map(|&at| &earlier[at]);
-        Ok([
-            self.first_counting(finding, last_ended)?,
-            self.first_counting(finding, earlier.iter().rev())?,
-            self.first_counting(finding, later)?,
-        ])
-    }
-
-    fn split_at<'f>(&self, finding: &'f Finding, session: SessionIx) -> (&'f [Vote], &'f [Vote]) {
-        let own = self.place_in_time(Some(session));
-        let is_earlier = |vote: &Vote| self.place_in_time(vote.session) < own;
-        finding.votes.split_at(finding.votes.partition_point(is_earlier))
-    }
-
-    fn first_counting<'f>(
-        &self,
-        finding: &Finding,
-        votes: impl IntoIterator<Item = &'f Vote>,
-    ) -> Result<Option<&'f Vote>> {
-        for vote in votes {
-            if let (Standing::Unheard(testimony), Some(session)) =
-                (vote.standing.get(), vote.session)
-            {
-                let is_refuted = self.is_refuted(&finding.folder, session, testimony, true)?;
-                vote.standing.set(if is_refuted { Standing::Refuted } else { Standing::Counts });
-            }
-            if matches!(vote.standing.get(), Standing::Counts) {
-                return Ok(Some(vote));
-            }
-        }
-        Ok(None)
+        testimony: Testimony,
+    ) -> Result<bool> {
+        self.is_refuted(folder, session, testimony, true)
     }
 
     /// The root from which a session's files in `folder` are most like the repository's, and how alike.
@@ -385,7 +287,7 @@ impl<'a> Examiner<'a> {
                     || (!has_doubt
                         && texts.is_likely(self.is_named_alike(root, true), n_present == n_files))
                 {
-                    findings.push(self.finding(root, true, votes));
+                    findings.push(Finding::new(self.view, root, true, votes));
                 }
             }
         }

@@ -1,13 +1,15 @@
 //! One identity for a file, in whichever worktree or clone of its repository it was touched.
 //!
 //! [`shapes`] knows the worktrees on this machine. The [`examiner`] weighs all other folders, by what
-//! Git showed in their [`visits`] and by the [`likeness`] of their files, and [`clones`] judges each path.
+//! Git showed in their [`visits`] and by the [`likeness`] of their files. [`clones`] judges each
+//! path by the [`votes`] that come of that.
 
 mod clones;
 mod examiner;
 pub(crate) mod likeness;
 pub(crate) mod shapes;
 pub(crate) mod visits;
+mod votes;
 
 use std::{cell::OnceCell, path::Path};
 
