@@ -108,10 +108,14 @@ fn drop_late_edits(origins: &mut [Origin], edits: &[Loaded], commits: &[Commit])
     }
 }
 
+/// Whether a line is blank, or only a brace or the like.
+pub(super) fn is_bare(line: &str) -> bool {
+    !line.contains(char::is_alphanumeric)
+}
+
 /// Gives braces and blank lines the origin of the lines around them. Any of them is as good as another
 /// to a diff, so where one came from says nothing.
 fn join_bare_lines(lines: &[&str], origins: &mut [Origin]) {
-    let is_bare = |line: &str| !line.contains(char::is_alphanumeric);
     let mut start = 0;
     for run in lines.chunk_by(|a, b| is_bare(a) == is_bare(b)) {
         let end = start + run.len();

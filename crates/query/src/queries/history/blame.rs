@@ -5,14 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use macro_rules_attribute::macro_rules_derive;
 use serde::{Deserialize, Serialize};
 use sidx_secrets::{maskable, textless};
 use sidx_transcript::{Agent, EventRef, SessionKey, Timestamp, file};
 
 use super::{
-    attribution::{Attribution, Origin, Rewound},
+    attribution::{Attribution, Origin, Rewound, is_bare},
     contribution::{Contribution, Trace},
     makers::Makers,
     reason::Reasons,
@@ -181,9 +181,15 @@ impl Query for BlameQuery {
             let lines: Vec<_> = lines.filter(|line| wanted.contains(&line.number)).collect();
             let (runs, next) =
                 self.paging.cut_list('a', lines.chunk_by(|a, b| a.origin == b.origin))?;
-            let mut reasons = Reasons::default();
+            let (mut reasons, mut recorded) = (Reasons::default(), HashMap::default());
             let describe = |lines: &[LineNow<'_>]| {
                 let Origin { edit, commit } = lines[0].origin;
+                // An edit may have only a part of a line, whose rest is then from the disk.
+                let is_recorded = |nth: usize| {
+                    let whole = recorded.entry(nth).or_insert_with(|| lines_of(view, &edits[nth]));
+                    lines.iter().all(|line| is_bare(line.text) || whole.contains(&key(line.text)))
+                };
+                let has_text = !is_guarded || edit.is_some_and(is_recorded);
                 let edit = edit.map(|nth| &edits[nth]);
                 let session = edit
                     .map(|edit| edit.contribution(Trace::Lines))
@@ -191,7 +197,6 @@ impl Query for BlameQuery {
                 let commit = commit
                     .map(|nth| &blame.commits[nth])
                     .filter(|_| !is_guarded || session.is_some());
-                let has_text = !is_guarded || edit.is_some_and(|edit| records(view, edit, lines));
                 let run = BlameRun {
                     start_line: lines[0].number,
                     end_line: lines[lines.len() - 1].number,
@@ -221,14 +226,13 @@ struct LineNow<'a> {
     origin: Origin,
 }
 
-/// Whether an edit has these lines whole. It may have only a part of one, whose rest is from the disk.
-fn records(view: &View<'_>, edit: &Loaded, lines: &[LineNow<'_>]) -> bool {
-    let mut recorded = HashSet::default();
+/// The keys of the lines that an edit wrote, as they are shown.
+fn lines_of(view: &View<'_>, edit: &Loaded) -> HashSet<String> {
+    let mut keys = HashSet::default();
     for hunk in edit.changes.iter().flat_map(|change| &change.hunks) {
-        recorded.extend(view.shown(&hunk.new).lines().map(key));
+        keys.extend(view.shown(&hunk.new).lines().map(key));
     }
-    let mut worded = lines.iter().filter(|line| line.text.contains(char::is_alphanumeric));
-    worded.all(|line| recorded.contains(&key(line.text)))
+    keys
 }
 
 /// The file's text, and the numbers of the lines that are wanted.
