@@ -189,7 +189,7 @@ impl Keyword {
                     Some(Form::Joined)
                 } else if term.starts_with(prefix)
                     && term.len() < stems[0].len() + 16
-                    && stems.contains(&stem(term).into_owned())
+                    && is_among(stems, &stem(term))
                 {
                     Some(Form::Inflected)
                 } else {
@@ -210,4 +210,8 @@ impl Keyword {
             _ => 0..term.len(),
         }
     }
+}
+
+fn is_among(stems: &[String], stem: &str) -> bool {
+    stems.iter().any(|own| own == stem)
 }

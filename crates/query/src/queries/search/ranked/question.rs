@@ -110,10 +110,11 @@ impl Question {
     pub(in crate::queries::search) fn typed(query: &str) -> Option<Self> {
         let query = text::fold(query, Case::Respect);
         let literal = |text: &str| Word::literal(text, Case::Ignore, false);
+        let terms = terms(&query);
         // In `what is this` the filler is all that there is to go by.
-        let has_subject = terms(&query).iter().any(|term| !is_filler(term));
+        let has_subject = terms.iter().any(|term| !is_filler(term));
         let is_interrogative = query.trim_end().ends_with(['?', '？'])
-            || terms(&query).first().is_some_and(|first| INTERROGATIVES.contains(&&**first));
+            || terms.first().is_some_and(|first| INTERROGATIVES.contains(&&**first));
         let mut question = Self { is_interrogative, ..Self::default() };
         let mut typed = Vec::new();
         for Typed { text, is_quoted } in split(&query) {
