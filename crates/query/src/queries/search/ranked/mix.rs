@@ -39,6 +39,8 @@ pub(super) struct Mix {
     /// Filler beside the same word as in the question; the same filler anywhere.
     pub(super) filler_pairs: f32,
     pub(super) fillers: f32,
+    /// What a pair with filler counts for besides the worth of its keyword.
+    pub(super) filler_worth: f32,
     /// The keywords at the start of what was said.
     pub(super) opening: f32,
     /// Every word as it is in one entry, in whatever order.
@@ -65,6 +67,7 @@ const WORDS: Mix = Mix {
     keyword_pairs: 3.8,
     filler_pairs: 2.0,
     fillers: 2.4,
+    filler_worth: 0.1,
     opening: 2.6,
     every_word: 2.0,
     in_aside: 0.6,
@@ -106,6 +109,7 @@ const PASTED: Mix = Mix {
     keyword_pairs: 10.0,
     filler_pairs: 2.3,
     fillers: 2.3,
+    filler_worth: 0.0,
     opening: 0.0,
     every_word: 2.5,
     in_aside: 0.6,

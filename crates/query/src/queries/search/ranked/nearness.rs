@@ -16,9 +16,6 @@ use crate::{corpus::view::View, error::Result};
 /// Up to this many words are all in a long entry by chance.
 const MAX_BY_CHANCE: usize = 5;
 
-/// What a pair counts for besides the worth of its keywords, if it has filler.
-const FILLER_WORTH: f32 = 0.1;
-
 /// A prompt or a reply says what it is about within this many bytes.
 const OPENING_BYTES: usize = 200;
 
@@ -44,7 +41,7 @@ pub(super) struct Nearness<'n> {
 
 impl<'n> Nearness<'n> {
     pub(super) fn new(view: &'n View<'n>, leads: &'n Leads<'n>) -> Self {
-        let Question { tokens, is_pasted, .. } = leads.spotter.question;
+        let Question { tokens, .. } = leads.spotter.question;
         let worth = |pair: &[Token]| {
             pair.iter()
                 .filter_map(|token| token.keyword())
@@ -54,7 +51,7 @@ impl<'n> Nearness<'n> {
         let keywords: Vec<_> =
             tokens.iter().copied().filter(|token| token.keyword().is_some()).collect();
         let mix = Mix::for_question(leads.spotter.question);
-        let filler_worth = if *is_pasted { 0.0 } else { FILLER_WORTH };
+
         let of_keywords = keywords
             .windows(2)
             .map(|pair| ([pair[0], pair[1]], mix.keyword_pairs * worth(pair) / 2.0));
@@ -62,7 +59,7 @@ impl<'n> Nearness<'n> {
             .windows(2)
             .filter(|pair| pair.iter().any(|token| token.keyword().is_none()))
             .map(|pair| {
-                ([pair[0], pair[1]], mix.filler_pairs * (worth(pair) + filler_worth) / 2.0)
+                ([pair[0], pair[1]], mix.filler_pairs * (worth(pair) + mix.filler_worth) / 2.0)
             });
         let mut seen = HashSet::default();
         let pairs = of_keywords.chain(with_filler).filter(|&(pair, _)| seen.insert(pair)).collect();
