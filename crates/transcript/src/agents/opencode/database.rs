@@ -31,8 +31,8 @@ use crate::{
 /// The tables of one version of OpenCode.
 struct Schema {
     sessions: &'static str,
-    /// The session that this one is a fork of.
-    origin: &'static str,
+    /// The session that this one is a fork of, if the table has a column for that.
+    origin: Option<&'static str>,
     /// The tables that hold a session's records.
     tables: &'static [&'static str],
     /// The records of the session `?1` in order: the start of each line, and its `data`.
@@ -43,7 +43,7 @@ struct Schema {
 const SCHEMAS: [Schema; 2] = [
     Schema {
         sessions: "session_v2",
-        origin: "fork_session_id",
+        origin: Some("fork_session_id"),
         tables: &["session_message"],
         records: "
             SELECT json_object('opencode', 'message', 'id', id, 'type', type), data
@@ -51,7 +51,7 @@ const SCHEMAS: [Schema; 2] = [
     },
     Schema {
         sessions: "session",
-        origin: "NULL",
+        origin: None,
         tables: &["message", "part"],
         records: "
             SELECT json_object('opencode', 'message', 'id', id, 'type', NULL), data,
@@ -89,12 +89,13 @@ impl Database {
 
     /// An expression for the session that one was copied from.
     fn origin(&self, schema: &Schema, database: &dyn ReadTransaction) -> io::Result<&'static str> {
+        if let Some(column) = schema.origin {
+            return Ok(column);
+        }
         let has_slug = "SELECT 1 FROM pragma_table_info(?1) WHERE name = 'slug'";
         // Kilo Code imports its extension's tasks, each with the task's id as its slug.
-        let imports = self.agent == Agent::Kilo
-            && schema.origin == "NULL"
-            && database.finds(has_slug, &[schema.sessions])?;
-        Ok(if imports { "CASE WHEN id GLOB 'ses_migrated_*' THEN slug END" } else { schema.origin })
+        let imports = self.agent == Agent::Kilo && database.finds(has_slug, &[schema.sessions])?;
+        Ok(if imports { "CASE WHEN id GLOB 'ses_migrated_*' THEN slug END" } else { "NULL" })
     }
 }
 
