@@ -12,7 +12,7 @@ use super::Run;
 use crate::{
     app::{App, Found},
     options::{Groups, REVEAL, SCAN, STALE},
-    output::{self},
+    output,
 };
 
 #[derive(clap::Args)]

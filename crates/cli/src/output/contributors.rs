@@ -6,8 +6,7 @@ use super::{
     out::Out,
     style::{ACCENT, BOLD, DIM, ID, PLAIN},
     text,
-    units::ago,
-    units::rfc3339,
+    units::{ago, rfc3339},
 };
 
 /// The start of a hash, as Git shows it.

@@ -7,7 +7,7 @@ use sidx_store::{NodeIx, Record, Stamp};
 /// Looking at a changed file or folder costs about as much as parsing this many bytes.
 const VISIT_COST: u64 = 8 << 10;
 
-/// So does listing one member of a container.
+/// Listing one member of a container costs about as much as parsing this many bytes.
 const MEMBER_COST: u64 = 512;
 
 /// A root, folder or file that is missing or unreadable. Its records are kept, but do not count.

@@ -1,6 +1,6 @@
 //! One module for each agent, with its [`Format`] and its [`Profile`]. Nothing outside knows an
-//! agent's records, folders or habits, but for `plan` and the framing of reads in `effect`. Tools are another matter: agents copy each other's, so
-//! `effect` knows each tool by its name, whoever calls it.
+//! agent's records, folders or habits, but for `plan` and the framing of reads in `effect`. Tools
+//! are another matter: agents copy each other's, so `effect` knows each tool by its name, whoever calls it.
 
 mod blocks;
 pub(crate) mod context;
