@@ -1,4 +1,4 @@
-//! From a commit, a pull request or a line to the session behind it.
+//! From a commit to the session behind it.
 
 use std::fs;
 
@@ -7,24 +7,8 @@ use sidx_query::Service;
 
 use crate::{
     fixture::{Claude, Home, Ran, files_in, rows},
-    repo::{Repo, code, session},
+    repo::{FOUND, HOUR, Repo, code, session, started, writes},
 };
-
-const HOUR: i64 = 3_600_000;
-const FOUND: &str = "session_id relation evidence";
-
-fn started(home: &Home) -> Repo<'_> {
-    let repo = Repo::init(home, "shop");
-    repo.write("README.md", "# Shop\n").commit("Start", 1000);
-    repo
-}
-
-/// A session on another machine that writes a file, which is then in `repo` too.
-fn writes(repo: &Repo<'_>, id: &str, day: i64, file: &str, text: &str) -> Claude {
-    repo.write(file, text);
-    let session = session(id, "/srv/app", day).prompt(&format!("please write {file} for me"));
-    session.bash("git log", &repo.git("log -1")).reply("I will write it now.").write(file, text)
-}
 
 #[test]
 fn a_commit_names_the_session_that_made_it_and_not_one_that_saw_it() {
@@ -258,136 +242,6 @@ fn a_commit_by_a_person_names_the_sessions_whose_edits_it_has() {
 }
 
 #[test]
-fn a_pull_request_names_its_opener_and_those_behind_its_merge_or_squash() {
-    let home = Home::new();
-    let repo = started(&home);
-    let url = |number| format!("https://example.com/team/shop/pull/{number}");
-    for (number, day) in [(1, 1), (2, 10)] {
-        repo.git(&format!("switch -c topic{number}"));
-        let maker = writes(
-            &repo,
-            &format!("maker{number}"),
-            day,
-            &format!("a{number}.rs"),
-            &code(&format!("a{number}")),
-        );
-        home.save(&repo.commit_in(maker, "Add one"));
-        let writer = writes(
-            &repo,
-            &format!("writer{number}"),
-            day + 1,
-            &format!("b{number}.rs"),
-            &code(&format!("b{number}")),
-        );
-        repo.commit("Add another", writer.now() + HOUR);
-        home.save(&writer);
-        home.save(
-            &session(&format!("opener{number}"), "/srv/app", day + 2)
-                .bash("gh pr create --fill", &url(number)),
-        );
-        repo.git("switch main");
-        if number == 1 {
-            repo.git_with(
-                "merge --no-ff topic1 -m",
-                &["Merge pull request #1 from team/topic1"],
-                writer.now() + 72 * HOUR,
-            );
-        } else {
-            repo.git("merge --squash topic2");
-            repo.commit("Add two files (#2)", writer.now() + 72 * HOUR);
-        }
-    }
-    let link = json!({"type": "pr-link", "prUrl": url(1), "timestamp": "2026-03-01T00:00:00Z"});
-    home.save(&session("viewer", "/srv/app", 1).bash("gh pr view 1", &url(1)).raw(link));
-    let link = json!({"type": "pr-link", "prUrl": "https://example.com/team/wiki/pull/3"});
-    home.save(&session("linked", "/srv/app", 1).prompt("look").raw(link));
-    home.save(
-        &session("again", "/srv/app", 5)
-            .bash("gh pr create || true", &format!("a pull request already exists:\n{}", url(1))),
-    );
-    home.save(
-        &session("elsewhere", "/srv/blog", 1)
-            .bash("gh pr create", "https://example.com/team/blog/pull/1"),
-    );
-
-    let clone = repo.clone_to("clone", "--single-branch");
-    assert_eq!(
-        clone.rows("pr 1", FOUND),
-        ["opener1 opened url", "maker1 made hash", "writer1 wrote lines"]
-    );
-    assert_eq!(clone.ids(&format!("pr {}/files", url(2))), "maker2 opener2 writer2");
-    assert_eq!(clone.ids("commit HEAD"), "maker2 writer2");
-    assert_eq!(clone.ids("pr 1 --mentions"), "again maker1 opener1 viewer writer1");
-    assert_eq!(clone.ids("pr https://example.com/team/blog/pull/1"), "elsewhere");
-    assert_eq!(Repo::at(&home, "outside").ids("pr 1"), "elsewhere opener1");
-    assert_eq!(clone.sidx("pr 3").status, 1);
-
-    let listed = home.json(&["list"]);
-    let of = |id: &str| {
-        listed["results"].as_array().unwrap().iter().find(|it| it["session_id"] == id).unwrap()
-    };
-    assert_eq!(
-        (&of("opener2")["pull_requests"][0]["number"], &of("maker2")["commits"][0]["subject"]),
-        (&json!(2), &json!("Add one"))
-    );
-    assert_eq!(of("viewer")["pull_requests"], json!([]));
-    assert!(home.run(&["list", "--width", "120"]).stdout.contains(" #2 "));
-}
-
-#[test]
-fn blame_goes_through_commits_and_renames() {
-    let home = Home::new();
-    let repo = started(&home);
-    let (first, second) = (format!("{}}}\n\n", code("a")), code("b"));
-    let writer = writes(&repo, "writer", 1, "old.rs", &first);
-    repo.commit("Add the first totals", writer.now() + HOUR);
-    home.save(&writer);
-    repo.write("old.rs", &(first.clone() + &second));
-    let generator = session("generator", "/srv/app", 2)
-        .prompt("think of some options")
-        .prompt("ok, do c")
-        .bash("make", "");
-    home.save(&repo.commit_in(generator, "Generate the second totals"));
-    let generated = repo.head();
-    repo.git("mv old.rs new.rs");
-    repo.write("new.rs", &format!("{first}{second}by hand\n"))
-        .commit("Rename", writer.now() + 99 * HOUR);
-    repo.write("new.rs", &format!("{first}{second}by hand\nnot yet committed\n"));
-    home.save(&session("latest", "/srv/app", 9).edit(
-        "new.rs",
-        "by hand\n",
-        "by hand\nnot yet committed\n",
-    ));
-
-    assert_eq!(
-        repo.rows("blame new.rs", "start_line end_line session_id evidence reason"),
-        [
-            "1 6 writer edit please write old.rs for me",
-            "7 10 generator commit Generate the second totals",
-            "11 11 null null null",
-            "12 12 latest edit null"
-        ]
-    );
-    assert_eq!(
-        repo.rows("blame new.rs:8", "start_line end_line commit"),
-        [format!("8 8 {generated}")]
-    );
-    assert_eq!(repo.rows("blame new.rs:12", "commit"), ["null"]);
-    assert!(repo.sidx("blame new.rs:8 --width 120").stdout.contains("by commit"));
-    assert_eq!(repo.ids("log new.rs"), "latest");
-    assert_eq!(repo.ids("log new.rs --follow"), "latest writer");
-
-    // A server gives no line that the transcripts lack.
-    let served = Service::new(&home.index())
-        .call("files.blame", json!({"path": repo.path("new.rs")}))
-        .unwrap();
-    assert!(
-        !["b_0", "by hand", "Rename"].iter().any(|text| served.to_string().contains(text)),
-        "{served}"
-    );
-}
-
-#[test]
 fn without_a_whole_history_the_transcripts_answer_and_say_so() {
     let home = Home::new();
     let repo = started(&home);
@@ -524,55 +378,4 @@ fn what_was_done_in_a_repository_inside_this_one_is_not_its_own() {
     repo.write("VERSION", "2").commit(subject, leaver.now() + 118_000);
     home.save(&leaver.bash(&format!("cd \"$ROOT\" && git commit -qam '{subject}'"), ""));
     assert_eq!(repo.ids("commit HEAD"), "leaver");
-}
-
-#[test]
-fn a_server_gives_no_line_of_which_an_edit_has_only_a_part() {
-    let home = Home::new();
-    let repo = started(&home);
-    repo.write("hosts.txt", "the wombat lives at production-cluster\n");
-    let editor = session("editor", &repo.text_path(), 1);
-    home.save(&editor.edit("hosts.txt", "staging-cluster", "production-cluster"));
-    let served = Service::new(&home.index())
-        .call("files.blame", json!({"path": repo.path("hosts.txt")}))
-        .unwrap();
-    assert_eq!(rows(&served, "session_id lines"), ["editor []"]);
-}
-
-#[test]
-fn blame_has_an_edit_that_was_not_committed_with_its_files_rename() {
-    let home = Home::new();
-    let repo = started(&home);
-    repo.write("old.rs", &code("a")).commit("Add", 2000);
-    let editor = session("editor", &repo.text_path(), 1).edit("old.rs", "let a_1", "let renewed");
-    repo.git("mv old.rs new.rs");
-    repo.commit("Rename", editor.now() + HOUR);
-    let edited = code("a").replace("let a_1", "let renewed");
-    repo.write("new.rs", &edited).commit("Change", editor.now() + 99 * HOUR);
-    home.save(&editor);
-    assert_eq!(repo.rows("blame new.rs:2", "session_id evidence"), ["editor edit"]);
-}
-
-#[test]
-fn a_pull_request_has_what_its_commits_have() {
-    let home = Home::new();
-    let repo = started(&home);
-    repo.git("switch -c topic");
-    let maker =
-        repo.write("README.md", "# Till\n").commit_in(session("maker", "/srv/a", 1), "Rename");
-    let writer = session("writer", "/srv/shop", 2).write("src/pool.rs", &code("pool"));
-    repo.write("src/pool.rs", &code("pool")).commit("Add the pool", writer.now() + HOUR);
-    repo.git("switch main");
-    let (merge, time) = ("Merge pull request #7 from team/topic", writer.now() + 2 * HOUR);
-    repo.git_with("merge --no-ff topic -m", &[merge], time);
-    repo.git("mv src lib");
-    repo.write("README.md", "# Later\n").commit("Move", time + HOUR);
-    home.save(&maker);
-    home.save(&writer);
-    assert_eq!(repo.ids("pr 7"), "maker writer");
-    repo.git("config log.diffMerges cc");
-    assert_eq!(repo.ids("commit HEAD^"), "writer");
-    assert_eq!(repo.ids("commit :/Rename"), "maker");
-    repo.git("config uploadpack.allowFilter true");
-    assert_eq!(repo.clone_to("partial", "--filter=blob:none").ids("pr 7"), "maker");
 }

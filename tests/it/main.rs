@@ -6,6 +6,7 @@ mod activity;
 mod answers;
 mod archive;
 mod archive_model;
+mod blame;
 mod calls;
 mod cat;
 mod changes;
@@ -46,6 +47,7 @@ mod programs;
 mod projection;
 mod prompt_lists;
 mod prompts;
+mod pull_requests;
 mod ranking;
 mod readme;
 #[cfg(target_os = "linux")]

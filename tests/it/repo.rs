@@ -113,3 +113,21 @@ pub(crate) fn session(id: &str, cwd: &str, day: i64) -> Claude {
 pub(crate) fn code(name: &str) -> String {
     (0..4).map(|n| format!("let {name}_{n} = compute_the_total({name}, {n});\n")).collect()
 }
+
+pub(crate) const HOUR: i64 = 3_600_000;
+/// The fields that say who is behind a commit, and how that is known.
+pub(crate) const FOUND: &str = "session_id relation evidence";
+
+/// A repository with one commit, from long before any session.
+pub(crate) fn started(home: &Home) -> Repo<'_> {
+    let repo = Repo::init(home, "shop");
+    repo.write("README.md", "# Shop\n").commit("Start", 1000);
+    repo
+}
+
+/// A session on another machine that writes a file, which is then in `repo` too.
+pub(crate) fn writes(repo: &Repo<'_>, id: &str, day: i64, file: &str, text: &str) -> Claude {
+    repo.write(file, text);
+    let session = session(id, "/srv/app", day).prompt(&format!("please write {file} for me"));
+    session.bash("git log", &repo.git("log -1")).reply("I will write it now.").write(file, text)
+}
